@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable
+
+.PHONY: run test lint install sample-data
+
+run: .venv/installed  ## the sample submission on the sample data
+	$(BIN)/driftcup run $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+install: .venv/installed
+
+sample-data: .venv/installed-dev
+	$(BIN)/python sample_data/remake.py
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/installed: setup.cfg | $(BIN)/uv
+	$(INSTALL) .
+	@touch $@
+
+.venv/installed-%: setup.cfg | $(BIN)/uv
+	$(INSTALL) '.[$*]'
+	@touch $@

@@ -1,0 +1,109 @@
+"""``driftcup generate``: seeded streams, stored with their true drift points."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from driftcup_ingestion.errors import UsageError
+
+from .kit import PathLike
+from .streams import STREAMS, Stream
+from .writing import DEFAULT_TIME_BUDGET, Description, dataset_folder, staged, write_dataset
+
+DRIFTS = ("abrupt", "gradual", "recurring", "none")
+MAX_ROWS = 20_000_000
+FORMAT_VERSION = 1
+
+
+def generate(
+    kind: str,
+    out: PathLike,
+    *,
+    rows: int = 20_000,
+    batches: int = 10,
+    seed: int = 0,
+    drift: str | None = None,
+    drift_at: Sequence[int] | None = None,
+    noise: float | None = None,
+    name: str | None = None,
+    time_budget: float = DEFAULT_TIME_BUDGET,
+    force: bool = False,
+) -> Path:
+    """Write a synthetic dataset to ``out/name`` and return that folder.
+
+    Parameters
+    ----------
+    kind
+        ``stagger``, ``stagger-inverted``, ``sea``, ``hyperplane`` or ``clicks``.
+    rows, batches
+        The rows are cut into equal batches, of which the first trains.
+    drift
+        ``abrupt`` switches to the next concept at each drift point; ``gradual`` passes to it
+        slowly; ``recurring`` switches back and forth between two; ``none`` keeps the first.
+        Default: gradual for the hyperplane, otherwise abrupt.
+    drift_at
+        The rows, counted from 0, at which the concept changes. Default: at each quarter.
+    noise
+        The share of labels to flip. Default: 0.1 for SEA, 0.05 for the hyperplane, otherwise 0.
+    force
+        Replace a dataset of this name.
+    """
+    if kind not in STREAMS:
+        raise UsageError(f"unknown stream {kind!r}; use one of {', '.join(STREAMS)}")
+    stream, name = STREAMS[kind], name or kind
+    drift = drift or ("gradual" if stream.rotates else "abrupt")
+    noise = stream.noise if noise is None else noise
+    points = sorted(set(drift_at or [rows * quarter // 4 for quarter in (1, 2, 3)]))
+    if drift not in DRIFTS:
+        raise UsageError(f"unknown drift {drift!r}; use one of {', '.join(DRIFTS)}")
+    if not 2 <= batches <= rows <= MAX_ROWS or rows < 4:
+        raise UsageError(f"--batches must be 2 or more, and --rows from that (4) to {MAX_ROWS:,}")
+    if not 0 < points[0] <= points[-1] < rows:
+        raise UsageError(f"--drift-at must be rows from 1 to {rows - 1}")
+    if not 0 <= noise <= 0.5 or seed < 0:
+        raise UsageError("--noise must be from 0 to 0.5, and --seed 0 or more")
+    folder = dataset_folder(Path(out), name, force)
+
+    rng = np.random.default_rng(seed)
+    points = [] if drift == "none" else points
+    width = _width(points, rows, stream) if drift == "gradual" else 0
+    columns, y = stream.draw(rng, _schedule(rng, rows, points, width, drift, stream))
+    labels = (y ^ (rng.random(rows) < noise)).astype(int)
+    table = pa.table({key: pa.array(v, from_pandas=True) for key, (_, v) in columns.items()})
+    kinds = [column_kind for column_kind, _ in columns.values()]
+    description = Description(name, list(columns), kinds, ["0", "1"], stream.metric, time_budget)
+    cuts = np.array_split(np.arange(rows), batches)
+    truth = {"format_version": FORMAT_VERSION, "kind": kind, "seed": seed, "drift": drift}
+    with staged(folder) as partial:
+        write_dataset(partial, description, (([table.take(cut)], labels[cut]) for cut in cuts))
+        text = json.dumps({**truth, "width": width, "points": [_place(p, cuts) for p in points]})
+        (partial / f"{name}_drift.json").write_text(text + "\n")
+    return folder
+
+
+def _width(points: list[int], rows: int, stream: Stream) -> int:
+    """Return how many rows a gradual change takes. A rotation never rests between two points."""
+    gap = int(np.diff([0, *points, rows]).min())
+    return gap if stream.rotates else max(1, gap // 2)
+
+
+def _schedule(
+    rng: np.random.Generator, rows: int, points: list[int], width: int, drift: str, stream: Stream
+) -> np.ndarray:
+    """Return each row's concept. During a gradual change the new one grows ever more likely."""
+    row = np.arange(rows)
+    if not width:
+        concept = np.searchsorted(points, row, side="right")
+        return concept % 2 if drift == "recurring" else concept
+    position = sum((np.clip((row - point) / width + 0.5, 0, 1) for point in points), np.zeros(rows))
+    return position if stream.rotates else (position + rng.random(rows)).astype(int)
+
+
+def _place(point: int, cuts: list[np.ndarray]) -> dict[str, int]:
+    batch = next(index for index, cut in enumerate(cuts) if point <= cut[-1])
+    return {"row": int(point), "batch": batch, "row_in_batch": int(point - cuts[batch][0])}

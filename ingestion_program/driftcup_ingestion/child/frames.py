@@ -1,0 +1,83 @@
+"""Turning a batch's buffers into the DataFrame that a model receives."""
+
+from inspect import signature
+from itertools import repeat
+from typing import Any, Dict, List, Optional, Sequence
+from urllib.parse import unquote
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import CategoricalDtype, union_categoricals
+
+STABLE_CODES = 10_000
+_NEW = -2
+_FROM_CODES_TAKES_DTYPE = "dtype" in signature(pd.Categorical.from_codes).parameters  # 0.24 on
+
+
+class Vocabulary:
+    """The categories of one text column.
+
+    The first `STABLE_CODES` values keep their codes in every batch. Later ones are numbered
+    after them, batch by batch, so that ever new ids do not fill the memory.
+    """
+
+    def __init__(self, escaped: bool) -> None:
+        self._escaped = escaped
+        self._codes: Dict[str, int] = {"NaN": -1}
+        self._values = np.empty(0, dtype=object)
+
+    def categorical(self, codes: np.ndarray, text: str) -> pd.Categorical:
+        """Build a column from codes into `text`, which has one value per line."""
+        fields = text.split("\n")
+        lookup = np.fromiter(map(self._codes.get, fields, repeat(_NEW)), np.int32, len(fields))
+        new = np.flatnonzero(lookup == _NEW)
+        lookup[new] = len(self._values) + np.arange(len(new))
+        fresh = np.array(fields, dtype=object)[new]
+        kept = STABLE_CODES - len(self._values)
+        self._codes.update(zip(fresh[:kept], lookup[new[:kept]].tolist()))
+        if self._escaped and "%" in text:
+            fresh = np.array([unquote(field) for field in fresh], dtype=object)
+        values = np.concatenate([self._values, fresh])
+        self._values = values[:STABLE_CODES].copy()
+        # The values are known to differ; pandas' own check of that would double the cost.
+        dtype = CategoricalDtype._from_fastpath(pd.Index(values, dtype=object), False)
+        if _FROM_CODES_TAKES_DTYPE:
+            return pd.Categorical.from_codes(lookup[codes], dtype=dtype)
+        return pd.Categorical.from_codes(lookup[codes], dtype.categories)
+
+
+class FrameBuilder:
+    """Builds the frames of one dataset, batch after batch."""
+
+    def __init__(self, kinds: Sequence[str], names: Optional[List[str]], escaped: bool) -> None:
+        self._names = names
+        self._vocabularies = [
+            None if kind in ("Time", "Numerical") else Vocabulary(escaped) for kind in kinds
+        ]
+
+    def build(self, buffers: Sequence[Any]) -> pd.DataFrame:
+        """Return the frame held in `buffers`, which are laid out as in a ``Table``."""
+        rest = iter(buffers)
+        columns: List[Any] = []
+        for vocabulary in self._vocabularies:
+            if vocabulary is None:
+                columns.append(np.frombuffer(next(rest), np.float64))
+            else:
+                codes = np.frombuffer(next(rest), np.int32)
+                columns.append(vocabulary.categorical(codes, str(next(rest), "utf-8")))
+        return self._frame(columns)
+
+    def join(self, frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+        """Put batches end to end, keeping text columns categorical."""
+        if len(frames) == 1:
+            return frames[0]
+        columns = []
+        for position, vocabulary in enumerate(self._vocabularies):
+            parts = [frame.iloc[:, position].values for frame in frames]
+            columns.append(union_categoricals(parts) if vocabulary else np.concatenate(parts))
+        return self._frame(columns)
+
+    def _frame(self, columns: List[Any]) -> pd.DataFrame:
+        frame = pd.DataFrame(dict(enumerate(columns)))
+        frame.columns = self._names or pd.RangeIndex(len(columns))
+        return frame

@@ -1,0 +1,72 @@
+"""The command line of ``ingestion.py``."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from .confinement import landlock_abi
+from .dataset import find_datasets
+from .errors import UsageError
+from .ingest import ingest
+from .settings import add_options, settings_from
+from .vault import find_vault
+
+PROGRAM = Path(__file__).resolve().parents[1]
+KIT = PROGRAM.parent
+DEFAULT_OUT = Path("driftcup_output")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run ingestion. A submission's failure is recorded and exits 0, as CodaLab needs."""
+    parser = argparse.ArgumentParser(
+        prog="ingestion.py",
+        usage="%(prog)s [INPUT OUTPUT HIDDEN INGESTION_DIR SUBMISSION_DIR] [options]",
+        description="Feed a submission its batches. With no paths, run the sample submission on "
+        f"the sample data and write to {DEFAULT_OUT / 'predictions'}.",
+    )
+    parser.add_argument("paths", nargs="*", type=Path, help="all five folders, or none")
+    add_options(parser)
+    arguments = parser.parse_intermixed_args(argv)
+    if len(arguments.paths) not in (0, 5):
+        parser.error(f"expected five paths or none, found {len(arguments.paths)}")
+    return guarded(lambda: _run(arguments))
+
+
+def guarded(command: Callable[[], int]) -> int:
+    """Run a command, turning a user's mistake or a request to stop into a line and an exit code."""
+    received: list[int] = []
+
+    def interrupt(number: int, _frame: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # a second signal must not cut the clearing up short
+            raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup
+            signal.signal(number, interrupt)
+    try:
+        return command()
+    except (UsageError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Interrupted. Finished work is kept.", file=sys.stderr)
+        return 128 + (received[0] if received else signal.SIGINT)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    sample = KIT / "sample_data"
+    data, out, hidden, _, submission = arguments.paths or (
+        (sample, DEFAULT_OUT / "predictions", sample, PROGRAM, KIT / "sample_code_submission")
+    )
+    vault = find_vault(PROGRAM / "vault", hidden)
+    labels = vault.folder if vault else hidden
+    datasets = find_datasets(data, labels)
+    if vault and not landlock_abi():
+        vault.destroy(KIT)
+    ingest(submission, datasets, out, settings_from(arguments), hidden=[labels], vault=vault)
+    return 0

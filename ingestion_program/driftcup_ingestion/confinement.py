@@ -1,0 +1,122 @@
+"""Confining the child with Landlock, Linux's sandbox for unprivileged processes.
+
+The three system calls are made directly. Of the two libraries on PyPI, ``landlock`` cannot
+restrict signals and ``py-landlock`` does not run on Python 3.9.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import struct
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+SYSTEM_FOLDERS = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/proc", "/sys"),
+    *("/nix/store", "/run/systemd/resolve"),
+)
+# /dev/shm is where multiprocessing keeps its semaphores.
+DEVICES = ("null", "zero", "full", "random", "urandom", "shm", "nvidia*", "dri", "kfd")
+
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
+_MAKE_CHAR, _MAKE_BLOCK, _TRUNCATE, _IOCTL = 1 << 6, 1 << 11, 1 << 14, 1 << 15
+_FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _IOCTL
+_RIGHTS_BY_ABI = {1: 13, 2: 14, 3: 15, 4: 15}  # how many bits each version knows; 16 from 5 on
+_SCOPE_SOCKETS_AND_SIGNALS = 3
+_PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 4, 36, 38
+_CAPABILITIES_V3, _CAP_DAC_OVERRIDE = 0x20080522, 1 << 1
+LINUX = sys.platform == "linux"
+
+
+def landlock_abi() -> int:
+    """Return the kernel's Landlock version, or 0 where it has none."""
+    try:
+        return _libc("syscall", _CREATE_RULESET, 0, 0, 1) if LINUX else 0
+    except OSError:
+        return 0
+
+
+def reachable(roots: Iterable[str | Path], hidden: Collection[Path]) -> list[str]:
+    """Return paths that cover `roots` except for the `hidden` folders.
+
+    Landlock can only allow, so a root that holds a hidden folder gives way to its other entries.
+    """
+
+    def carve(path: Path) -> Iterator[Path]:
+        if any(folder.is_relative_to(path) for folder in hidden):
+            if path not in hidden:
+                for entry in path.iterdir():
+                    if not entry.is_symlink():
+                        yield from carve(entry)
+        elif path.parent not in hidden or path.is_dir():
+            yield path
+
+    real = {Path(root).resolve() for root in roots if root and os.path.exists(root)}
+    return sorted({str(path) for root in real for path in carve(root)})
+
+
+def devices() -> list[Path]:
+    """Return the devices that a submission may use."""
+    return [path for pattern in DEVICES for path in Path("/dev").glob(pattern)]
+
+
+def confine(read: Iterable[str], write: Iterable[str], browse: Iterable[str]) -> None:
+    """Limit this process and its descendants, for good, to the given paths.
+
+    `browse` allows listing names only, which Python needs to import from a carved folder.
+    Landlock also bars the memory and open files of every process outside the sandbox.
+    """
+    if not LINUX:
+        return
+    _libc("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    _drop_capabilities()
+    abi = landlock_abi()
+    if not abi:
+        return
+    handled = (1 << _RIGHTS_BY_ABI.get(abi, 16)) - 1
+    attributes = struct.pack("QQQ", handled, 0, _SCOPE_SOCKETS_AND_SIGNALS if abi >= 6 else 0)
+    ruleset = _libc("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
+    for paths, rights in (
+        (browse, _READ_DIR),
+        (read, _EXECUTE | _READ_FILE | _READ_DIR),
+        (write, handled & ~(_MAKE_CHAR | _MAKE_BLOCK)),
+    ):
+        for path in filter(os.path.exists, paths):
+            allowed = rights if os.path.isdir(path) else rights & _FILE_RIGHTS
+            if allowed:
+                descriptor = os.open(path, os.O_PATH)
+                _libc("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed, descriptor), 0)
+                os.close(descriptor)
+    _libc("syscall", _RESTRICT_SELF, ruleset, 0)
+    os.close(ruleset)
+
+
+def shield_memory() -> None:
+    """Bar other processes of this user from this one's memory, even without Landlock."""
+    if LINUX:
+        _libc("prctl", _PR_SET_DUMPABLE, 0, 0, 0, 0)
+
+
+def adopt_orphans() -> None:
+    """Become the parent of every descendant that detaches itself."""
+    if LINUX:
+        _libc("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def _drop_capabilities() -> None:
+    """Give up root's powers, except that of opening other users' files where Landlock allows."""
+    header, current = struct.pack("Ii", _CAPABILITIES_V3, 0), ctypes.create_string_buffer(24)
+    _libc("capget", header, current)
+    kept = struct.unpack("6I", current.raw)[0] & _CAP_DAC_OVERRIDE
+    _libc("capset", header, struct.pack("6I", kept, kept, 0, 0, 0, 0))
+
+
+def _libc(name: str, *arguments: object) -> int:
+    function = getattr(ctypes.CDLL(None, use_errno=True), name)
+    result = function(*(ctypes.c_long(a) if isinstance(a, int) else a for a in arguments))
+    if result < 0:
+        raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
+    return int(result)

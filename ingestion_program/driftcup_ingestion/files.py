@@ -1,0 +1,30 @@
+"""Reading small text files, and writing files that are either whole or absent."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from .errors import UsageError
+
+
+def read_text(path: Path, error: type[UsageError] = UsageError) -> str:
+    """Return a UTF-8 file's text, or raise `error` with the reason it cannot be read."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise error(f"{path.name}: not UTF-8 text; save it as UTF-8") from None
+    except FileNotFoundError:
+        raise error(f"{path.name} is missing from {path.parent}") from None
+    except OSError as problem:
+        raise error(f"{path}: cannot be read ({problem.strerror})") from None
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Write under a temporary name and rename, so that no reader meets half a file."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.write_bytes(content)
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)

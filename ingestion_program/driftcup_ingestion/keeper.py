@@ -1,0 +1,89 @@
+"""A small process between harness and child, which outlives both to clear up.
+
+It reads its orders as one line of JSON and starts the child, confined. When the child ends, or its
+own standard input closes because the harness is done or dead, it kills every descendant, removes
+the scratch folder and prints the child's exit code.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import select
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from typing import Any
+
+
+def keep(orders: dict[str, Any]) -> int | None:
+    """Run the child to its end. Return its exit code, or None if it had to be killed."""
+    from driftcup_ingestion import confinement
+
+    confinement.adopt_orphans()
+    woken, waker = os.pipe()
+    os.set_blocking(waker, False)
+    signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
+    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: None)
+    child = subprocess.Popen(
+        orders["command"],
+        cwd=orders["cwd"],
+        env=orders["variables"],
+        stdin=subprocess.DEVNULL,
+        stdout=sys.stderr,
+        pass_fds=[orders["channel"]],
+        start_new_session=True,
+        preexec_fn=lambda: confinement.confine(**orders["access"]),
+    )
+    confinement.shield_memory()
+    os.close(orders["channel"])
+    try:
+        while sys.stdin not in select.select([sys.stdin, woken], [], [])[0]:
+            if set(os.read(woken, 4096)) != {signal.SIGCHLD}:
+                break
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if ended[0] == child.pid:
+                    return os.waitstatus_to_exitcode(ended[1])
+        return None
+    finally:
+        with suppress(OSError):
+            os.killpg(child.pid, signal.SIGKILL)
+        _kill_descendants()
+
+
+def _kill_descendants() -> None:
+    import psutil
+
+    with suppress(ChildProcessError):  # orphans come to us, so no child means no descendant
+        while True:
+            for process in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    process.kill()
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+            select.select([], [], [], 0.002)
+
+
+def remove_scratch(folder: str) -> None:
+    """Remove a scratch folder, even where the model took its own permissions away."""
+    with suppress(OSError):
+        os.chmod(folder, 0o700)
+        for parent, subfolders, _ in os.walk(folder):
+            for path in (os.path.join(parent, name) for name in subfolders):
+                if not os.path.islink(path):
+                    os.chmod(path, 0o700)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    ORDERS = json.loads(sys.stdin.readline())
+    sys.path[:] = ORDERS["path"]
+    try:
+        CODE = keep(ORDERS)
+    finally:
+        remove_scratch(ORDERS["scratch"])
+    with suppress(BrokenPipeError):
+        os.write(1, json.dumps(CODE).encode())

@@ -1,0 +1,45 @@
+"""Reading ``.solution`` files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from .errors import DataError
+from .files import read_text
+
+
+def read_labels(path: Path, n_classes: int) -> np.ndarray:
+    """Return a batch's class indexes, from one index or one one-hot row per line."""
+    lines = read_text(path, DataError).split("\n")
+    # Labels repeat, so each different line is judged once, however long the file is.
+    classes = {line: _class_of(line) for line in set(lines) if line.strip()}
+    if not classes:
+        raise DataError(f"{path.name} is empty; give one label per row of the batch")
+    width = len(next(line for line in lines if line in classes).split())
+    bad = {
+        line
+        for line, index in classes.items()
+        if not 0 <= index < n_classes or len(line.split()) != width
+    }
+    if bad:
+        number, line = next(pair for pair in enumerate(lines, 1) if pair[1] in bad)
+        raise DataError(
+            f"{path.name}, line {number}: expected a class index from 0 to {n_classes - 1} "
+            f"(or one-hot rows throughout), found {line.strip()!r:.60}; "
+            "check the labels, and task and label_num in the info file"
+        )
+    return np.array([classes[line] for line in lines if line in classes], dtype=np.int16)
+
+
+def _class_of(line: str) -> int:
+    """Return the class that a line names, or -1 if it names none."""
+    try:
+        values = [float(field) for field in line.split()]
+    except ValueError:
+        return -1
+    if len(values) == 1:
+        return int(values[0]) if values[0].is_integer() else -1
+    one_hot = values.count(1) == 1 and values.count(0) == len(values) - 1
+    return values.index(1) if one_hot else -1

@@ -1,0 +1,83 @@
+"""Measuring, pausing and pinning all the processes of a submission."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+import psutil
+
+
+class ProcessTree:
+    """The descendants of the keeper, as they were at the last `refresh`."""
+
+    def __init__(self, keeper_pid: int) -> None:
+        self._keeper = psutil.Process(keeper_pid)
+        self._members: list[psutil.Process] = []
+
+    def refresh(self) -> None:
+        """List the processes anew. If the keeper is gone, the last list stands."""
+        with suppress(psutil.Error):
+            if self._keeper.status() != psutil.STATUS_ZOMBIE:
+                self._members = self._keeper.children(recursive=True)
+
+    def memory(self, exact_above: float) -> int:
+        """Return the bytes in use, counting pages that forked processes share only once.
+
+        That count is slow, so the plain sum, which is never less, stands up to `exact_above`.
+        """
+        resident = {}
+        for process in self._members:
+            with suppress(psutil.Error):
+                resident[process] = process.memory_info().rss
+        if len(resident) > 1 and sum(resident.values()) > exact_above:
+            for process in resident:
+                try:
+                    resident[process] = process.memory_full_info().pss
+                except psutil.NoSuchProcess:
+                    resident[process] = 0
+                except (psutil.AccessDenied, AttributeError):  # macOS has no such figure
+                    pass
+        return int(sum(resident.values()))
+
+    def cpu_seconds(self) -> float:
+        """Return the processor time used so far, that of ended processes included."""
+        total = 0.0
+        for process in [self._keeper, *self._members]:
+            with suppress(psutil.Error):
+                total += sum(process.cpu_times()[:4])
+        return total
+
+    def pin(self, cpus: set[int]) -> None:
+        """Send back every thread that moved itself to other cores."""
+        if not hasattr(os, "sched_setaffinity"):
+            return
+        for process in self._members:
+            with suppress(OSError):
+                for thread in map(int, os.listdir(f"/proc/{process.pid}/task")):
+                    if not os.sched_getaffinity(thread) <= cpus:
+                        os.sched_setaffinity(thread, cpus)
+
+    def pause(self) -> None:
+        """Stop every process, looking again for any that was forked meanwhile."""
+        stopped: set[psutil.Process] = set()
+        for _ in range(10):
+            running = set(self._members) - stopped
+            if stopped and not running:
+                break
+            self._signal("suspend")
+            stopped |= running
+            self.refresh()
+
+    def resume(self) -> None:
+        """Let every process go on."""
+        self._signal("resume")
+
+    def kill(self) -> None:
+        """Kill every listed process."""
+        self._signal("kill")
+
+    def _signal(self, action: str) -> None:
+        for process in self._members:
+            with suppress(psutil.Error):
+                getattr(process, action)()

@@ -1,0 +1,182 @@
+"""One child process: starting it confined, calling it on the clock, and explaining its end."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import confinement, keeper
+from .budget import Limits, Watchdog
+from .child import wire
+from .errors import SubmissionError
+from .interpreter import Interpreter
+from .log import Log, printable
+from .processes import ProcessTree
+from .submission import unpack
+
+PACKAGE = Path(__file__).resolve().parent
+# What the child may give as a reason, with the status and the cause that we record for it.
+REASONS = {
+    "no_model": ("invalid_submission", "model.py defines no class Model; add one"),
+    "no_method": ("invalid_submission", "Model lacks a required method"),
+    "not_numbers": ("bad_prediction", "predict must return an array of numbers"),
+    "import": ("import_error", "an import failed; list the package in requirements.txt"),
+    "exit": ("exited", "the model called sys.exit; return from its methods instead"),
+    "memory": ("out_of_memory", "out of memory: the system refused an allocation"),
+    "eof": ("exception", "the model read past the end of its input (it has no standard input)"),
+    "permission": (
+        "exception",
+        "the model was denied a file (it may use its own folder and $TMPDIR; see --allow-read)",
+    ),
+    "exception": ("exception", "the model raised an exception"),
+}
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What every child of a run is started from."""
+
+    submission: Path
+    interpreter: Interpreter
+    hidden: set[Path]
+    allow_read: Sequence[str]
+    seed: int
+
+
+class Sandbox:
+    """A running child. Closing it kills all its processes and removes its scratch folder."""
+
+    def __init__(self, launch: Launch, limits: Limits, log_path: Path) -> None:
+        self._scratch = Path(tempfile.mkdtemp(prefix="driftcup-")).resolve()
+        self._channel, theirs = socket.socketpair()
+        try:
+            with theirs:
+                unpack(launch.submission, self._scratch / "work", launch.hidden)
+                orders = _orders(launch, limits, self._scratch, theirs.fileno())
+                self._keeper = subprocess.Popen(
+                    [sys.executable, "-I", "-S", keeper.__file__],
+                    bufsize=0,
+                    cwd="/",
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    pass_fds=[theirs.fileno()],
+                    start_new_session=True,
+                )
+        except BaseException:
+            self._channel.close()
+            keeper.remove_scratch(str(self._scratch))
+            raise
+        assert self._keeper.stdin and self._keeper.stderr
+        self._lifeline = self._keeper.stdin
+        self._log = Log(self._keeper.stderr, log_path)
+        self._tree = ProcessTree(self._keeper.pid)
+        self._lifeline.write(json.dumps(orders).encode() + b"\n")
+        self.watchdog = Watchdog(self._tree, limits, self._stop)
+        self._exit_code: int | None = None
+        self._last_output = ""
+
+    def call(
+        self,
+        request: wire.Header,
+        buffers: Sequence[Any],
+        on_event: Callable[[wire.Header], None],
+    ) -> tuple[wire.Header, list[bytearray]]:
+        """Let the child run until it has answered. Raises SubmissionError if it does not."""
+        self.watchdog.resume()
+        try:
+            deadline = time.time() + self.watchdog.seconds_left()
+            wire.send(self._channel, {**request, "deadline": deadline}, buffers)
+            while True:
+                reply, payload = wire.receive(self._channel, request.get("max_bytes", 0))
+                if not isinstance(reply.get("event"), dict):
+                    break
+                on_event(reply["event"])
+        except (EOFError, OSError):
+            self.close()
+            raise self.watchdog.verdict or self._explain_exit() from None
+        except ValueError:
+            raise SubmissionError(
+                "crashed", "the submission wrote to the harness's own connection"
+            ) from None
+        self.watchdog.pause()
+        if self.watchdog.verdict:
+            raise self.watchdog.verdict
+        if isinstance(failure := reply.get("failure"), dict):
+            raise SubmissionError(
+                *REASONS.get(str(failure.get("reason")), REASONS["exception"]),
+                detail=printable(failure.get("detail", ""), 1000),
+                traceback=printable(failure.get("traceback", ""), 8000),
+            )
+        return reply, payload
+
+    def close(self) -> None:
+        """End the child. Safe to call twice."""
+        if self._channel.fileno() < 0:
+            return
+        self.watchdog.close()
+        self._lifeline.close()
+        assert self._keeper.stdout
+        with self._keeper.stdout as report, suppress(ValueError):
+            self._exit_code = json.loads(report.read())
+        if self._keeper.wait():  # the keeper was killed, so its work falls to us
+            self._tree.kill()
+            keeper.remove_scratch(str(self._scratch))
+        self._channel.close()
+        self._last_output = self._log.close()
+
+    def _stop(self) -> None:
+        self._tree.kill()
+        self._lifeline.close()
+        with suppress(OSError):
+            self._channel.shutdown(socket.SHUT_RDWR)
+
+    def _explain_exit(self) -> SubmissionError:
+        code = self._exit_code
+        if code is None:
+            status, cause = "crashed", "the submission's process broke off its connection"
+        elif code >= 0:
+            status, cause = "exited", f"the submission's process exited with code {code}"
+        else:
+            names = {number.value: number.name for number in signal.Signals}
+            meaning = signal.strsignal(-code)
+            if -code == signal.SIGKILL:
+                meaning = "perhaps the machine ran out of memory"
+            status = "crashed"
+            cause = f"the submission's process died of {names.get(-code, -code)} ({meaning})"
+        return SubmissionError(status, cause, traceback=self._last_output)
+
+
+def _orders(launch: Launch, limits: Limits, scratch: Path, channel: int) -> dict[str, Any]:
+    """Tell the keeper what to start and what it may touch."""
+    home = scratch / "tmp"
+    home.mkdir()
+    python = launch.interpreter
+    variables = python.variables(home, len(limits.cpus), launch.seed)
+    libraries = variables.get("LD_LIBRARY_PATH", "").split(os.pathsep)
+    readable = [*confinement.SYSTEM_FOLDERS, *python.roots, *libraries, *launch.allow_read]
+    host = PACKAGE / "child" / "__main__.py"
+    return {
+        "path": [str(PACKAGE.parent), *filter(None, sys.path)],
+        "command": [python.executable, "-u", "-X", "faulthandler", str(host), str(channel)],
+        "cwd": str(scratch / "work"),
+        "variables": variables,
+        "channel": channel,
+        "scratch": str(scratch),
+        "access": {
+            "read": confinement.reachable([*readable, host.parent], launch.hidden),
+            "write": [str(scratch), *confinement.reachable(confinement.devices(), launch.hidden)],
+            "browse": python.roots,
+        },
+    }

@@ -1,0 +1,64 @@
+"""The secrets that a bundle gives ingestion: the labels to reveal and a signing key."""
+
+from __future__ import annotations
+
+import json
+import re
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import SubmissionError, UsageError
+from .files import read_text
+
+MANIFEST = "competition.json"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Vault:
+    """A folder of labels, with the key and the platform's time limit from its manifest."""
+
+    folder: Path
+    key: bytes
+    time_limit: float
+
+    def destroy(self, run_folder: Path) -> None:
+        """Delete this job's copy of the secrets, once they are in memory.
+
+        This is for workers that cannot confine the child. CodaLab's also leaves the zips that it
+        downloaded in the job's `run_folder`.
+        """
+        try:
+            for path in [self.folder / MANIFEST, *self.folder.rglob("*.solution")]:
+                path.unlink()
+            for path in filter(zipfile.is_zipfile, run_folder.glob("tmp*.zip")):
+                with zipfile.ZipFile(path) as archive:
+                    if MANIFEST in archive.namelist():
+                        path.unlink()
+        except OSError as error:
+            raise UsageError(
+                f"this worker has no Landlock, and {error.filename} cannot be deleted, so the "
+                "submission could read it; use a worker with Linux 5.13 or later"
+            ) from None
+
+
+def find_vault(*places: Path) -> Vault | None:
+    """Return the vault in the first of `places` that has one. Outside a bundle there is none."""
+    for folder in places:
+        if (folder / MANIFEST).is_file():
+            manifest = json.loads(read_text(folder / MANIFEST))
+            return Vault(folder, bytes.fromhex(manifest["key"]), manifest["time_limit"])
+    return None
+
+
+def refuse_own_command(submission: Path) -> None:
+    """Refuse a submission that asks the platform to run a command outside the sandbox."""
+    for name in ("metadata", "metadata.yaml"):
+        path = submission / name
+        if path.is_file() and re.search(rb"(?m)^\W*command\W*:[ \t]*\S", path.read_bytes()):
+            raise SubmissionError(
+                "invalid_submission",
+                f"the submission's {name} file has a command, which the platform would run "
+                "unconfined; remove that line",
+            )

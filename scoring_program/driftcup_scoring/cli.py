@@ -1,0 +1,43 @@
+"""The command line of ``score.py``."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from .files import ScoringError, find_references
+from .output import summary, write_scores
+from .scores import score_run
+
+KIT = Path(__file__).resolve().parents[2]
+DEFAULT_OUT = Path("driftcup_output")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Score predictions. Failed batches are a result and exit 0; unusable input exits 2."""
+    parser = argparse.ArgumentParser(
+        prog="score.py",
+        usage="%(prog)s [INPUT OUTPUT | SOLUTIONS PREDICTIONS OUTPUT]",
+        description="Score predictions. INPUT holds ref/ and res/. SOLUTIONS is a folder or a "
+        f"pattern such as 'data/*/'. With no paths, score {DEFAULT_OUT / 'predictions'} against "
+        "the sample data.",
+    )
+    parser.add_argument("paths", nargs="*", type=Path, help="two paths, three, or none")
+    paths = parser.parse_args(argv).paths
+    if not paths:
+        paths = [KIT / "sample_data", DEFAULT_OUT / "predictions", DEFAULT_OUT / "scores"]
+    elif len(paths) == 2:
+        paths = [paths[0] / "ref", paths[0] / "res", paths[1]]
+    elif len(paths) != 3:
+        parser.error(f"expected two paths, three or none, found {len(paths)}; quote a pattern")
+    solutions, predictions, out = paths
+    try:
+        scores = score_run(find_references(solutions), predictions)
+        write_scores(scores, out)
+    except (ScoringError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    print(summary(scores))
+    return 0

@@ -1,0 +1,61 @@
+"""Writing the score files, and the summary for a terminal."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict
+from itertools import groupby
+from pathlib import Path
+
+from .metrics import METRICS
+from .report import render
+from .scores import DatasetScore, Scores
+
+FORMAT_VERSION = 1
+FILES = ("scores.json", "scores.txt", "batches.json", "detailed_results.html")
+
+
+def write_scores(scores: Scores, folder: Path) -> None:
+    """Write the platforms' two score files, the scores per batch, and the report."""
+    row = scores.leaderboard_row()
+    datasets = [
+        {"name": d.name, "metric": d.metric, "score": d.score, "batches": [*map(asdict, d.batches)]}
+        for d in scores.datasets
+    ]
+    texts = (
+        json.dumps(row, indent=1) + "\n",
+        "".join(f"{key}: {value:.12f}\n" for key, value in row.items()),
+        json.dumps({"format_version": FORMAT_VERSION, "datasets": datasets}, indent=1) + "\n",
+        render(scores),
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in zip(FILES, texts):
+        partial = folder / f".{name}.partial"
+        partial.write_text(text, encoding="utf-8", errors="replace")
+        os.replace(partial, folder / name)
+
+
+def summary(scores: Scores) -> str:
+    """Return a line per dataset, followed by its failures and warnings."""
+    width = max(len(dataset.name) for dataset in scores.datasets)
+    lines = []
+    for dataset in scores.datasets:
+        count = sum(batch.score is not None for batch in dataset.batches)
+        lines.append(
+            f"{dataset.name:<{width}}  {dataset.score:7.4f}  {METRICS[dataset.metric].title}, "
+            f"mean of {count} batch{'' if count == 1 else 'es'}"
+        )
+        lines += [f"  {line}" for line in _failures(dataset)]
+        lines += [f"  warning: {warning}" for warning in dataset.warnings]
+    return "\n".join(lines)
+
+
+def _failures(dataset: DatasetScore) -> list[str]:
+    failed = [batch for batch in dataset.batches if not batch.valid and batch.score is not None]
+    lines = []
+    for cause, group in groupby(failed, lambda batch: batch.cause):
+        numbers = [batch.batch for batch in group]
+        which = f"batch {numbers[0]} gets" if len(numbers) == 1 else f"{len(numbers)} batches get"
+        lines.append(f"{which} the worst score: {cause}")
+    return lines

@@ -1,0 +1,110 @@
+"""Deciding which prediction files to believe, from the record that ingestion left."""
+
+from __future__ import annotations
+
+import hashlib
+import hmac
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .files import PredictionError, ScoringError
+
+MANIFEST = "competition.json"
+FORMAT_VERSION = 1
+UNSIGNED = (
+    "the predictions did not come from this competition's ingestion program; "
+    "submit a model.py, zipped with `driftcup pack`"
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A folder of predictions, with ingestion's record of them if there is one.
+
+    A `hosted` run belongs to a bundle: only a record signed with the bundle's key counts, and the
+    report is public.
+    """
+
+    folder: Path
+    record: dict[str, Any] | None
+    hosted: bool
+
+    def dataset(self, name: str) -> dict[str, Any]:
+        """Return the record's entry for a dataset; empty if it has none."""
+        entries = self.record["datasets"] if self.record else []
+        return next((entry for entry in entries if entry["name"] == name), {})
+
+    def batch(self, name: str, number: int) -> dict[str, Any]:
+        """Return the record's entry for a test batch; empty if it has none."""
+        batches = self.dataset(name).get("batches", [])
+        return batches[number - 1] if number <= len(batches) else {}
+
+    def predictions(self, name: str, number: int) -> bytes:
+        """Return a batch's prediction file, provided that this run wrote it."""
+        if self.hosted and not self.record:
+            raise PredictionError(UNSIGNED)
+        entry = self.batch(name, number)
+        if self.record and entry.get("status") != "ok":
+            raise PredictionError(entry.get("cause") or "the run did not reach this batch")
+        path = self.folder / f"{name}_test{number}.predict"
+        if not path.is_file():
+            raise PredictionError(f"{path.name} is missing")
+        content = path.read_bytes()
+        if self.record and hashlib.sha256(content).hexdigest() != entry["sha256"]:
+            remedy = (
+                "leave .predict files out of the submission"
+                if self.hosted
+                else "run again, or remove run.json to score the files as they are"
+            )
+            raise PredictionError(f"{path.name} is not the file that ingestion wrote; {remedy}")
+        return content
+
+    def duration(self) -> float:
+        """Return the seconds charged over all datasets, or what the 2018 ingestion noted."""
+        if self.record:
+            return round(float(sum(entry["seconds"] for entry in self.record["datasets"])), 3)
+        metadata = self.folder / "metadata"
+        if self.hosted or not metadata.is_file():
+            return 0.0
+        noted = re.search(rb"(?m)^elapsedTime: *(\d{1,9}(\.\d+)?)", metadata.read_bytes())
+        return float(noted[1]) if noted else 0.0
+
+
+def open_run(folder: Path, reference_folder: Path) -> Run:
+    """Open a folder of predictions. A bundle's reference data carries the key that signs them."""
+    for manifest in (reference_folder / MANIFEST, reference_folder.parent / MANIFEST):
+        if manifest.is_file():
+            key = bytes.fromhex(json.loads(manifest.read_bytes())["key"])
+            return Run(folder, _signed_record(folder, key), hosted=True)
+    if not folder.is_dir():
+        raise ScoringError(f"{folder} is not a folder; run the ingestion program first")
+    path = folder / "run.json"
+    if not path.is_file():
+        return Run(folder, None, hosted=False)
+    try:
+        record = json.loads(path.read_bytes())
+        if record["format_version"] > FORMAT_VERSION:
+            raise ScoringError(f"{path} was written by a newer driftcup; upgrade to score it")
+        run = Run(folder, record, hosted=False)
+        run.duration()
+    except (ValueError, KeyError, TypeError):
+        raise ScoringError(
+            f"{path} is not a run record; run again, or remove it to score the files as they are"
+        ) from None
+    return run
+
+
+def _signed_record(folder: Path, key: bytes) -> dict[str, Any] | None:
+    """Return the newest record that the key vouches for, so a replayed older one loses."""
+    records = []
+    for path in folder.glob("receipt-*.json"):
+        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            receipt = json.loads(path.read_bytes())
+            signature = hmac.new(key, receipt["record"].encode(), "sha256").hexdigest()
+            if hmac.compare_digest(signature, receipt["hmac"]):
+                records.append(json.loads(receipt["record"]))
+    return max(records, key=lambda record: record["started"], default=None)

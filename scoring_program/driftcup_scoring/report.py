@@ -1,0 +1,143 @@
+"""``detailed_results.html``: what happened to the model, batch by batch.
+
+A hosted report is public, and a model can put labels in any text or number that it controls. So
+there the page shows only the harness's own words, and which batches had an alarm or an adaptation.
+"""
+
+from __future__ import annotations
+
+from itertools import accumulate
+from statistics import fmean
+from typing import Any
+
+from .chart import AMBER, BLUE, GREEN, Chart
+from .metrics import METRICS
+from .page import Markup, document, table, tag
+from .scores import DatasetScore, Scores
+
+PUBLIC_EVENTS = ("alarm", "adapted")
+NONE = "\N{EN DASH}"
+
+
+def render(scores: Scores) -> str:
+    """Return the whole page."""
+    return document("driftcup results", *sections(scores))
+
+
+def sections(scores: Scores) -> list[Markup]:
+    """Return the page's content: an overview, then a section per dataset."""
+    record, public = scores.run.record, scores.run.hosted
+    parts = [tag("h1", "Results" if public or not record else f"Results of {record['submission']}")]
+    if record:
+        facts = [f"seed {record['seed']}", f"cores {record['cores']}"]
+        facts.append(f"memory limit {record['memory_limit']} MB")
+        facts += [f"{key}={value}" for key, value in record["params"].items()]
+        parts.append(tag("p", " · ".join(facts), class_="quiet"))
+        if not record["isolation"]["enforced"]:
+            parts.append(tag("p", "The submission was not isolated.", class_="warning"))
+    numbered = list(enumerate(scores.datasets, 1))
+    header = ["Dataset", "Score", "Status", "Metric", "Time (s)", "Peak (MB)"]
+    parts.append(table(header, (_overview(index, dataset) for index, dataset in numbered)))
+    return parts + [_section(index, dataset, public) for index, dataset in numbered]
+
+
+def _overview(index: int, dataset: DatasetScore) -> list[object]:
+    record = dataset.record
+    status = record.get("status", "ok")
+    return [
+        tag("a", dataset.name, href=f"#set{index}"),
+        tag("b", f"{dataset.score:.4f}"),
+        "failed" if dataset.failed and status == "ok" else status.replace("_", " "),
+        METRICS[dataset.metric].title,
+        f"{record['seconds']:.1f} of {record['time_budget']:.4g}" if record else NONE,
+        f"{record['peak_memory_mb']:.0f}" if record else NONE,
+    ]
+
+
+def _section(index: int, dataset: DatasetScore, public: bool) -> Markup:
+    events = dataset.record.get("events", [])
+    if public:
+        seen = {(e["batch"], e["kind"]) for e in events if e["kind"] in PUBLIC_EVENTS}
+        events = [{"batch": b, "kind": kind, "message": "", "row": None} for b, kind in sorted(seen)]
+    own_warnings = [f"batch {e['batch']}: {e['message']}" for e in events if e["kind"] == "warning"]
+    parts = [tag("h2", f"{dataset.name}: {dataset.score:.4f}", id=f"set{index}")]
+    if dataset.failed:
+        parts.append(_failure(dataset, public))
+    parts += [tag("p", text, class_="warning") for text in dataset.warnings[:5] + own_warnings[:3]]
+    parts += _score_chart(dataset, events)
+    if dataset.record.get("seconds"):
+        parts.append(_cost_charts(dataset.record))
+    parts.append(tag("details", tag("summary", "Every batch"), _batch_table(dataset)))
+    if events:
+        rows = (
+            [e["batch"] or "training", NONE if e["row"] is None else e["row"], e["kind"], e["message"]]
+            for e in events
+        )
+        listing = table(["Batch", "Row", "Event", "Message"], rows)
+        parts.append(tag("details", tag("summary", f"Reported events ({len(events)})"), listing))
+    return tag("section", *parts)
+
+
+def _failure(dataset: DatasetScore, public: bool) -> Markup:
+    failed = [batch for batch in dataset.batches if not batch.valid]
+    causes = [*dict.fromkeys(batch.cause for batch in failed if batch.score is not None)]
+    count = f"{len(failed)} of {len(dataset.batches)} batches have no valid predictions"
+    parts = [tag("b", count, " and get the worst score.")]
+    parts += [tag("p", cause[:1].upper(), cause[1:]) for cause in causes[:5]]
+    own_words = dataset.record.get("traceback") or dataset.record.get("detail")
+    if own_words:
+        withheld = tag("p", "The details are in the ingestion log.", class_="quiet")
+        parts.append(withheld if public else tag("pre", own_words))
+    return tag("div", *parts, class_="failure")
+
+
+def _score_chart(dataset: DatasetScore, events: list[dict[str, Any]]) -> list[Markup]:
+    values = [batch.score for batch in dataset.batches]
+    defined = [batch for batch in dataset.batches if batch.score is not None]
+    chance = fmean([batch.chance for batch in defined] or [0.0])
+    span = [chance, chance + 0.1, *(value for value in values if value is not None)]
+    chart = Chart(1, len(values), span, height=180)
+    legend: list[object] = []
+    for kind, draw, colour in (("alarm", chart.shade, AMBER), ("adapted", chart.mark, GREEN)):
+        batches = sorted({e["batch"] for e in events if e["kind"] == kind and e["batch"]})
+        for batch in batches:
+            draw(batch, colour)
+        if batches:
+            legend += [tag("span", "■ ", style=f"color:{colour}"), f"{kind} ({len(batches)})  "]
+    chart.level(chance, "chance")
+    chart.line([batch.score if batch.valid else None for batch in dataset.batches], BLUE)
+    chart.dots(values, failed={batch.batch for batch in dataset.batches if not batch.valid})
+    title = f"Score per batch ({METRICS[dataset.metric].title})"
+    return [tag("h3", title), chart.html(title), tag("p", *legend, class_="quiet")]
+
+
+def _cost_charts(record: dict[str, Any]) -> Markup:
+    batches = [batch for batch in record["batches"] if batch["status"] != "not_run"]
+    last, failed = len(record["batches"]), {b["batch"] for b in batches if b["status"] != "ok"}
+    used = list(accumulate([record["fit_seconds"], *(batch["seconds"] for batch in batches)]))
+    time = Chart(0, last, [0, record["time_budget"], *used], height=100)
+    time.level(record["time_budget"], "budget")
+    peaks = [record["fit_memory_mb"], *(batch["peak_memory_mb"] for batch in batches)]
+    memory = Chart(0, last, [0, *peaks], height=100)
+    halves = []
+    for title, chart, values in (("Time used (s)", time, used), ("Peak memory (MB)", memory, peaks)):
+        chart.line(values, BLUE)
+        chart.dots(values, failed)
+        halves.append(tag("div", tag("h3", title), chart.html(title)))
+    return tag("div", *halves, class_="pair")
+
+
+def _batch_table(dataset: DatasetScore) -> Markup:
+    recorded = {batch["batch"]: batch for batch in dataset.record.get("batches", [])}
+    rows = []
+    for batch in dataset.batches:
+        costs = recorded.get(batch.batch, {})
+        rows.append(
+            [
+                batch.batch,
+                NONE if batch.score is None else f"{batch.score:.4f}",
+                *(costs.get(key) or NONE for key in ("rows", "seconds", "peak_memory_mb")),
+                batch.cause,
+            ]
+        )
+    return table(["Batch", "Score", "Rows", "Time (s)", "Peak (MB)", "Note"], rows)
