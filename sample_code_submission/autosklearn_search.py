@@ -1,0 +1,229 @@
+"""The search by auto-sklearn 0.15: meta-learning, SMAC and ensemble selection.
+
+Every use of auto-sklearn's insides is in this file. It refuses searches under 30 s and idles for
+5 s after each, so a search runs in a forked process that reports each finished trial and is killed
+on time. While it runs, auto-sklearn listens on 127.0.0.1 for log records, which it unpickles.
+"""
+
+from __future__ import annotations
+
+import gc
+import logging
+import multiprocessing
+import pickle
+import tempfile
+import time
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from encoding import Encoder
+from ensemble import SELECTION_ROUNDS, Member, loss_for
+from history import Layout, Rows
+
+warnings.filterwarnings("ignore", module="sklearn|autosklearn|smac")
+try:
+    import psutil
+    from autosklearn import constants, metrics, smbo
+    from autosklearn.classification import AutoSklearnClassifier
+    from autosklearn.ensembles import EnsembleSelection
+    from autosklearn.pipeline.components.classification.extra_trees import ExtraTreesClassifier
+    from autosklearn.pipeline.components.classification.random_forest import RandomForest
+    from ConfigSpace import Configuration
+    from threadpoolctl import threadpool_limits
+except ImportError as error:
+    raise ImportError(
+        f"auto-sklearn is not available here ({error}). It needs Linux, Python 3.9 and this "
+        "submission's requirements.txt: run without --python, or on a platform use the image of "
+        "the bundle's Dockerfile. To do without it, pass --set search=portfolio."
+    ) from None
+
+META_CONFIGURATIONS = 15
+WARM_CONFIGURATIONS = 5
+CELLS_PER_SECOND = 30_000
+FOREST_TREES = 64
+# Left out are the components whose cost explodes with the rows, such as kernels and neighbours.
+# Every trial also spends time on building the space, so a short search gets a smaller one.
+SHORT_SECONDS = 15
+TREES = ["extra_trees", "gradient_boosting", "random_forest"]
+SHORT_SPACE = {"classifier": TREES, "feature_preprocessor": ["no_preprocessing"]}
+FULL_SPACE = {
+    "classifier": [*TREES, "adaboost", "lda", "mlp", "passive_aggressive", "sgd"],
+    "feature_preprocessor": ["no_preprocessing", "feature_agglomeration", "pca", "polynomial"],
+}
+METRICS = {"auc_metric": metrics.roc_auc, "bac_metric": metrics.balanced_accuracy}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A finished trial: its number, its validation loss and its hyperparameters."""
+
+    number: int
+    loss: float
+    configuration: dict[str, Any]
+
+
+class AutoSklearn:
+    """Runs auto-sklearn searches of at most `trials` trials; later ones get half as many."""
+
+    least_seconds = 7.0
+
+    def __init__(self, info: Any, layout: Layout, trials: int) -> None:
+        self._info, self._layout, self._trials = info, layout, trials
+        self._searches = 0
+        self._best: list[dict[str, Any]] = []
+
+    def find(self, train: Rows, validation: Rows, seconds: float, warm: bool) -> list[Member]:
+        """Return the pipelines of one search, best first."""
+        started = time.monotonic()
+        affordable = max(1000, CELLS_PER_SECOND * seconds / self._layout.width)
+        train = train.thinned(affordable)
+        classes = np.unique(train.y)
+        validation = validation[np.isin(validation.y, classes)].thinned(affordable / 3)
+        if len(classes) < 2 or not len(validation):
+            return []
+        self._searches += 1
+        encoder = Encoder(self._layout, train.X)
+        data = Rows(
+            np.vstack([encoder.transform(train.X), encoder.transform(validation.X)]),
+            np.searchsorted(classes, np.concatenate([train.y, validation.y])),
+        )
+        pool: list[Member] = []
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch) / "search"
+            job = (data, len(train), encoder.categorical, seconds, warm, folder)
+            trials = self._collect(job, deadline=started + 0.88 * seconds)
+            room, sample = self._info.memory_limit * 2**20 / 10, validation.X[:1000]
+            for trial in sorted(trials, key=lambda trial: trial.loss):
+                path = next(folder.glob(f".auto-sklearn/runs/*_{trial.number}_*/*.model"), None)
+                late = time.monotonic() > started + seconds
+                if not path or (pool and (late or path.stat().st_size > room)):
+                    continue
+                family = trial.configuration["classifier:__choice__"]
+                name = f"s{self._searches}.{trial.number}:{family}"
+                pipeline, size = pickle.loads(path.read_bytes()), path.stat().st_size
+                member = Member(name, encoder, pipeline, classes, self._info.n_classes, size)
+                if member.predict(sample).any():  # which also times it
+                    pool.append(member)
+                    room -= size
+        if warm and not self._best:
+            best = sorted(trials, key=lambda trial: trial.loss)[:WARM_CONFIGURATIONS]
+            self._best = [trial.configuration for trial in best]
+        print(f"search {self._searches}: {len(trials)} trials succeeded on {len(train)} rows")
+        return pool
+
+    def weigh(self, predictions: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray:
+        """Run auto-sklearn's greedy ensemble selection, on the dataset's own metric."""
+        loss = loss_for(self._info.metric)
+        scorer = metrics.make_scorer(
+            "loss",
+            loss,
+            optimum=0,
+            worst_possible_result=2,
+            greater_is_better=False,
+            needs_proba=True,
+        )
+        selection = EnsembleSelection(
+            constants.MULTICLASS_CLASSIFICATION,
+            scorer,
+            backend=None,
+            ensemble_size=SELECTION_ROUNDS,
+            random_state=self._info.seed,
+        )
+        return selection.fit(list(predictions), y, list(range(len(predictions))), runs=[]).weights_
+
+    def _collect(self, job: tuple[Any, ...], deadline: float) -> list[Trial]:
+        """Run a search in another process until it is done or the deadline falls."""
+        context = multiprocessing.get_context("fork")
+        reports, sender = context.Pipe(duplex=False)
+        process = context.Process(target=self._search, args=(sender, *job))
+        process.start()
+        sender.close()
+        trials = []
+        with reports, suppress(EOFError):
+            while reports.poll(max(0, deadline - time.monotonic())) and (trial := reports.recv()):
+                trials.append(trial)
+        searcher = psutil.Process(process.pid)
+        searcher.suspend()  # so that it starts no new trial while its helpers are killed
+        for doomed in [*searcher.children(recursive=True), searcher]:
+            with suppress(psutil.Error):
+                doomed.kill()
+        process.join()
+        return trials
+
+    def _search(
+        self,
+        sender: Any,
+        data: Rows,
+        n_train: int,
+        categorical: list[bool],
+        seconds: float,
+        warm: bool,
+        folder: Path,
+    ) -> None:
+        """Send a `Trial` for each success, then None. Runs in the forked process."""
+        limit = self._trials if self._searches == 1 else max(2, self._trials // 2)
+
+        def report(smbo: Any, run_info: Any, result: Any, time_left: float) -> None:
+            if result.status.name in ("SUCCESS", "DONOTADVANCE"):
+                number = result.additional_info["num_run"]
+                sender.send(Trial(number, result.cost, run_info.config.get_dictionary()))
+            if len(smbo.runhistory.data) >= limit:
+                sender.send(None)
+
+        def start_smac(**arguments: Any) -> Any:
+            if warm and self._best:  # meta-learning is reused, not computed again
+                space = arguments["scenario_dict"]["cs"]
+                for values in self._best:
+                    with suppress(ValueError, KeyError):  # the space depends a little on the data
+                        arguments["metalearning_configurations"].append(
+                            Configuration(space, values)
+                        )
+            return smbo.get_smac_object(**arguments)
+
+        logging.disable(logging.WARNING)  # thousands of records, each sent through a socket
+        gc.freeze()  # or every trial's fork copies the whole heap as the collector walks it
+        # The default of 512 trees costs eight times as much to fit, store and predict with.
+        for forest in (RandomForest, ExtraTreesClassifier):
+            forest.get_max_iter = staticmethod(lambda: FOREST_TREES)
+        metric = METRICS.get(self._info.metric, metrics.accuracy)
+        if metric is metrics.roc_auc and (data.y.max() > 1 or np.ptp(data.y[n_train:]) == 0):
+            metric = metrics.balanced_accuracy  # its AUC needs exactly two classes
+        memory = psutil.Process().memory_info()
+        allowance = max(256, (self._info.memory_limit - memory.rss / 2**20) / 2)
+        automl = AutoSklearnClassifier(
+            time_left_for_this_task=int(seconds) + 60,
+            per_run_time_limit=int(max(3, min(seconds / 3, 3 + data.X.size / 150_000))),
+            initial_configurations_via_metalearning=(
+                min(META_CONFIGURATIONS, limit * 3 // 5) if warm and not self._best else 0
+            ),
+            # The newest rows validate. A trial that runs out of time keeps what it has learnt.
+            resampling_strategy="holdout-iterative-fit",
+            resampling_strategy_arguments={
+                "shuffle": False,
+                "train_size": (n_train + 0.5) / len(data),
+            },
+            memory_limit=int(memory.vms / 2**20 + allowance),  # it limits the address space
+            dataset_compression=False,
+            include=SHORT_SPACE if seconds < SHORT_SECONDS else FULL_SPACE,
+            metric=metric,
+            ensemble_class=None,
+            load_models=False,
+            tmp_folder=str(folder),
+            delete_tmp_folder_after_terminate=False,
+            get_smac_object_callback=start_smac,
+            get_trials_callback=report,
+            seed=(self._info.seed + 1000 * self._searches) % 2**31,
+            n_jobs=1,
+        )
+        try:
+            with threadpool_limits(1):  # OpenMP's threads do not survive a fork
+                kinds = ["categorical" if flag else "numerical" for flag in categorical]
+                automl.fit(data.X, data.y, feat_type=kinds)
+        finally:
+            sender.send(None)

@@ -1,0 +1,106 @@
+"""Fitted models, and weighted ensembles of them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Loss = Callable[[np.ndarray, np.ndarray], float]
+SELECTION_ROUNDS = 25
+
+
+@dataclass(eq=False)
+class Member:
+    """A fitted classifier with the encoder that it was trained behind.
+
+    `classes` are the class indexes of the classifier's columns; it may not have seen them all.
+    """
+
+    name: str
+    encoder: Any
+    classifier: Any
+    classes: np.ndarray
+    n_classes: int
+    size: int = 0
+    seconds_per_row: float = 0.0
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """Return a probability for every class, and note how long that took."""
+        features = self.encoder.transform(X)
+        started = time.monotonic()
+        probabilities = np.zeros((len(X), self.n_classes), dtype=np.float32)
+        try:
+            probabilities[:, self.classes] = np.nan_to_num(self.classifier.predict_proba(features))
+        except ValueError as error:  # a pipeline can overflow on values far outside its training
+            print(f"{self.name} abstains: {error}")
+        # Padding the count keeps a small call's fixed cost from passing for a cost per row.
+        self.seconds_per_row = (time.monotonic() - started) / max(len(X), 1000)
+        return probabilities
+
+
+class Ensemble:
+    """The members that have weight, heaviest first."""
+
+    def __init__(self, members: Sequence[Member] = (), weights: Any = ()) -> None:
+        pairs = [(member, float(weight)) for member, weight in zip(members, weights) if weight > 0]
+        self.weights = dict(sorted(pairs, key=lambda pair: -pair[1]))
+
+    def predict(self, X: np.ndarray, seconds: float) -> np.ndarray | None:
+        """Average the members that fit in `seconds`. Return None if none does."""
+        deadline = time.monotonic() + seconds
+        parts, weights = [], []
+        for member, weight in self.weights.items():
+            if time.monotonic() + member.seconds_per_row * len(X) < deadline:
+                parts.append(member.predict(X))
+                weights.append(weight)
+        return np.average(parts, axis=0, weights=weights) if parts else None
+
+    def __str__(self) -> str:
+        return ", ".join(f"{member.name} {weight:.2f}" for member, weight in self.weights.items())
+
+
+def select_greedily(predictions: Sequence[np.ndarray], y: np.ndarray, loss: Loss) -> np.ndarray:
+    """Return weights by Caruana's method: again and again, add the member that helps most."""
+    counts, total = np.zeros(len(predictions)), np.zeros_like(predictions[0])
+    for size in range(1, SELECTION_ROUNDS + 1):
+        best = int(np.argmin([loss(y, (total + candidate) / size) for candidate in predictions]))
+        counts[best] += 1
+        total += predictions[best]
+    return counts / counts.sum()
+
+
+def brier(y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Return each row's squared distance between the probabilities and the truth."""
+    squares = np.einsum("ij,ij->i", probabilities, probabilities)
+    return squares - 2 * probabilities[np.arange(len(y)), y] + 1
+
+
+def loss_for(metric: str) -> Loss:
+    """Return the loss that goes with a dataset's metric. The Brier score breaks ties."""
+
+    def loss(y: np.ndarray, probabilities: np.ndarray) -> float:
+        if metric == "auc_metric" and probabilities.shape[1] == 2:
+            wrong = 1 - _auc(y, probabilities[:, 1])
+        elif metric == "bac_metric":
+            counts = np.bincount(y)
+            misses = np.bincount(y, probabilities.argmax(axis=1) != y)
+            wrong = np.mean(misses[counts > 0] / counts[counts > 0])
+        elif metric == "acc_metric":
+            wrong = np.mean(probabilities.argmax(axis=1) != y)
+        else:
+            wrong = 0.0
+        return float(wrong + 1e-4 * brier(y, probabilities).mean(dtype=float))
+
+    return loss
+
+
+def _auc(y: np.ndarray, scores: np.ndarray) -> float:
+    negatives, positives = np.sort(scores[y == 0]), np.sort(scores[y == 1])
+    if not len(negatives) or not len(positives):
+        return 0.5
+    ranks = np.searchsorted(negatives, positives) + np.searchsorted(negatives, positives, "right")
+    return float(ranks.mean() / (2 * len(negatives)))

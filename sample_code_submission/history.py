@@ -1,0 +1,134 @@
+"""The labelled rows seen so far, as one compact matrix of numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+ITEMS_PER_LIST = 3
+MAX_CELLS = 40_000_000
+
+
+class Layout:
+    """Turns frames into matrices, and knows what each matrix column holds.
+
+    Text becomes a *key*, a hash that is the same in every batch and needs no dictionary. A
+    Multi-value column becomes its length and the keys of its first items. NaN is missing.
+
+    Attributes
+    ----------
+    numbers, times, keys
+        The matrix columns of each sort.
+    lists
+        For each Multi-value column, the matrix columns of its items.
+    """
+
+    def __init__(self, feature_types: Sequence[str]) -> None:
+        self._kinds = list(feature_types)
+        self.numbers: list[int] = []
+        self.times: list[int] = []
+        self.keys: list[int] = []
+        self.lists: list[list[int]] = []
+        self.width = 0
+        for kind in self._kinds:
+            {"Time": self.times, "Categorical": self.keys}.get(kind, self.numbers).append(
+                self.width
+            )
+            self.width += 1
+            if kind == "Multi-value":
+                self.lists.append(list(range(self.width, self.width + ITEMS_PER_LIST)))
+                self.width += ITEMS_PER_LIST
+
+    def matrix(self, X: pd.DataFrame) -> np.ndarray:
+        """Return a frame's rows as float64."""
+        blocks = []
+        for position, kind in enumerate(self._kinds):
+            column = X.iloc[:, position]
+            if kind in ("Time", "Numerical"):
+                values = column.to_numpy(float)
+                blocks.append(np.where(np.isfinite(values), values, np.nan).clip(-1e30, 1e30))
+                continue
+            texts = np.asarray(column.cat.categories, dtype=object)
+            table = _keys(texts)[:, None] if kind == "Categorical" else _split(texts)
+            missing = np.full((1, table.shape[1]), np.nan)  # the row that code -1 picks
+            blocks.append(np.vstack([table, missing])[column.cat.codes.to_numpy()])
+        return np.column_stack(blocks)
+
+
+def _keys(texts: np.ndarray) -> np.ndarray:
+    hashes = pd.util.hash_array(texts, categorize=False)
+    return (hashes >> np.uint64(12)).astype(float)  # 52 bits, which a float64 holds exactly
+
+
+def _split(texts: np.ndarray) -> np.ndarray:
+    if not len(texts):
+        return np.empty((0, 1 + ITEMS_PER_LIST))
+    lengths = np.array([text.count(",") + 1 for text in texts])
+    items = np.array(",".join(texts).split(","), dtype=object)
+    table = np.full((len(texts), 1 + ITEMS_PER_LIST), np.nan)
+    table[:, 0] = lengths
+    starts = np.cumsum(lengths) - lengths
+    for place in range(ITEMS_PER_LIST):
+        has = lengths > place
+        table[has, 1 + place] = _keys(items[starts[has] + place])
+    return table
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Labelled rows in time order. Slicing gives `Rows` again."""
+
+    X: np.ndarray
+    y: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, which: Any) -> Rows:
+        return Rows(self.X[which], self.y[which])
+
+    def thinned(self, at_most: float) -> Rows:
+        """Return all rows, or a sample in time order if there are more than `at_most`."""
+        if len(self) <= at_most:
+            return self
+        chosen = np.random.default_rng(0).choice(len(self), int(at_most), replace=False)
+        return self[np.sort(chosen)]
+
+
+class History:
+    """The newest rows, up to `MAX_CELLS` values or a tenth of the memory limit.
+
+    Attributes
+    ----------
+    rows
+        All rows that are kept.
+    latest
+        The newest batch.
+    seen
+        How many rows have been added, forgotten ones included.
+    """
+
+    def __init__(self, info: Any) -> None:
+        self.layout = Layout(info.feature_types)
+        self.n_classes = info.n_classes
+        cells = min(MAX_CELLS, info.memory_limit * 2**20 // 80)
+        self.capacity = max(1000, cells // self.layout.width)
+        self.rows = self.latest = Rows(np.empty((0, self.layout.width)), np.empty(0, dtype=int))
+        self.seen = 0
+
+    def add(self, X: np.ndarray, y: np.ndarray) -> None:
+        """Append a batch, forgetting the oldest rows if there is no room."""
+        new = Rows(X, y)[-self.capacity :]
+        old = self.rows[max(0, len(self.rows) + len(new) - self.capacity) :]
+        self.rows = Rows(np.concatenate([old.X, new.X]), np.concatenate([old.y, new.y]))
+        self.latest = self.rows[-len(new) :]
+        self.seen += len(y)
+
+    def prior(self, rows: int) -> np.ndarray:
+        """Return the class shares as a prediction for `rows` rows."""
+        shares = np.bincount(self.rows.y, minlength=self.n_classes) / len(self.rows)
+        return np.tile(shares, (rows, 1))

@@ -1,0 +1,74 @@
+"""The ``--set`` keys, and the tables of parts that they choose from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from importlib import import_module
+from typing import Any
+
+from detectors import DETECTORS, Detector
+from history import History
+from plan import Plan
+from strategies import AddNew, Base, Replacement, WUAll, WULatest
+
+STRATEGIES = {
+    "base": Base,
+    "replacement": Replacement,
+    "wu-all": WUAll,
+    "wu-latest": WULatest,
+    "add-new": AddNew,
+}
+# A search is named by module and class, and imported only if chosen.
+SEARCHES = {
+    "auto-sklearn": ("autosklearn_search", "AutoSklearn"),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keys of ``--set`` with their defaults.
+
+    Parameters
+    ----------
+    strategy, search, detector
+        A name from the table of that part.
+    window, delta
+        FHDDM's n and δ.
+    trials
+        The most pipelines that the first search tries. Later searches try half as many.
+    """
+
+    strategy: str = "add-new"
+    search: str = "auto-sklearn"
+    detector: str = "fhddm"
+    window: int = 100
+    delta: float = 1e-6
+    trials: int = 25
+
+
+def read_options(params: dict[str, Any]) -> Options:
+    """Check ``info.params``. A mistake is answered with the valid keys or values."""
+    keys = [field.name for field in fields(Options)]
+    for key in params:
+        if key not in keys:
+            raise ValueError(f"unknown --set key {key!r}; use one of {', '.join(keys)}")
+    options = Options(**params)
+    tables: dict[str, Any] = {"strategy": STRATEGIES, "search": SEARCHES, "detector": DETECTORS}
+    for key, table in tables.items():
+        if str(value := getattr(options, key)) not in table:
+            raise ValueError(f"unknown {key} {value!r}; use one of {', '.join(table)}")
+    for key in ("window", "trials"):
+        if not isinstance(value := getattr(options, key), int) or value < 1:
+            raise ValueError(f"--set {key} must be a whole number from 1 up, not {value!r}")
+    if not isinstance(options.delta, float) or not 0 < options.delta < 1:
+        raise ValueError(f"--set delta must be between 0 and 1, not {options.delta!r}")
+    return options
+
+
+def assemble(info: Any, history: History, plan: Plan) -> tuple[Detector, Base]:
+    """Return the detector and the strategy that ``info.params`` asks for."""
+    options = read_options(info.params)
+    module, name = SEARCHES[options.search]
+    search = getattr(import_module(module), name)(info, history.layout, options.trials)
+    detector = DETECTORS[options.detector](options.window, options.delta)
+    return detector, STRATEGIES[options.strategy](info, history, plan, search)

@@ -1,0 +1,63 @@
+"""Sharing the time budget out over the batches to come."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+FIRST_SHARE = 0.2
+FIRST_SECONDS = 24.0
+
+
+class Plan:
+    """Tells each step how long it may take, from ``info.time_left()`` and what predicting costs.
+
+    Attributes
+    ----------
+    batch
+        How many test batches have been predicted.
+    """
+
+    def __init__(self, info: Any) -> None:
+        self.batch = 0
+        self._info = info
+        self._margin = 1.5 + 0.02 * info.time_budget
+        self._batch_cost = 0.0
+        self._last_spent = -1000  # so the first update never waits
+
+    def for_first_search(self) -> float:
+        """Return the seconds for the search on the training data."""
+        left = self._info.time_left() - self._margin
+        return min(max(FIRST_SHARE * left, FIRST_SECONDS), 0.4 * left)
+
+    def for_prediction(self) -> float:
+        """Return the seconds that the members may spend on the batch at hand."""
+        batches_left = self._info.n_test_batches - self.batch
+        return 0.5 * (self._info.time_left() - self._margin) / max(1, batches_left)
+
+    def for_update(self, at_least: float = 0.0) -> float:
+        """Return the seconds for adapting now, or 0 if that is less than `at_least`.
+
+        Updates share equally what predicting will not need. One that cannot afford `at_least`
+        leaves its share to the next, so a tight budget adapts less often instead of never.
+        """
+        batches_left = self._info.n_test_batches - self.batch
+        spare = self._info.time_left() - self._margin - 1.5 * self._batch_cost * batches_left
+        seconds = spare / max(1, batches_left)
+        if seconds < at_least:
+            waited = max(1, self.batch - self._last_spent)
+            if spare * waited / max(1, batches_left - 1 + waited) < at_least:
+                return 0.0
+            seconds = at_least
+        self._last_spent = self.batch
+        return seconds
+
+    @contextmanager
+    def predicting(self) -> Iterator[None]:
+        """Count a batch, and time its prediction."""
+        started = time.monotonic()
+        yield
+        self._batch_cost = max(time.monotonic() - started, 0.7 * self._batch_cost)
+        self.batch += 1

@@ -1,0 +1,32 @@
+"""What a search is: something that yields a pool of fitted models, and can weigh them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from ensemble import Member
+from history import Rows
+
+
+class Search(Protocol):
+    """Finds models.
+
+    Attributes
+    ----------
+    least_seconds
+        The shortest time in which a search is worth starting.
+    """
+
+    least_seconds: float
+
+    def find(self, train: Rows, validation: Rows, seconds: float, warm: bool) -> list[Member]:
+        """Return models fitted on `train`, best on `validation` first. It may find none.
+
+        A `warm` search starts from what meta-learning suggests; any other starts from scratch.
+        """
+
+    def weigh(self, predictions: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray:
+        """Return ensemble weights for the models that made these predictions."""
