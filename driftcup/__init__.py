@@ -12,7 +12,14 @@ from driftcup_ingestion.errors import UsageError
 
 _HOMES = {
     "run": "running",
+    "check": "checking",
+    "pack": "packing",
+    "prepare": "preparing",
     "generate": "generating",
+    "bundle": "bundling",
+    "compare": "comparing",
+    "Entry": "comparing",
+    "init": "starting",
 }
 __all__ = ["UsageError", "__version__"]
 __all__.extend(_HOMES)

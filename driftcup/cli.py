@@ -5,8 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
-from typing import Any, NoReturn
+from typing import Any
 
 import driftcup
 from driftcup_ingestion.cli import guarded
@@ -89,6 +88,30 @@ def _generate(options: Options) -> int:
     return 0
 
 
+def _declare_compare(parser: Parser) -> None:
+    add = parser.add_argument
+    add(
+        "submissions",
+        nargs="+",
+        metavar="SUBMISSION",
+        help="a folder or zip; PATH:KEY=A,B enters it once for each value of a --set key",
+    )
+    add("--data", required=True, metavar="DIR", help="a dataset or a folder of them")
+    add("--out", required=True, metavar="DIR", help="keeps the runs; the same command resumes")
+    add("--seeds", type=int, metavar="N", help="run seeds 0 to N-1 (default: 1)")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--workers", type=int, metavar="N", help="runs at once (default: as cores allow)")
+    where("--scheduler", metavar="ADDRESS", help="use this Dask cluster")
+    add("--retry-failed", action="store_true", help="run again what failed last time")
+    add_options(parser, seed=False)
+
+
+def _compare(options: Options) -> int:
+    result = driftcup.compare(params=parse_params(options.pop("set")), **options)
+    print(f"\n{result}\nReport: {result.out / 'leaderboard.html'}")
+    return 0 if result.ok else 1
+
+
 VERBS: list[tuple[Callable[[Parser], None], Callable[[Options], int], str, str]] = [
     (
         _declare_run,
@@ -101,5 +124,12 @@ VERBS: list[tuple[Callable[[Parser], None], Callable[[Options], int], str, str]]
         _generate,
         "write a synthetic stream with known drift points",
         "generate sea --out data --drift gradual --seed 1",
+    ),
+    (
+        _declare_compare,
+        _compare,
+        "rank submissions and settings over datasets and seeds",
+        "compare baselines/static sample_code_submission:strategy=base,add-new "
+        "--data sample_data --out comparison",
     ),
 ]

@@ -49,7 +49,9 @@ class Chart:
             if value is not None:
                 hint = tag("title", f"batch {batch}: {value:.4g}")
                 colour = RED if batch in failed else BLUE
-                self._add("circle", hint, cx=self._x(batch), cy=self._y(value), r=radius, fill=colour)
+                self._add(
+                    "circle", hint, cx=self._x(batch), cy=self._y(value), r=radius, fill=colour
+                )
 
     def level(self, value: float, label: str) -> None:
         """Draw a dashed level across the chart."""

@@ -58,7 +58,9 @@ def _section(index: int, dataset: DatasetScore, public: bool) -> Markup:
     events = dataset.record.get("events", [])
     if public:
         seen = {(e["batch"], e["kind"]) for e in events if e["kind"] in PUBLIC_EVENTS}
-        events = [{"batch": b, "kind": kind, "message": "", "row": None} for b, kind in sorted(seen)]
+        events = [
+            {"batch": b, "kind": kind, "message": "", "row": None} for b, kind in sorted(seen)
+        ]
     own_warnings = [f"batch {e['batch']}: {e['message']}" for e in events if e["kind"] == "warning"]
     parts = [tag("h2", f"{dataset.name}: {dataset.score:.4f}", id=f"set{index}")]
     if dataset.failed:
@@ -70,7 +72,12 @@ def _section(index: int, dataset: DatasetScore, public: bool) -> Markup:
     parts.append(tag("details", tag("summary", "Every batch"), _batch_table(dataset)))
     if events:
         rows = (
-            [e["batch"] or "training", NONE if e["row"] is None else e["row"], e["kind"], e["message"]]
+            [
+                e["batch"] or "training",
+                NONE if e["row"] is None else e["row"],
+                e["kind"],
+                e["message"],
+            ]
             for e in events
         )
         listing = table(["Batch", "Row", "Event", "Message"], rows)
@@ -120,7 +127,10 @@ def _cost_charts(record: dict[str, Any]) -> Markup:
     peaks = [record["fit_memory_mb"], *(batch["peak_memory_mb"] for batch in batches)]
     memory = Chart(0, last, [0, *peaks], height=100)
     halves = []
-    for title, chart, values in (("Time used (s)", time, used), ("Peak memory (MB)", memory, peaks)):
+    for title, chart, values in (
+        ("Time used (s)", time, used),
+        ("Peak memory (MB)", memory, peaks),
+    ):
         chart.line(values, BLUE)
         chart.dots(values, failed)
         halves.append(tag("div", tag("h3", title), chart.html(title)))

@@ -1,0 +1,90 @@
+"""Sending a comparison's jobs to Dask, on a local cluster or an existing one."""
+
+from __future__ import annotations
+
+import logging
+import tempfile
+import uuid
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack
+from functools import partial
+
+import dask
+from distributed import Client, KilledWorker, LocalCluster, as_completed
+
+from driftcup_ingestion.cores import usable_cores
+from driftcup_ingestion.environment import Echo
+from driftcup_ingestion.errors import UsageError
+
+from .jobs import Job, Result, execute
+
+LOOPBACK = "127.0.0.1"
+CONNECT_SECONDS = 10
+# Dask's profiler and its frequent self-checks would take time from the cores that runs are on.
+QUIET = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.system-monitor.gil.enabled": False,
+    # A worker that is handed one job at a time never has a queue while another is idle.
+    "distributed.scheduler.worker-saturation": 1.0,
+}
+
+
+def dispatch(
+    jobs: Sequence[Job], workers: int | None, scheduler: str | None, echo: Echo
+) -> Generator[tuple[Job, Result], None, None]:
+    """Yield each job with its result, as it finishes. Dask repeats the job of a lost worker."""
+    with ExitStack() as stack:
+        stack.enter_context(dask.config.set(QUIET))
+        client = _connect(scheduler) if scheduler else _start(jobs, workers, stack, echo)
+        stack.enter_context(client)
+        if scheduler and not client.nthreads():
+            echo(f"Waiting for a worker to join {scheduler} ...")
+        batch = uuid.uuid4().hex[:8]
+        futures = {
+            client.submit(partial(execute, job), key=f"run-{batch}{index}", priority=-index): job
+            for index, job in enumerate(jobs)
+        }
+        for future in as_completed(futures, loop=client.loop):
+            job = futures[future]
+            try:
+                yield job, future.result()
+            except KilledWorker:
+                raise UsageError(
+                    f"workers died again and again under {job.entry} on {job.dataset}; lower "
+                    "--memory-limit and run the same command, which keeps the finished runs"
+                ) from None
+            future.release()  # or Dask would run it again if its worker were lost
+
+
+def _connect(address: str) -> Client:
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UsageError(
+            f"--scheduler {address}: {error}; start one with `dask scheduler`, or use --workers"
+        ) from None
+
+
+def _start(jobs: Sequence[Job], workers: int | None, stack: ExitStack, echo: Echo) -> Client:
+    room = max(1, len(usable_cores()) // (jobs[0].settings.cores or 1))
+    if workers and workers > room:
+        echo(f"Note: this machine has cores for {room} runs at once, so {room} workers are used")
+    # Every address is given: left to itself, Dask finds its own by aiming a socket at a public one.
+    scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="driftcup-dask-"))
+    cluster = LocalCluster(
+        n_workers=min(workers or room, room, len(jobs)),
+        threads_per_worker=1,
+        processes=True,
+        protocol="tcp://",
+        host=LOOPBACK,
+        scheduler_port=0,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0", "dashboard": False},
+        worker_dashboard_address=None,
+        memory_limit=0,
+        local_directory=scratch,
+        silence_logs=logging.CRITICAL,
+    )
+    return Client(stack.enter_context(cluster), set_as_default=False)

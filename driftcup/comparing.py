@@ -1,0 +1,169 @@
+"""``driftcup compare``: submissions × settings × datasets × seeds."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from driftcup_ingestion.dataset import Dataset
+from driftcup_ingestion.environment import Echo
+from driftcup_ingestion.errors import SubmissionError, UsageError
+from driftcup_ingestion.ingest import choose_interpreter
+from driftcup_ingestion.reader import BatchReader
+from driftcup_ingestion.settings import Settings, parse_params
+from driftcup_ingestion.submission import locate
+
+from .cluster import dispatch
+from .jobs import Job, Result, dataset_digest, job_key, stored_result, submission_digest
+from .kit import PathLike
+from .leaderboard import Comparison
+from .ranking import Run
+from .running import open_datasets, speaker
+
+MAX_RUNS = 100_000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of the leaderboard: a submission under one setting."""
+
+    name: str
+    submission: PathLike
+    params: dict[str, Any] = field(default_factory=dict)
+
+
+def compare(
+    submissions: Sequence[PathLike | Entry],
+    data: PathLike,
+    out: PathLike,
+    *,
+    seeds: int = 1,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    retry_failed: bool = False,
+    quiet: bool = False,
+    **settings: Any,
+) -> Comparison:
+    """Run every submission on every dataset with every seed, and rank them.
+
+    Local workers are new processes that import the calling script, so a script must call this
+    under ``if __name__ == "__main__":``.
+
+    Parameters
+    ----------
+    submissions
+        Folders, zips or `Entry` objects. ``"PATH:KEY=A,B"`` enters a submission once per value.
+    out
+        Gets the leaderboard, and keeps each finished run so that it is not run again.
+    seeds
+        How many seeds, from 0 up.
+    workers, scheduler
+        The size of a local Dask cluster, or the address of an existing one.
+    retry_failed
+        Run again the kept runs that failed.
+    **settings
+        As for `run`, except ``seed``. ``cores`` defaults to 1.
+    """
+    echo, out = speaker(quiet), Path(out).resolve()
+    if seeds < 1 or (workers is not None and workers < 1) or (workers and scheduler):
+        raise UsageError("give --seeds from 1 up, and either --workers from 1 up or --scheduler")
+    common = _portable(Settings(**{"cores": 1, **settings}))
+    entries, datasets = _entries(submissions), open_datasets(data)
+    if len(entries) * len(datasets) * seeds > MAX_RUNS:
+        raise UsageError(f"that is over the limit of {MAX_RUNS:,} runs; compare fewer at a time")
+    jobs = _jobs(entries, datasets, seeds, common, out)
+
+    results: dict[Path, Result] = {}
+    for job in jobs:
+        kept = stored_result(job.folder)
+        if kept and (kept.status == "ok" or not retry_failed):
+            results[job.folder] = kept
+    pending = list({job.folder: job for job in jobs if job.folder not in results}.values())
+    echo(f"{len(jobs)} runs, {len(pending)} to do")
+    if pending:
+        _preflight(pending, datasets, build=not scheduler, echo=echo)
+        (out / "runs").mkdir(parents=True, exist_ok=True)
+        with closing(dispatch(pending, workers, scheduler, echo)) as finished:
+            for count, (job, result) in enumerate(finished, 1):
+                results[job.folder] = result
+                outcome = f"{result.score:.4f}" if result.status == "ok" else result.status
+                echo(
+                    f"[{count}/{len(pending)}] {job.entry} on {job.dataset}, "
+                    f"seed {job.settings.seed}: {outcome} ({result.seconds:.1f} s)"
+                )
+    runs = [
+        Run(job.entry, job.dataset, job.settings.seed, job.folder.name, results[job.folder])
+        for job in jobs
+    ]
+    comparison = Comparison(runs, out)
+    comparison.save()
+    return comparison
+
+
+def _portable(settings: Settings) -> Settings:
+    """Make paths absolute, since a worker has another working folder."""
+    python = settings.python
+    if python and os.sep in str(python):
+        python = os.path.abspath(os.path.expanduser(python))
+    return replace(settings, python=python, allow_read=[*map(os.path.abspath, settings.allow_read)])
+
+
+def _entries(submissions: Sequence[PathLike | Entry]) -> list[Entry]:
+    entries: list[Entry] = []
+    for given in [submissions] if isinstance(submissions, (str, os.PathLike)) else submissions:
+        entries += [given] if isinstance(given, Entry) else _expand(os.fspath(given))
+    counts = Counter(entry.name for entry in entries)
+    for index, entry in enumerate(entries):
+        if counts[entry.name] > 1:  # such as alice/model and bob/model
+            entries[index] = replace(entry, name=f"{Path(entry.submission).parent}/{entry.name}")
+    names = Counter(entry.name for entry in entries)
+    if len(names) < max(1, len(entries)):
+        twice = [name for name, count in names.items() if count > 1]
+        raise UsageError(f"give at least one submission, and each only once (repeated: {twice})")
+    return entries
+
+
+def _expand(text: str) -> list[Entry]:
+    """Turn ``PATH:KEY=A,B:OTHER=C`` into an entry for each combination of values."""
+    path, *axes = [text] if os.path.exists(text) else re.split(r":(?=[\w.-]+=)", text)
+    choices = [
+        [f"{key}={value}" for value in values.split(",")]
+        for key, _, values in (axis.partition("=") for axis in axes)
+    ]
+    name = locate(Path(path)).name.removesuffix(".zip")
+    return [
+        Entry(" ".join([name, *pairs]), path, parse_params(pairs))
+        for pairs in itertools.product(*choices)
+    ]
+
+
+def _jobs(
+    entries: list[Entry], datasets: list[Dataset], seeds: int, common: Settings, out: Path
+) -> list[Job]:
+    hidden = (out, *sorted(set().union(*(dataset.folders() for dataset in datasets))))
+    paths = {entry.name: locate(Path(entry.submission)) for entry in entries}
+    code = {path: submission_digest(path, hidden) for path in set(paths.values())}
+    data = {dataset.name: dataset_digest(dataset) for dataset in datasets}
+    jobs = []
+    for seed, dataset, entry in itertools.product(range(seeds), datasets, entries):
+        settings = replace(common, seed=seed, params={**common.params, **entry.params})
+        path, source = paths[entry.name], dataset.folder.resolve()
+        folder = out / "runs" / job_key(code[path], data[dataset.name], settings)
+        jobs.append(Job(entry.name, path, dataset.name, source, settings, folder, hidden))
+    return jobs
+
+
+def _preflight(jobs: list[Job], datasets: list[Dataset], build: bool, echo: Echo) -> None:
+    """Refuse bad data before any model starts, and build environments where the user can see."""
+    for dataset in datasets:
+        BatchReader([dataset])
+    for job in {job.submission: job for job in jobs if build}.values():
+        with suppress(SubmissionError):  # it will become that submission's rows
+            choose_interpreter(job.submission, job.settings, set(job.hidden), echo)

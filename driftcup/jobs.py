@@ -1,0 +1,132 @@
+"""One run of a comparison: its identity, and the function that a Dask worker calls."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from driftcup_ingestion.cores import claim_cores
+from driftcup_ingestion.dataset import Dataset
+from driftcup_ingestion.errors import SubmissionError, UsageError
+from driftcup_ingestion.settings import Settings
+from driftcup_ingestion.submission import unpack
+
+from .running import open_datasets, run_on
+
+FORMAT_VERSION = 1
+RESULT = "result.json"
+# These failures come from the machine, not the submission, so they are not kept.
+PASSING_FAILURES = ("environment_error", "import_error")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One submission, under one setting, on one dataset, with one seed.
+
+    `folder` is named after the content of all four, so a finished job is found there again.
+    """
+
+    entry: str
+    submission: Path
+    dataset: str
+    data: Path
+    settings: Settings
+    folder: Path
+    hidden: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a job gave. A failure is a result too, with its cause and the worst scores."""
+
+    status: str
+    cause: str
+    metric: str
+    score: float
+    batch_scores: list[float | None]
+    seconds: float
+    peak_memory_mb: float
+
+
+def job_key(submission: str, dataset: str, settings: Settings) -> str:
+    """Name a job from the digests of its submission and dataset, and from its settings."""
+    text = json.dumps([submission, dataset, asdict(settings)], sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+def submission_digest(submission: Path, hidden: Iterable[Path]) -> str:
+    """Hash the files that a child would get. A broken submission is hashed by its fault."""
+    with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
+        try:
+            unpack(submission, Path(temporary), set(hidden))
+        except SubmissionError as failure:
+            return str(failure)
+        return _digest(Path(temporary), Path(temporary).rglob("*"))
+
+
+def dataset_digest(dataset: Dataset) -> str:
+    """Hash the files that a run reads."""
+    described = [f"{dataset.name}_{end}" for end in ("public.info", "feat.type", "feat.name")]
+    batches = [path for batch in dataset.batches for path in (batch.path, batch.label_path)]
+    return _digest(dataset.folder, [*batches, *(dataset.folder / name for name in described)])
+
+
+def stored_result(folder: Path) -> Result | None:
+    """Return the result that an earlier comparison left in a job's folder, if any."""
+    try:
+        stored: dict[str, Any] = json.loads((folder / RESULT).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    if stored.pop("format_version") > FORMAT_VERSION:
+        raise UsageError(f"{folder} was written by a newer driftcup; upgrade to open it")
+    return Result(**stored)
+
+
+def execute(job: Job) -> Result:
+    """Run a job on cores of its own, and put its folder in place once it is whole."""
+    if not job.submission.exists() or not job.data.is_dir() or not job.folder.parent.is_dir():
+        raise UsageError(
+            f"the worker on {os.uname().nodename} cannot see {job.submission}, {job.data} and "
+            f"{job.folder.parent}; workers need all three under the same paths"
+        )
+    datasets = [dataset for dataset in open_datasets(job.data) if dataset.name == job.dataset]
+    with claim_cores(job.settings.cores, wait=True):
+        # An attempt has its own folder, in case a worker that was given up is still at it.
+        attempt = Path(tempfile.mkdtemp(prefix=f".{job.folder.name}-", dir=job.folder.parent))
+        run = run_on(job.submission, datasets, attempt, job.settings, lambda _: None, job.hidden)
+    (record,), (scored,) = run.record.datasets, run.details.datasets
+    result = Result(
+        status=record.status,
+        cause=": ".join(filter(None, [record.cause, record.detail])),
+        metric=scored.metric,
+        score=scored.score,
+        batch_scores=[batch.score for batch in scored.batches],
+        seconds=record.seconds,
+        peak_memory_mb=record.peak_memory_mb,
+    )
+    if result.status not in PASSING_FAILURES:
+        stored = {"format_version": FORMAT_VERSION, **asdict(result)}
+        (attempt / RESULT).write_text(json.dumps(stored, indent=1))
+    shutil.rmtree(job.folder, ignore_errors=True)
+    attempt.chmod(job.folder.parent.stat().st_mode)
+    attempt.rename(job.folder)
+    for abandoned in job.folder.parent.glob(f".{job.folder.name}-*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
+    return result
+
+
+def _digest(root: Path, paths: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(filter(Path.is_file, paths)):
+        digest.update(os.fsencode(f"{path.relative_to(root)}\0{path.stat().st_size}\0"))
+        with path.open("rb") as file:
+            while block := file.read(1 << 20):
+                digest.update(block)
+    return digest.hexdigest()

@@ -1,0 +1,146 @@
+"""A comparison's leaderboard: in the terminal, as CSV, as JSON and as a page."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from driftcup_ingestion.files import write_atomically
+from driftcup_ingestion.log import printable
+from driftcup_scoring.page import Markup, document, fragment, table, tag
+
+from .ranking import LEVEL, Cell, Run, friedman, rank
+
+FORMAT_VERSION = 1
+LEGEND = (
+    "Scores are means over seeds (± one standard deviation). * is best on the dataset; ~ is behind "
+    f"the best by no more than noise (t-test paired over batches, Holm-corrected, p ≥ {LEVEL})."
+)
+
+
+class Comparison:
+    """The runs of a comparison and their ranking. In Jupyter it shows itself as a table.
+
+    Attributes
+    ----------
+    runs
+        Every run, failures included.
+    standings
+        The entries, best first.
+    """
+
+    def __init__(self, runs: Sequence[Run], out: Path) -> None:
+        self.runs, self.out = list(runs), out
+        self.standings = rank(runs)
+        self._datasets = list(self.standings[0].cells)
+        self._failed = [run for run in runs if run.result.status != "ok"]
+
+    @property
+    def ok(self) -> bool:
+        """Whether every run finished."""
+        return not self._failed
+
+    def folder(self, run: Run) -> Path:
+        """Return where a run's predictions, log and report are."""
+        return self.out / "runs" / run.key
+
+    def save(self) -> None:
+        """Write the leaderboard as CSV and HTML, and every run as CSV and JSON."""
+        stored = {"format_version": FORMAT_VERSION, "runs": [asdict(run) for run in self.runs]}
+        for name, text in {
+            "comparison.json": json.dumps(stored, indent=1),
+            "leaderboard.csv": _csv(self._leaderboard_rows()),
+            "runs.csv": _csv(self._run_rows()),
+            "leaderboard.html": document("Leaderboard", tag("h1", "Leaderboard"), *self._html()),
+        }.items():
+            write_atomically(self.out / name, text.encode(errors="replace"))
+
+    def __repr__(self) -> str:
+        rows = [[printable(cell, 80) for cell in row] for row in self._table()]
+        widths = [max(map(len, column)) for column in zip(*rows)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        failures = [
+            printable("{} on {}, seed {}: {}".format(*row), 400) for row in self._failures()
+        ]
+        return "\n".join([*lines, "", LEGEND, self._verdict(), *failures])
+
+    def _repr_html_(self) -> str:
+        return fragment(*self._html())
+
+    def _html(self) -> list[Markup]:
+        header, *rows = self._table()
+        unbroken = [
+            [row[0], *(c.replace(" ", "\N{NO-BREAK SPACE}") for c in row[1:])] for row in rows
+        ]
+        parts = [table(header, unbroken), tag("p", LEGEND, " ", self._verdict(), class_="quiet")]
+        if self._failed:
+            listing = table(["Entry", "Dataset", "Seed", "Cause"], self._failures())
+            parts += [tag("h2", "Failed runs"), listing]
+        return parts
+
+    def _table(self) -> list[list[str]]:
+        header = ["Entry", "Mean rank", *self._datasets, "Time (s)", "Peak (MB)", "Failed"]
+        return [header] + [
+            [
+                line.entry,
+                f"{line.mean_rank:.2f}",
+                *(self._cell(line.cells[dataset], dataset) for dataset in self._datasets),
+                f"{line.seconds:.1f}",
+                f"{line.peak_memory_mb:.0f}",
+                str(line.failures),
+            ]
+            for line in self.standings
+        ]
+
+    def _cell(self, cell: Cell, dataset: str) -> str:
+        text = f"{cell.mean:.4f}" + ("" if cell.spread is None else f" ±{cell.spread:.4f}")
+        if cell.rank == min(line.cells[dataset].rank for line in self.standings):
+            return f"{text} *"
+        return f"{text} ~" if cell.p_value is None or cell.p_value >= LEVEL else text
+
+    def _verdict(self) -> str:
+        test = friedman(self.standings)
+        if not test:
+            return "Friedman's test across datasets needs three entries and two datasets."
+        p_value, difference = test
+        if p_value >= LEVEL:
+            return f"Friedman's test: p = {p_value:.2g}, so the order of mean ranks may be noise."
+        return (
+            f"Friedman's test: p = {p_value:.2g}. Mean ranks that differ by more than "
+            f"{difference:.2f} differ by more than noise (Nemenyi)."
+        )
+
+    def _failures(self) -> list[tuple[str, str, int, str]]:
+        return [(run.entry, run.dataset, run.seed, run.result.cause) for run in self._failed]
+
+    def _leaderboard_rows(self) -> Iterable[Sequence[object]]:
+        ends = ("", "_spread", "_rank", "_p_value")
+        per_dataset = [dataset + end for dataset in self._datasets for end in ends]
+        yield ["entry", "mean_rank", *per_dataset, "seconds", "peak_memory_mb", "failures"]
+        for line in self.standings:
+            cells = [value for cell in line.cells.values() for value in asdict(cell).values()]
+            costs = [round(line.seconds, 3), line.peak_memory_mb, line.failures]
+            yield [line.entry, line.mean_rank, *cells, *costs]
+
+    def _run_rows(self) -> Iterable[Sequence[object]]:
+        facts = ["score", "metric", "status", "cause", "seconds", "peak_memory_mb"]
+        yield ["entry", "dataset", "seed", *facts, "folder"]
+        for run in self.runs:
+            values = [getattr(run.result, fact) for fact in facts]
+            yield [run.entry, run.dataset, run.seed, *values, f"runs/{run.key}"]
+
+
+def _csv(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([map(_no_formula, row) for row in rows])
+    return text.getvalue()
+
+
+def _no_formula(cell: object) -> object:
+    """Put a quote before text that a spreadsheet would take for a formula."""
+    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if risky else cell

@@ -1,0 +1,132 @@
+"""Ranks, and whether the gaps between entries are larger than noise."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from .jobs import Result
+
+LEVEL = 0.05
+DECIMALS = 10  # scores that agree this far are tied, as on Codabench
+
+
+@dataclass(frozen=True)
+class Run:
+    """One result, with what it belongs to. `key` names its folder under ``runs/``."""
+
+    entry: str
+    dataset: str
+    seed: int
+    key: str
+    result: Result
+
+
+@dataclass(frozen=True)
+class Cell:
+    """An entry on one dataset.
+
+    Attributes
+    ----------
+    mean, spread
+        The score's mean and standard deviation over seeds; one seed has no spread.
+    p_value
+        Of the gap to the dataset's best entry: a t-test paired over batches, with Holm's
+        correction. None for the best entry, and where there is one batch only.
+    """
+
+    mean: float
+    spread: float | None
+    rank: float
+    p_value: float | None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An entry's line. `seconds` is the mean of its runs and `peak_memory_mb` their highest."""
+
+    entry: str
+    mean_rank: float
+    cells: dict[str, Cell]
+    seconds: float
+    peak_memory_mb: float
+    failures: int
+
+
+def rank(runs: Sequence[Run]) -> list[Standing]:
+    """Order the entries by mean rank over datasets. Tied scores share their ranks."""
+    grouped: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    for run in runs:
+        grouped[run.dataset][run.entry].append(run.result)
+    columns = {dataset: _cells(by_entry) for dataset, by_entry in grouped.items()}
+    standings = []
+    for entry in dict.fromkeys(run.entry for run in runs):
+        cells = {dataset: column[entry] for dataset, column in columns.items()}
+        results = [result for by_entry in grouped.values() for result in by_entry[entry]]
+        standings.append(
+            Standing(
+                entry=entry,
+                mean_rank=float(np.mean([cell.rank for cell in cells.values()])),
+                cells=cells,
+                seconds=float(np.mean([result.seconds for result in results])),
+                peak_memory_mb=max(result.peak_memory_mb for result in results),
+                failures=sum(result.status != "ok" for result in results),
+            )
+        )
+    return sorted(standings, key=lambda standing: standing.mean_rank)
+
+
+def friedman(standings: Sequence[Standing]) -> tuple[float, float] | None:
+    """Return Friedman's p-value and Nemenyi's critical difference of mean ranks.
+
+    None unless there are three entries and two datasets.
+    """
+    ranks = np.array([[cell.rank for cell in standing.cells.values()] for standing in standings])
+    entries, datasets = ranks.shape
+    if entries < 3 or datasets < 2:
+        return None
+    p_value = stats.friedmanchisquare(*ranks).pvalue if np.ptp(ranks) else 1.0
+    quantile = stats.studentized_range.ppf(1 - LEVEL, entries, np.inf) / math.sqrt(2)
+    return float(p_value), float(quantile * math.sqrt(entries * (entries + 1) / (6 * datasets)))
+
+
+def _cells(by_entry: dict[str, list[Result]]) -> dict[str, Cell]:
+    scores = np.array([[result.score for result in results] for results in by_entry.values()])
+    means = scores.mean(axis=1)
+    ranks = stats.rankdata(-means.round(DECIMALS))
+    batches = [
+        np.mean([[s for s in result.batch_scores if s is not None] for result in results], axis=0)
+        for results in by_entry.values()
+    ]
+    best = int(ranks.argmin())
+    others = [index for index in range(len(means)) if index != best and len(batches[best]) > 1]
+    p_values = _holm({index: _paired(batches[best] - batches[index]) for index in others})
+    return {
+        entry: Cell(
+            mean=float(means[index]),
+            spread=float(scores[index].std(ddof=1)) if scores.shape[1] > 1 else None,
+            rank=float(ranks[index]),
+            p_value=p_values.get(index),
+        )
+        for index, entry in enumerate(by_entry)
+    }
+
+
+def _paired(gaps: np.ndarray) -> float:
+    gaps = gaps.round(DECIMALS)
+    if not np.ptp(gaps):  # no variance, which leaves a t-test undefined
+        return 0.0 if gaps[0] else 1.0
+    return float(stats.ttest_1samp(gaps, 0).pvalue)
+
+
+def _holm(p_values: dict[int, float]) -> dict[int, float]:
+    adjusted, highest = {}, 0.0
+    for passed, index in enumerate(sorted(p_values, key=p_values.__getitem__)):
+        highest = max(highest, min(1.0, (len(p_values) - passed) * p_values[index]))
+        adjusted[index] = highest
+    return adjusted
