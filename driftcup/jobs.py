@@ -73,9 +73,7 @@ def submission_digest(submission: Path, hidden: Iterable[Path]) -> str:
 
 def dataset_digest(dataset: Dataset) -> str:
     """Hash the files that a run reads."""
-    described = [f"{dataset.name}_{end}" for end in ("public.info", "feat.type", "feat.name")]
-    batches = [path for batch in dataset.batches for path in (batch.path, batch.label_path)]
-    return _digest(dataset.folder, [*batches, *(dataset.folder / name for name in described)])
+    return _digest(dataset.folder, dataset.files())
 
 
 def stored_result(folder: Path) -> Result | None:

@@ -79,7 +79,7 @@ def main():
         allow_read=[str(searches)],
     )
     print(comparison)
-    from findings import report  # noqa
+    from findings import report
 
     report(comparison, searches)
 

@@ -56,10 +56,19 @@ class Dataset:
         """Whether text fields are percent-encoded, which lets them hold spaces."""
         return self.info.get("text_encoding") == "percent"
 
+    def descriptions(self) -> list[Path]:
+        """The files that describe the dataset to ingestion: the info, kinds and column names."""
+        ends = (INFO_SUFFIX, "_feat.type", "_feat.name")
+        return [path for end in ends if (path := self.folder / (self.name + end)).exists()]
+
+    def files(self) -> list[Path]:
+        """Every file that a run reads."""
+        batches = [path for batch in self.batches for path in (batch.path, batch.label_path)]
+        return self.descriptions() + batches
+
     def folders(self) -> set[Path]:
         """Every real folder that holds a file of this dataset, behind symbolic links too."""
-        paths = [path for batch in self.batches for path in (batch.path, batch.label_path)]
-        return {self.folder.resolve(), *(path.resolve().parent for path in paths)}
+        return {self.folder.resolve(), *(path.resolve().parent for path in self.files())}
 
 
 def find_datasets(data: Path, hidden: Path | None = None) -> list[Dataset]:

@@ -26,12 +26,13 @@ class Run:
     """A folder of predictions, with ingestion's record of them if there is one.
 
     A `hosted` run belongs to a bundle: only a record signed with the bundle's key counts, and the
-    report is public.
+    report is public. Its leaderboard has `columns` dataset columns, which all its phases share.
     """
 
     folder: Path
     record: dict[str, Any] | None
     hosted: bool
+    columns: int = 0
 
     def dataset(self, name: str) -> dict[str, Any]:
         """Return the record's entry for a dataset; empty if it has none."""
@@ -78,8 +79,9 @@ def open_run(folder: Path, reference_folder: Path) -> Run:
     """Open a folder of predictions. A bundle's reference data carries the key that signs them."""
     for manifest in (reference_folder / MANIFEST, reference_folder.parent / MANIFEST):
         if manifest.is_file():
-            key = bytes.fromhex(json.loads(manifest.read_bytes())["key"])
-            return Run(folder, _signed_record(folder, key), hosted=True)
+            secret = json.loads(manifest.read_bytes())
+            record = _signed_record(folder, bytes.fromhex(secret["key"]))
+            return Run(folder, record, hosted=True, columns=secret["columns"])
     if not folder.is_dir():
         raise ScoringError(f"{folder} is not a folder; run the ingestion program first")
     path = folder / "run.json"

@@ -53,7 +53,10 @@ class Scores:
 
     def leaderboard_row(self) -> dict[str, float]:
         """Return what the platforms read: ``set1_score``, ``set2_score``, ..., ``Duration``."""
-        row = {f"set{index}_score": d.score for index, d in enumerate(self.datasets, 1)}
+        # A column that this phase has no dataset for is 0 for everyone; n/a would upset the order.
+        values = [dataset.score for dataset in self.datasets]
+        values += [0.0] * (self.run.columns - len(values))
+        row = {f"set{index}_score": value for index, value in enumerate(values, 1)}
         return {**row, "Duration": self.run.duration()}
 
 

@@ -1,0 +1,292 @@
+"""Checking a bundle against the rules in Codabench's and CodaLab's source."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+import zipfile
+from collections.abc import Sequence
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+import yaml
+from dateutil import parser
+
+from .competition import IMAGE_SIGNATURES, PAGES
+from .findings import Report
+from .platforms import PARTS
+
+SHARED_QUEUE_SECONDS = 600
+MAX_BYTES = 200 << 30
+COMPUTATIONS = ("avg", "sum", "min", "max", "avg_rank")
+CODALAB_KEYS = {
+    *("title", "description", "image", "html", "phases", "leaderboard", "admin_names", "reward"),
+    *("start_date", "end_date", "has_registration", "competition_docker_image", "url_redirect"),
+    *("force_submission_to_leaderboard", "disallow_leaderboard_modifying", "anonymous_leaderboard"),
+    *("enable_detailed_results", "enable_forum", "enable_teams", "enable_per_submission_metadata"),
+    *("allow_teams", "allow_organizer_teams", "allow_public_submissions", "require_team_approval"),
+    *("hide_top_three", "hide_chart", "show_datasets_from_yaml", "published"),
+}
+CODALAB_PHASE_KEYS = {
+    *PARTS,
+    *("phasenumber", "label", "description", "start_date", "color", "datasets", "starting_kit"),
+    *("public_data", "is_scoring_only", "auto_migration", "execution_time_limit"),
+    *("max_submissions", "max_submissions_per_day", "max_submission_size", "phase_never_ends"),
+    *("leaderboard_management_mode", "force_best_submission_to_leaderboard"),
+}
+Definition = dict[str, Any]
+
+
+def check_bundle(path: Path) -> Report:
+    """Check a bundle, zipped or not. ``version: 2`` means Codabench, and its absence CodaLab."""
+    report = Report(f"bundle {path}")
+    with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
+        root = path if path.is_dir() else Path(temporary)
+        try:
+            if not path.is_dir():
+                _extract(path, root, report)
+            if not (root / "competition.yaml").is_file():
+                report.error("layout", "competition.yaml must be at the top; zip without a folder")
+            elif report.ok:
+                definition = yaml.safe_load((root / "competition.yaml").read_bytes())
+                codabench = "version" in definition or "tasks" in definition
+                (_Codabench if codabench else _CodaLab)(root, report).check(definition)
+        except (yaml.YAMLError, zipfile.BadZipFile) as error:
+            report.error("layout", f"the bundle cannot be read: {error}")
+        except (AttributeError, TypeError, ValueError, OverflowError) as error:
+            report.error("layout", f"competition.yaml has a value of the wrong sort ({error})")
+    return report
+
+
+def _extract(path: Path, root: Path, report: Report) -> None:
+    with zipfile.ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
+            report.error("layout", f"the bundle unpacks to more than {MAX_BYTES >> 30} GB")
+            return
+        archive.extractall(root)
+        first = next((name for name in archive.namelist() if ".yaml" in name), "")
+        if not first.endswith("competition.yaml"):
+            report.warn("layout", f"CodaLab would take {first} for the definition; zip it later")
+
+
+class _Rules:
+    """The checks that both platforms share."""
+
+    def __init__(self, root: Path, report: Report) -> None:
+        self.root, self.report = root, report
+
+    def require(self, mapping: Definition, keys: Sequence[str], place: str) -> bool:
+        missing = [key for key in keys if mapping.get(key) in (None, "", [], {})]
+        if missing:
+            self.report.error("required", f"{place} lacks {', '.join(missing)}; add it")
+        return not missing
+
+    def unique(self, values: Sequence[Any], what: str) -> None:
+        if len(set(values)) < len(values):
+            self.report.error("unique", f"{what} must all differ; found {list(values)}")
+
+    def short(self, text: Any, limit: int, what: str) -> None:
+        if len(str(text)) > limit:
+            self.report.error("length", f"{what} is over {limit} characters; shorten it")
+
+    def file(self, name: str) -> Path | None:
+        path = self.root / name
+        if not path.exists() or (path.is_file() and not path.stat().st_size):
+            self.report.error("files", f"{name} is missing from the bundle, or empty")
+            return None
+        return path
+
+    def image(self, name: str) -> None:
+        path = self.file(name)
+        if path and not path.read_bytes().startswith((*IMAGE_SIGNATURES, b"GIF8", b"RIFF")):
+            self.report.error("image", f"{name} is not a raster image; use PNG or JPEG")
+
+    def docker_image(self, name: str) -> None:
+        if re.fullmatch(r"|codalab/codalab-legacy(:(latest|py3|py37))?", name):
+            self.report.error("image", "that Docker image's Python is too old; name one with 3.9+")
+
+    def contents(self, name: str) -> dict[str, bytes]:
+        """List a part's files. Only those that describe a program are read."""
+        path = self.file(name)
+        if not path:
+            return {}
+        if path.is_dir():
+            files = {str(p.relative_to(path)): p for p in path.rglob("*") if p.is_file()}
+            return {
+                n: p.read_bytes() if n.startswith("metadata") else b"" for n, p in files.items()
+            }
+        with zipfile.ZipFile(path) as archive:
+            return {
+                n: archive.read(n) if n.startswith("metadata") else b"" for n in archive.namelist()
+            }
+
+    def parts(self, task: Definition, metadata_names: Sequence[str]) -> dict[str, list[str]]:
+        """Check a task's programs and data, and return the file names in each."""
+        parts = {part: self.contents(task[part]) for part in PARTS if task.get(part)}
+        for program in (part for part in PARTS[:2] if parts.get(part)):
+            text = next((parts[program][n] for n in metadata_names if n in parts[program]), b"")
+            command = (yaml.safe_load(text) or {}).get("command", "")
+            if not command:
+                self.report.error(
+                    "program", f"{task[program]} needs a metadata file with a command at its top"
+                )
+            if "$input_data" in command:
+                self.report.error("program", f"{task[program]}: write $input, not $input_data")
+        names = {part: list(files) for part, files in parts.items()}
+        if _test_labels(names.get("input_data", [])):
+            self.report.error(
+                "labels",
+                f"{task['input_data']} has test labels, which a submission's own command can read",
+            )
+        if "reference_data" in names and not _test_labels(names["reference_data"]):
+            self.report.error("labels", f"{task['reference_data']} has no NAME_testK.solution")
+        return names
+
+    def time_limit(self, phase: Definition, name: str, own_queue: bool) -> None:
+        seconds = phase.get("execution_time_limit", 0)
+        if seconds > SHARED_QUEUE_SECONDS and not own_queue:
+            self.report.warn(
+                "time limit",
+                f"the {name} phase needs {seconds} s, but a shared queue may silently stop a job "
+                f"at {SHARED_QUEUE_SECONDS} s; lower the time budgets or use your own queue",
+            )
+
+
+class _Codabench(_Rules):
+    def check(self, top: Definition) -> None:
+        if str(top.get("version")) != "2":
+            self.report.error("version", "a Codabench bundle needs `version: 2`")
+        keys = ("title", "image", "terms", "pages", "tasks", "phases", "leaderboards")
+        if not self.require(top, keys, "competition.yaml"):
+            return
+        self.short(top["title"], 256, "the title")
+        self.image(top["image"])
+        self.docker_image(top.get("docker_image", ""))
+        self.file(top["terms"])
+        for page in top["pages"]:
+            if self.require(page, ("title", "file"), "a page"):
+                self.file(page["file"])
+        for key in ("make_programs_available", "make_input_data_available"):
+            if top.get(key):
+                self.report.error(
+                    "labels", f"{key} offers hidden data for download; set it to false"
+                )
+        self.unique([task.get("index") for task in top["tasks"]], "task indexes")
+        for task in top["tasks"]:
+            if "key" not in task and self.require(
+                task, ("index", "name", "scoring_program"), "a task"
+            ):
+                self._task(task)
+        self._phases(top)
+        self._leaderboard(top["leaderboards"][0])
+
+    def _task(self, task: Definition) -> None:
+        names = self.parts(task, ("metadata.yaml", "metadata"))
+        if task.get("ingestion_only_during_scoring"):
+            self.report.error("program", "ingestion_only_during_scoring fails on newer workers")
+        scored = _test_labels(names.get("reference_data", []))
+        last = {(name, number) for name, number in scored if (name, number + 1) not in scored}
+        if (
+            "ingestion_program" in names
+            and _test_labels(names["ingestion_program"]) != scored - last
+        ):
+            self.report.error(
+                "labels",
+                f"{task['ingestion_program']} must hold the labels of every test batch but the "
+                "last, since Codabench shows ingestion no reference data; bundle again",
+            )
+
+    def _phases(self, top: Definition) -> None:
+        ended: datetime | None = datetime.min
+        for phase in top["phases"]:
+            if not self.require(phase, ("name", "start", "tasks"), "a phase"):
+                return
+            name = phase["name"]
+            if not set(phase["tasks"]) <= {task.get("index") for task in top["tasks"]}:
+                self.report.error("phases", f"the {name} phase names a task that does not exist")
+            if phase is top["phases"][0] and phase.get("auto_migrate_to_this_phase"):
+                self.report.error("phases", "nothing can migrate to the first phase")
+            if not ended or self._moment(phase["start"]) <= ended:
+                self.report.error("phases", f"the phase before {name} must end before it starts")
+            ended = self._moment(phase["end"]) if phase.get("end") else None
+            self.time_limit(phase, name, own_queue=bool(top.get("queue")))
+            for key in ("starting_kit", "public_data"):
+                if key in phase:
+                    self.file(phase[key])
+
+    def _moment(self, value: Any) -> datetime:
+        if isinstance(value, datetime):
+            self.report.warn("phases", f"quote {value}, or Codabench cuts it back to midnight")
+        text = f"{value:%Y-%m-%d}" if isinstance(value, date) else value
+        return parser.parse(text, ignoretz=True)
+
+    def _leaderboard(self, board: Definition) -> None:
+        if not self.require(board, ("title", "key", "columns"), "the leaderboard"):
+            return
+        self.short(board["title"], 64, "the leaderboard's title")
+        self.short(board["key"], 36, "the leaderboard's key")
+        columns = board["columns"]
+        if not all(
+            self.require(column, ("title", "key", "index"), "a column") for column in columns
+        ):
+            return
+        indexes = [column["index"] for column in columns]
+        self.unique(indexes, "column indexes")
+        self.unique([column["key"] for column in columns], "column keys")
+        for column in columns:
+            for key in ("title", "key"):
+                self.short(column[key], 36, f"the column {key} {column[key]!r}")
+            inputs = {int(index) for index in column.get("computation_indexes") or ()}
+            if "computation" in column and not (
+                column["computation"] in COMPUTATIONS and inputs and inputs <= set(indexes)
+            ):
+                self.report.error(
+                    "leaderboard",
+                    f"column {column['key']} needs a computation among {', '.join(COMPUTATIONS)} "
+                    "and the indexes of other columns",
+                )
+
+
+class _CodaLab(_Rules):
+    def check(self, top: Definition) -> None:
+        self._known(top, CODALAB_KEYS, "competition.yaml")
+        if not self.require(
+            top, ("title", "image", "html", "phases", "leaderboard"), "competition.yaml"
+        ):
+            return
+        self.image(top["image"])
+        self.docker_image(top.get("competition_docker_image", ""))
+        self.require(top["html"], PAGES, "html")
+        for page in top["html"].values():
+            self.file(page)
+        for phase in top["phases"].values():
+            self._known(phase, CODALAB_PHASE_KEYS, "a phase")
+            if not self.require(phase, ("phasenumber", "label", "start_date", *PARTS), "a phase"):
+                continue
+            if phase.get("is_scoring_only", True):
+                self.report.error("phases", "without `is_scoring_only: false` ingestion is skipped")
+            if not all(phase[part].endswith(".zip") for part in PARTS):
+                self.report.error("files", "CodaLab takes programs and data as zips only")
+            if _test_labels(self.parts(phase, ("metadata",))["ingestion_program"]):
+                self.report.error(
+                    "labels",
+                    "a submission's own command can read the ingestion program; keep labels out of it",
+                )
+            self.time_limit(phase, phase["label"], own_queue=False)
+        if self.require(top["leaderboard"], ("leaderboards", "columns"), "leaderboard"):
+            columns = top["leaderboard"]["columns"]
+            for key, column in columns.items():
+                self.require(column, ("label", "leaderboard"), f"column {key}")
+                fields = column.get("computed", {}).get("fields", key).split(",")
+                if not {field.strip() for field in fields} <= set(columns):
+                    self.report.error("leaderboard", f"column {key} is computed from unknown ones")
+
+    def _known(self, mapping: Definition, keys: set[str], place: str) -> None:
+        if unknown := sorted(set(mapping) - keys):
+            self.report.error("unknown key", f"CodaLab refuses {', '.join(unknown)} in {place}")
+
+
+def _test_labels(names: Sequence[str]) -> set[tuple[str, int]]:
+    matches = (re.search(r"([^/]+)_test(\d+)\.solution$", name) for name in names)
+    return {(match[1], int(match[2])) for match in matches if match}

@@ -1,0 +1,192 @@
+"""``driftcup bundle``: a competition, ready to upload."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import psutil
+import yaml
+
+from driftcup_ingestion.dataset import INFO_SUFFIX, Dataset, find_datasets
+from driftcup_ingestion.environment import cache_folder, uv
+from driftcup_ingestion.errors import DataError, SubmissionError, UsageError
+from driftcup_ingestion.reader import BatchReader
+from driftcup_ingestion.vault import FORMAT_VERSION, MANIFEST
+
+from . import kit
+from .bundle_rules import check_bundle
+from .competition import DEFAULTS, Competition, Phase
+from .generating import generate
+from .kit import PathLike
+from .packing import zip_folder
+from .platforms import PARTS, PLATFORMS, STARTING_KIT, Platform, score_columns
+from .running import open_datasets, speaker
+from .starting import PROGRAMS, copy_program, copy_tree, write_kit
+from .writing import refuse_overwrite, staged
+
+
+def bundle(
+    data: PathLike,
+    out: PathLike,
+    *,
+    platform: str = "codabench",
+    final_data: PathLike | None = None,
+    settings: PathLike | None = None,
+    force: bool = False,
+    quiet: bool = False,
+) -> Path:
+    """Write a competition bundle and return its path. It holds the labels, so keep it private.
+
+    Parameters
+    ----------
+    data, final_data
+        The datasets of the feedback phase, and those of an optional final phase.
+    platform
+        ``codabench`` or ``codalab``.
+    settings
+        A file with the title, dates and pages. Default: ``NAME.settings.yaml`` beside `out`,
+        which is written with the default values if it is not there.
+    """
+    echo, out = speaker(quiet), Path(out)
+    if platform not in PLATFORMS:
+        raise UsageError(f"unknown platform {platform!r}; use one of {', '.join(PLATFORMS)}")
+    if out.is_dir():
+        raise UsageError(f"{out} is a folder; give --out a file name such as competition.zip")
+    refuse_overwrite(out, force)
+    path = Path(settings or out.with_suffix(".settings.yaml"))
+    competition = Competition(path if settings or path.exists() else DEFAULTS)
+    phases = competition.phases(_open(data), _open(final_data) if final_data else [])
+    if final_data and _labels(phases[0].datasets) & _labels(phases[1].datasets):
+        echo("Warning: the final phase has batches that the feedback phase reveals")
+
+    with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
+        root, work = Path(temporary) / "bundle", Path(temporary) / "work"
+        _write_description(root, competition, phases, PLATFORMS[platform])
+        for phase in phases:
+            _write_phase(work, competition, phase, len(score_columns(phases)), PLATFORMS[platform])
+            for part in PARTS:
+                zip_folder(work / part, root / phase.file(part))
+            shutil.rmtree(work)
+        _write_starting_kit(work, competition, phases)
+        zip_folder(work, root / STARTING_KIT)
+        report = check_bundle(root)
+        if not report.ok:
+            raise UsageError(f"the platform would refuse this bundle:\n{report}")
+        with staged(out) as partial:
+            zip_folder(root, partial)
+    if not path.exists():
+        shutil.copyfile(DEFAULTS, path)
+    for finding in report.findings:
+        echo(f"Warning: {finding.message}")
+    echo(f"The title, dates and pages are set in {path}")
+    return out
+
+
+def _open(data: PathLike) -> list[Dataset]:
+    datasets = open_datasets(data)
+    for dataset in datasets:
+        BatchReader([dataset])
+        if not dataset.time_budget:
+            raise DataError(f"{dataset.name}{INFO_SUFFIX} has no time_budget; add one, in seconds")
+    return datasets
+
+
+def _write_description(
+    root: Path, competition: Competition, phases: Sequence[Phase], platform: Platform
+) -> None:
+    (root / "pages").mkdir(parents=True)
+    for page, text in competition.pages(phases[0].datasets).items():
+        (root / "pages" / (page + platform.page_suffix)).write_bytes(platform.render(text).encode())
+    logo, content = competition.logo()
+    (root / logo).write_bytes(content)
+    definition = yaml.safe_dump(platform.define(competition, phases), sort_keys=False)
+    (root / "competition.yaml").write_text(definition)
+    requirements = kit.ROOT / "sample_code_submission" / "requirements.txt"
+    _copy([kit.TEMPLATES / "Dockerfile", requirements], root / "docker")
+
+
+def _write_phase(
+    work: Path, competition: Competition, phase: Phase, columns: int, platform: Platform
+) -> None:
+    """Write a phase's four parts as folders of `work`."""
+    for name in PROGRAMS:
+        copy_program(name, work / name)
+    copy_tree(_psutil_for_workers(), work / "ingestion_program" / "vendor")
+    limits = {
+        "--memory-limit": competition.number("memory_limit"),
+        "--cores": competition.number("cores"),
+    }
+    options = "".join(f" {option} {value}" for option, value in limits.items() if value)
+    metadata = work / "ingestion_program" / "metadata"
+    metadata.write_text(metadata.read_text().replace("\n", f"{options}\n", 1))
+
+    vault, reference = work / platform.vault, work / "reference_data"
+    for dataset in phase.datasets:
+        info = dataset.folder / (dataset.name + INFO_SUFFIX)
+        public = [*dataset.descriptions(), *(batch.path for batch in dataset.batches)]
+        _copy([*public, *(b.label_path for b in dataset.train)], work / "input_data" / dataset.name)
+        _copy([info, *(batch.label_path for batch in dataset.test)], reference)
+        _copy([batch.label_path for batch in dataset.test[:-1]], vault)
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "key": secrets.token_hex(32),
+        "time_limit": phase.time_limit,
+        "columns": columns,
+    }
+    for folder in (vault, reference):
+        (folder / MANIFEST).write_text(json.dumps(manifest))
+
+
+def _write_starting_kit(folder: Path, competition: Competition, phases: Sequence[Phase]) -> None:
+    write_kit(folder)
+    copy_tree(Path(__file__).parent, folder / "driftcup", "_kit")
+    _copy([kit.ROOT / "setup.cfg", kit.ROOT / "pyproject.toml"], folder)
+    hidden = _labels([dataset for phase in phases for dataset in phase.datasets])
+    samples = folder / "sample_data"
+    for dataset in find_datasets(samples):
+        if _labels([dataset]) & hidden:  # the competition is on the sample data itself
+            shutil.rmtree(dataset.folder)
+    practice = competition.path("practice_data")
+    for dataset in open_datasets(practice) if practice else ():
+        if _labels([dataset]) & hidden:
+            raise UsageError(f"practice_data: {dataset.name} has the competition's hidden labels")
+        shutil.rmtree(samples / dataset.name, ignore_errors=True)
+        _copy(dataset.files(), samples / dataset.name)
+    if not any(samples.glob(f"*/*{INFO_SUFFIX}")):
+        generate("clicks", samples, rows=8000, seed=secrets.randbits(31), time_budget=60)
+
+
+def _labels(datasets: Iterable[Dataset]) -> set[bytes]:
+    """Fingerprint the test labels, except those too few or too even to tell a dataset by."""
+    labels = (batch.labels for dataset in datasets for batch in dataset.test)
+    return {
+        hashlib.sha256(y.tobytes()).digest()
+        for y in labels
+        if y is not None and y.std() * len(y) > 8
+    }
+
+
+def _psutil_for_workers() -> Path:
+    """Return a folder with psutil for Linux on x86-64, which the stock ``py39`` image lacks."""
+    folder = cache_folder() / "vendor" / f"psutil-{psutil.__version__}"
+    if not folder.exists():
+        target = ["--python-platform", "x86_64-manylinux_2_28", "--python-version", "3.9"]
+        try:
+            with staged(folder) as partial:
+                package = f"psutil=={psutil.__version__}"
+                uv(["pip", "install", *target, "--no-build", "--target", str(partial), package])
+        except SubmissionError as failure:
+            raise UsageError(f"the bundle needs psutil from PyPI, once: {failure.detail}") from None
+    return folder
+
+
+def _copy(paths: Iterable[Path], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in paths:
+        shutil.copyfile(path, folder / path.name)

@@ -1,0 +1,165 @@
+"""Deciding each column's kind, and converting it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from driftcup_ingestion.dataset import TEXT_KINDS
+from driftcup_ingestion.errors import DataError
+
+from . import spelling
+from .sources import Source
+from .spelling import AmbiguousError, Spelling, matches
+
+SAMPLE_ROWS = 5000
+# A column that parses in this share of its rows is taken to be numbers or dates with mistakes.
+MOSTLY = 0.6
+
+
+@dataclass(frozen=True)
+class Column:
+    """A converted column: float64 for Time and Numerical, otherwise dictionary-encoded text."""
+
+    name: str
+    kind: str
+    values: pa.Array
+    is_date: bool = False
+    note: str = ""
+
+    def missing(self) -> np.ndarray:
+        """Tell which rows have no value."""
+        return self.values.is_null().to_numpy(zero_copy_only=False)
+
+
+class Converter:
+    """Converts the columns of one source.
+
+    Parameters
+    ----------
+    missing
+        More spellings of a missing value. An empty cell always is one, and so are ``NA``, ``?``
+        and the like among numbers and dates.
+    """
+
+    def __init__(self, source: Source, given: Spelling, missing: Sequence[str]) -> None:
+        self._source, self._missing = source, pa.array(["", *missing], pa.string())
+        self._spelling = replace(given, decimal=given.decimal or self._decimal_mark())
+
+    def convert(self, index: int, kind: str | None) -> Column:
+        """Convert a column to `kind`, or to the kind that its values show."""
+        name, raw = self._source.names[index], self._source.column(index)
+        if pa.types.is_floating(raw.type) and kind not in TEXT_KINDS:
+            numbers = pc.cast(raw, pa.float64()).to_numpy()
+            return Column(name, kind or "Numerical", pa.array(numbers, from_pandas=True))
+        if _is_list(raw.type):
+            kind = kind or "Multi-value"
+        elif index in self._source.levels or pa.types.is_dictionary(raw.type):
+            kind = kind or "Categorical"
+        text = self._text(raw, name)
+        if kind in TEXT_KINDS:
+            return Column(name, kind, text)
+        try:
+            return self._parse(name, text, kind)
+        except AmbiguousError as doubt:
+            raise self._fault(name, text, *doubt.args) from None
+
+    def _parse(self, name: str, text: pa.DictionaryArray, kind: str | None) -> Column:
+        """Read a column as numbers or dates. Each different value is parsed once."""
+        values, how = text.dictionary, self._spelling
+        weights = np.bincount(text.indices.drop_null().to_numpy(), minlength=len(values))
+        weights[matches(values, spelling.NOT_AVAILABLE)] = 0
+        present = weights > 0
+        if not kind and matches(values, spelling.IDENTIFIER).any():
+            return Column(name, "Categorical", text, note="ids: leading zeros or over 15 digits")
+        if not kind and _looks_like_lists(values, weights, how.decimal):
+            return Column(name, "Multi-value", text)
+
+        is_date = kind == "Time" and "%" in how.dates
+        parsed = (
+            np.full(len(values), np.nan) if is_date else spelling.read_numbers(values, how.decimal)
+        )
+        if kind != "Numerical" and weights[~np.isnan(parsed)].sum() < MOSTLY * weights.sum():
+            dated = spelling.read_dates(values, how.dates)
+            if weights[~np.isnan(dated)].sum() >= weights[~np.isnan(parsed)].sum():
+                parsed, is_date = dated, True
+        unread = present & np.isnan(parsed)
+        if not kind and weights[~unread].sum() < MOSTLY * weights.sum():
+            numbers = weights[~unread].sum()
+            note = f"{numbers:,} cells look like numbers or dates" if numbers else ""
+            return Column(name, "Categorical", text, note=note)
+        if unread.any():
+            what = "a date (see --dates)" if is_date else "a number (see --decimal)"
+            raise self._fault(
+                name,
+                text,
+                int(unread.argmax()),
+                f"expected {what}; correct it, name it with --missing, or pass "
+                f"--kind {name + '=categorical'!r}",
+            )
+        note = "" if is_date or not matches(values, spelling.UNIT).any() else "unit signs removed"
+        return Column(
+            name,
+            kind or ("Time" if is_date else "Numerical"),
+            pa.array(parsed, from_pandas=True).take(text.indices),
+            is_date or (kind == "Time" and how.dates == "unix"),
+            note,
+        )
+
+    def _text(self, raw: pa.ChunkedArray, name: str) -> pa.DictionaryArray:
+        try:
+            if _is_list(raw.type):
+                raw = pc.binary_join(pc.cast(raw, pa.list_(pa.string())), ",")
+            cells = pc.utf8_trim_whitespace(pc.cast(raw, pa.string()))
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+            raise DataError(
+                f"{self._source.label}: column {name!r} holds {raw.type}; leave it out with --drop"
+            ) from None
+        return (
+            pc.if_else(pc.is_in(cells, self._missing), None, cells)
+            .combine_chunks()
+            .dictionary_encode()
+        )
+
+    def _decimal_mark(self) -> str:
+        """Return the mark that the file's unambiguous columns agree on, or its delimiter implies."""
+        source = self._source
+        if not source.delimiter:
+            return "."
+        marks = set()
+        for index, name in enumerate(source.names):
+            values = self._text(source.column(index)[:SAMPLE_ROWS], name).dictionary
+            marks.add(
+                spelling.decimal_evidence(values.filter(~matches(values, spelling.NOT_AVAILABLE)))
+            )
+        marks.discard("")
+        if source.delimiter != ";" and marks != {","}:
+            return "."
+        return marks.pop() if len(marks) == 1 else ""
+
+    def _fault(self, name: str, text: pa.DictionaryArray, value: int, problem: str) -> DataError:
+        row = self._source.row_numbers[pc.index(text.indices, value).as_py()]
+        found = text.dictionary[value].as_py()
+        return DataError(
+            f"{self._source.label}, row {row}, column {name!r}: {found!r:.60}: {problem}"
+        )
+
+
+def _is_list(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind))
+
+
+def _looks_like_lists(values: pa.Array, weights: np.ndarray, decimal: str) -> bool:
+    """Tell comma-joined items, which recur in other company, from names that hold commas."""
+    joined = matches(values, ",")
+    if weights[joined].sum() < 0.1 * max(1, weights.sum()) or matches(values, ", ").any():
+        return False
+    lists = values.filter(joined)
+    if any(matches(lists, spelling.number_pattern(mark)).mean() > 0.95 for mark in decimal or ".,"):
+        return False
+    items = pc.list_flatten(pc.split_pattern(values, ","))
+    return len(pc.unique(items)) < len(items)

@@ -1,0 +1,162 @@
+"""Checking datasets: their format, and the flaws that spoil a competition."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
+
+from driftcup_ingestion.child.frames import FrameBuilder
+from driftcup_ingestion.dataset import TEXT_KINDS, Dataset
+from driftcup_ingestion.errors import DataError
+from driftcup_ingestion.reader import read_batch
+
+from .findings import Report
+from .running import open_datasets
+
+SAMPLE_ROWS = 20_000
+GIVEAWAY_RECALL = 0.97
+
+
+def check_datasets(path: Path) -> Report:
+    """Read every batch of every dataset at `path`, and report errors and flaws."""
+    report = Report(f"data {path}")
+    try:
+        datasets = open_datasets(path)
+    except DataError as error:
+        report.error("format", str(error))
+        return report
+    for dataset in datasets:
+        try:
+            for rule, message in _flaws(dataset):
+                report.warn(rule, f"{dataset.name}: {message}")
+        except DataError as error:
+            report.error("format", str(error))
+    return report
+
+
+def read_frames(dataset: Dataset) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
+    """Yield each batch, training first, with its labels, as a model would get it."""
+    frames = FrameBuilder(dataset.feature_types, dataset.feature_names, dataset.escaped)
+    for batch in dataset.batches:
+        assert batch.labels is not None
+        yield frames.build(read_batch(dataset, batch).buffers), batch.labels.astype(np.int64)
+
+
+def _flaws(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    kinds, repeats = np.array(dataset.feature_types), _Repeats()
+    samples, labels, previous = [], [], None
+    rng = np.random.default_rng(0)
+    for batch, (X, y) in zip(dataset.batches, read_frames(dataset)):
+        # A copied batch may have been given new times.
+        timeless = X.loc[:, kinds != "Time"] if (kinds != "Time").any() else X
+        repeats.add(batch.path.name, pd.util.hash_pandas_object(timeless, index=False).to_numpy())
+        if batch is dataset.test[0] and previous is not None:
+            yield from _unmatched_ids(previous, X, kinds)
+        previous = X if batch is dataset.train[-1] else None
+        chosen = rng.permutation(len(y))[: max(2, SAMPLE_ROWS // len(dataset.batches))]
+        samples.append(
+            X.iloc[chosen].astype(dict.fromkeys(X.columns[np.isin(kinds, TEXT_KINDS)], object))
+        )
+        labels.append(y[chosen])
+    if repeats.found:
+        yield "repeated batches", f"{'; '.join(repeats.found[:3])}; remove the copies"
+    yield from _label_flaws(dataset)
+    yield from _giveaways(pd.concat(samples, ignore_index=True), np.concatenate(labels), kinds)
+    if not dataset.time_budget:
+        yield "no budget", f"{dataset.name}_public.info has no time_budget; add one, in seconds"
+
+
+class _Repeats:
+    """Finds batches that are an earlier one again, whole or for the most part."""
+
+    def __init__(self) -> None:
+        self.found: list[str] = []
+        self._whole: dict[bytes, str] = {}
+        self._sketches: dict[str, np.ndarray] = {}
+
+    def add(self, name: str, hashes: np.ndarray) -> None:
+        distinct = np.unique(hashes)
+        twin = self._whole.setdefault(hashlib.sha256(np.sort(hashes)).digest(), name)
+        if twin != name and len(hashes) >= 10:
+            self.found.append(f"{name} has the same rows as {twin}")
+        elif len(distinct) > max(
+            20, 0.9 * len(hashes)
+        ):  # among few possible rows, repeats are natural
+            for earlier, sketch in self._sketches.items():
+                nearest = distinct[np.searchsorted(distinct, sketch) % len(distinct)]
+                if (share := np.mean(nearest == sketch)) > 0.4:
+                    self.found.append(f"{name} repeats about {share:.0%} of the rows of {earlier}")
+                    break
+            self._sketches[name] = distinct[:200].copy()  # the lowest hashes are a fair sample
+
+
+def _unmatched_ids(
+    train: pd.DataFrame, test: pd.DataFrame, kinds: np.ndarray
+) -> Iterator[tuple[str, str]]:
+    """Compare how ids carry over into the test files with how they do inside the training file."""
+    half, broken = len(train) // 2, []
+    for name in train.columns[kinds == "Categorical"]:
+        early, late, after = (
+            part.dropna().astype(object)
+            for part in (train[name].iloc[:half], train[name].iloc[half:], test[name])
+        )
+        if min(len(late), len(after)) >= 10:
+            inside, across = late.isin(early).mean(), after.isin(pd.concat([early, late])).mean()
+            if inside > 0.3 and across < 0.25 * inside:
+                broken.append(f"{name!r} ({across:.0%})")
+    if broken:
+        yield (
+            "unmatched categories",
+            f"few rows of the first test batch have a category seen in training, in column "
+            f"{', '.join(broken[:8])}; were the ids rounded or respelt on one side? "
+            "Write both sides from the same text",
+        )
+
+
+def _label_flaws(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    tests = [batch.labels for batch in dataset.test if batch.labels is not None]
+    lone = [str(number) for number, y in enumerate(tests, 1) if np.ptp(y) == 0]
+    if lone and dataset.metric in ("auc_metric", "bac_metric"):
+        yield (
+            "one-class batch",
+            f"test batch {', '.join(lone[:10])} holds one class only, so {dataset.metric} is "
+            "undefined there and the batch will not count; cut fewer, larger batches",
+        )
+    pairs = sum(len(y) - 1 for y in tests)
+    same = sum(int((y[1:] == y[:-1]).sum()) for y in tests)
+    by_chance = sum(float(np.bincount(y) @ (np.bincount(y) - 1)) / len(y) for y in tests)
+    if same - by_chance > max(0.3 * (pairs - by_chance), 4 * np.sqrt(pairs - by_chance)):
+        yield (
+            "labels in runs",
+            f"{same / pairs:.0%} of test rows have the label of the row before, against "
+            f"{by_chance / pairs:.0%} by chance, so row order gives labels away; prepare the data "
+            "with --shuffle, and drop columns that restore the order",
+        )
+
+
+def _giveaways(X: pd.DataFrame, y: np.ndarray, kinds: np.ndarray) -> Iterator[tuple[str, str]]:
+    """Learn the label from each column alone on half of the rows, and test on the other half."""
+    learn, truth = y[::2], y[1::2]
+    counts = np.bincount(truth)
+    common = np.flatnonzero(counts >= 5)
+    for (name, column), kind in zip(X.items(), kinds if len(common) > 1 else ()):
+        if kind in TEXT_KINDS:  # one number per category, the mean of its labels
+            codes = pd.Series(pd.factorize(column)[0])
+            column = codes.map(pd.Series(learn).groupby(codes[::2].to_numpy()).mean())
+        ranks = column.rank(method="dense").fillna(-1).to_numpy()[:, None]
+        tree = DecisionTreeClassifier(
+            max_leaf_nodes=4 * len(counts), class_weight="balanced", random_state=0
+        )
+        right = tree.fit(ranks[::2], learn).predict(ranks[1::2]) == truth
+        recall = np.mean(np.bincount(truth, right)[common] / counts[common])
+        if recall >= GIVEAWAY_RECALL:
+            yield (
+                "giveaway column",
+                f"column {name!r} alone predicts the label (balanced accuracy {recall:.0%}); "
+                "if it is not known at prediction time, leave it out with --drop",
+            )

@@ -1,0 +1,179 @@
+"""Each platform's ``competition.yaml`` and pages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from markdown_it import MarkdownIt
+
+from .competition import PAGES, Competition, Phase
+
+PARTS = ("ingestion_program", "scoring_program", "input_data", "reference_data")
+STARTING_KIT = "starting_kit.zip"
+Definition = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Platform:
+    """What differs between the platforms.
+
+    Attributes
+    ----------
+    vault
+        The part and folder in which ingestion finds the labels to reveal and the signing key,
+        out of reach of a submission's own ``command``. Codabench shows ingestion no reference
+        data; CodaLab does, but shows the ingestion program to that command.
+    """
+
+    define: Callable[[Competition, Sequence[Phase]], Definition]
+    page_suffix: str
+    render: Callable[[str], str]
+    vault: str
+
+
+def score_columns(phases: Sequence[Phase]) -> dict[str, str]:
+    """Return the leaderboard's dataset columns, key by title. One leaderboard serves all phases."""
+    names = [dataset.name[:36] for dataset in phases[0].datasets]
+    if len(phases) > 1:
+        names = [f"Dataset {n + 1}" for n in range(max(len(phase.datasets) for phase in phases))]
+    return {f"set{number}_score": name for number, name in enumerate(names, 1)}
+
+
+def _codabench(competition: Competition, phases: Sequence[Phase]) -> Definition:
+    scores = score_columns(phases)
+    columns: list[Definition] = [
+        {"key": key, "title": title, "sorting": "desc", "precision": 4}
+        for key, title in scores.items()
+    ]
+    if competition.flag("mean_rank"):
+        ranked = {"computation": "avg_rank", "computation_indexes": list(range(1, len(scores) + 1))}
+        columns.insert(0, {"key": "mean_rank", "title": "Mean rank", "sorting": "asc", **ranked})
+    columns.append({"key": "Duration", "title": "Duration (s)", "sorting": "asc", "precision": 1})
+    optional = {key: competition.text(key) for key in ("contact_email", "queue")}
+    return {
+        "version": 2,
+        "title": competition.text("title"),
+        "description": competition.text("description"),
+        "image": competition.logo()[0],
+        "docker_image": competition.text("docker_image"),
+        **{key: value for key, value in optional.items() if value},
+        "enable_detailed_results": True,
+        "make_programs_available": False,
+        "make_input_data_available": False,
+        "terms": "pages/terms.md",
+        "pages": [{"title": page.title(), "file": f"pages/{page}.md"} for page in PAGES[:-1]],
+        "tasks": [
+            {
+                "index": index,
+                "name": phase.name,
+                "description": f"{phase.name} datasets",
+                **{part: phase.file(part) for part in PARTS},
+            }
+            for index, phase in enumerate(phases)
+        ],
+        "phases": [
+            {
+                "index": index,
+                "name": phase.name,
+                "start": _timestamp(phase.start),
+                **({"end": _timestamp(phase.end)} if phase.end else {}),
+                "tasks": [index],
+                **_phase_options(competition, phase, final=index > 0),
+                "auto_migrate_to_this_phase": index > 0,
+                # A model can print the labels that it was shown, and the prediction output has
+                # its log. In the final phase even a traceback would be too much.
+                "hide_prediction_output": True,
+                "hide_output": index > 0,
+            }
+            for index, phase in enumerate(phases)
+        ],
+        "leaderboards": [
+            {
+                "title": "Results",
+                "key": "results",
+                "submission_rule": "Force_Last",
+                "columns": [{"index": index, **column} for index, column in enumerate(columns)],
+            }
+        ],
+    }
+
+
+def _codalab(competition: Competition, phases: Sequence[Phase]) -> Definition:
+    scores, board = score_columns(phases), {"label": "Results", "rank": 1}
+    ranked = {"operation": "Avg", "fields": ", ".join(scores)}
+    columns: dict[str, Definition] = {
+        "mean_rank": {
+            "label": "Mean rank",
+            "sort": "asc",
+            "computed": ranked,
+            "selection_default": 1,
+        },
+        **{
+            key: {"label": name, "sort": "desc", "numeric_format": 4}
+            for key, name in scores.items()
+        },
+        "Duration": {"label": "Duration (s)", "sort": "asc", "numeric_format": 1},
+    }
+    return {
+        "title": competition.text("title"),
+        "description": competition.text("description"),
+        "image": competition.logo()[0],
+        "competition_docker_image": competition.text("docker_image"),
+        "has_registration": True,
+        "enable_detailed_results": True,
+        "force_submission_to_leaderboard": True,
+        **({"end_date": phases[-1].end.replace(tzinfo=None)} if phases[-1].end else {}),
+        "html": {page: f"pages/{page}.html" for page in PAGES},
+        "phases": {
+            number: {
+                "phasenumber": number,
+                "label": phase.name,
+                "start_date": phase.start.replace(tzinfo=None),
+                "is_scoring_only": False,
+                "auto_migration": number > 1,
+                **{part: phase.file(part) for part in PARTS},
+                **_phase_options(competition, phase, final=number > 1),
+            }
+            for number, phase in enumerate(phases, 1)
+        },
+        "leaderboard": {
+            "leaderboards": {"Results": board},
+            "columns": {
+                key: {**column, "leaderboard": dict(board), "rank": rank}
+                for rank, (key, column) in enumerate(columns.items(), 1)
+            },
+        },
+    }
+
+
+def _phase_options(competition: Competition, phase: Phase, final: bool) -> Definition:
+    limits = ("max_submissions", "max_submissions_per_day")
+    if final:
+        about = "Your last submission runs once on datasets that you have not seen."
+        return {
+            "description": about,
+            "execution_time_limit": phase.time_limit,
+            **dict.fromkeys(limits, 1),
+        }
+    return {
+        "description": "Submit code and see its scores.",
+        "execution_time_limit": phase.time_limit,
+        **{key: competition.number(key) for key in limits},
+        "starting_kit": STARTING_KIT,
+    }
+
+
+def _timestamp(moment: datetime) -> str:
+    """Format a time as text, which YAML quotes. Codabench cuts an unquoted one to midnight."""
+    return f"{moment:%Y-%m-%d %H:%M:%S}"
+
+
+PLATFORMS = {
+    "codabench": Platform(_codabench, ".md", str, "ingestion_program/vault"),
+    "codalab": Platform(
+        _codalab, ".html", MarkdownIt("gfm-like", {"linkify": False}).render, "reference_data"
+    ),
+}

@@ -1,0 +1,160 @@
+"""The verbs of the command line, with their options."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from driftcup_ingestion.settings import add_options
+
+DATA = "a dataset or a folder of them"
+
+
+@dataclass(frozen=True)
+class Verb:
+    """A verb's options, its help, and the format of what it prints about its result."""
+
+    declare: Callable[[ArgumentParser], None]
+    summary: str
+    example: str
+    closing: str = "Wrote {0}"
+
+
+def _force(parser: ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace what is there already")
+
+
+def _new_dataset(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", required=True, metavar="DIR", help="the dataset is written to DIR/NAME")
+    add("--name", help="the dataset's name")
+    add("--batches", type=int, metavar="N", help="equal batches, training included (default: 10)")
+    add("--time-budget", type=float, metavar="S", help="seconds for a submission (default: 300)")
+    add("--seed", type=int, metavar="N", help="default: 0")
+    _force(parser)
+
+
+def _run(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("submission", nargs="?", help="a folder or zip with model.py (default: the sample)")
+    add("--data", metavar="DIR", help=f"{DATA} (default: the sample data)")
+    add("--out", metavar="DIR", help="for predictions and scores (default: driftcup_output)")
+    add_options(parser)
+
+
+def _check(parser: ArgumentParser) -> None:
+    parser.add_argument("path", help="a submission, a dataset, a folder of datasets or a bundle")
+    parser.add_argument(
+        "--data", metavar="DIR", help="try only the column kinds and tasks of these"
+    )
+    add_options(parser)
+
+
+def _pack(parser: ArgumentParser) -> None:
+    parser.add_argument("submission", help="a folder with model.py")
+    parser.add_argument("--out", metavar="ZIP", help="default: the folder's name with .zip")
+    _force(parser)
+
+
+def _prepare(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", help="CSV, TSV, Parquet or ARFF, compressed or not; or openml:ID")
+    add("--target", required=True, metavar="COL", help="the column of labels")
+    _new_dataset(parser)
+    add("--time", metavar="COL", help="order rows by this column (default: the file's order)")
+    add("--every", metavar="PERIOD", help="a batch per hour, day, week, month, quarter or year")
+    add("--train-batches", type=int, metavar="N", help="how many batches train (default: 1)")
+    add("--metric", metavar="M", help="auc, acc or bac (default: auc for two classes, else acc)")
+    add("--positive", metavar="CLASS", help="which of two classes is class 1")
+    add(
+        "--kind",
+        action="append",
+        dest="kinds",
+        metavar="COL=KIND",
+        help="time, numerical, categorical or multi-value",
+    )
+    add("--drop", action="extend", nargs="+", metavar="COL", help="leave columns out")
+    add("--drop-incomplete", action="store_true", help="leave out rows with no label or time")
+    add("--shuffle", action="store_true", help="shuffle the rows inside each batch")
+    add("--anonymise", "--anonymize", action="store_true", help="number all names and categories")
+    add = parser.add_argument_group("how the file is spelt").add_argument
+    add("--encoding", help="such as cp1252 (default: UTF-8)")
+    add("--delimiter", metavar="CHAR", help="default: whichever of , ; | or tab the header has")
+    add("--decimal", metavar="MARK", help=". or ,")
+    add("--dates", metavar="HOW", help="day-first, month-first, unix, or a strftime pattern")
+    add("--missing", action="append", metavar="TEXT", help="another spelling of a missing value")
+
+
+def _generate(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("kind", help="stagger, stagger-inverted, sea, hyperplane or clicks")
+    _new_dataset(parser)
+    add("--rows", type=int, metavar="N", help="rows in all (default: 20000)")
+    add("--drift", help="abrupt, gradual, recurring or none")
+    add("--drift-at", type=int, nargs="+", metavar="ROW", help="default: at each quarter")
+    add("--noise", type=float, metavar="SHARE", help="share of labels to flip")
+
+
+def _bundle(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--data", required=True, metavar="DIR", help=f"{DATA}, for the feedback phase")
+    add("--out", required=True, metavar="ZIP", help="the bundle to write")
+    add("--platform", help="codabench (the default) or codalab")
+    add("--final-data", metavar="DIR", help="other datasets, for a final phase")
+    add("--settings", metavar="FILE", help="title, dates and pages (default: beside the zip)")
+    _force(parser)
+
+
+def _compare(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "submissions",
+        nargs="+",
+        metavar="SUBMISSION",
+        help="a folder or zip; PATH:KEY=A,B enters it once for each value of a --set key",
+    )
+    add("--data", required=True, metavar="DIR", help=DATA)
+    add("--out", required=True, metavar="DIR", help="keeps the runs; the same command resumes")
+    add("--seeds", type=int, metavar="N", help="run seeds 0 to N-1 (default: 1)")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--workers", type=int, metavar="N", help="runs at once (default: as cores allow)")
+    where("--scheduler", metavar="ADDRESS", help="use this Dask cluster")
+    add("--retry-failed", action="store_true", help="run again what failed last time")
+    add_options(parser, seed=False)
+
+
+def _init(parser: ArgumentParser) -> None:
+    parser.add_argument("directory", metavar="DIR", help="where to write the kit")
+
+
+VERBS = {
+    "run": Verb(
+        _run,
+        "run a submission on datasets and score it",
+        "baselines/refit_last --data sample_data/flights --time-budget 60",
+        "\n{0}\nReport: {0.out}/scores/detailed_results.html",
+    ),
+    "check": Verb(_check, "check a submission, a dataset or a bundle", "baselines/static", "{0}"),
+    "pack": Verb(_pack, "zip a submission for upload", "baselines/static --out static.zip"),
+    "prepare": Verb(
+        _prepare,
+        "turn a table into a dataset",
+        "sales.csv --target churned --time date --every month --out data",
+    ),
+    "generate": Verb(
+        _generate,
+        "write a synthetic stream with known drift points",
+        "sea --out data --drift gradual --seed 1",
+    ),
+    "bundle": Verb(
+        _bundle, "write a competition for Codabench or CodaLab", "--data data --out competition.zip"
+    ),
+    "compare": Verb(
+        _compare,
+        "rank submissions and settings over datasets and seeds",
+        "baselines/* sample_code_submission:strategy=base,add-new --data sample_data --out ranking",
+        "\n{0}\nReport: {0.out}/leaderboard.html",
+    ),
+    "init": Verb(_init, "write a starting kit", "my_kit"),
+}
