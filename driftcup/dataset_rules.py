@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from driftcup_ingestion.child.frames import FrameBuilder
 from driftcup_ingestion.dataset import TEXT_KINDS, Dataset
 from driftcup_ingestion.errors import DataError
-from driftcup_ingestion.reader import read_batch
+from driftcup_ingestion.reader import read_batches
 
 from .findings import Report
 from .running import open_datasets
@@ -42,9 +42,9 @@ def check_datasets(path: Path) -> Report:
 def read_frames(dataset: Dataset) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
     """Yield each batch, training first, with its labels, as a model would get it."""
     frames = FrameBuilder(dataset.feature_types, dataset.feature_names, dataset.escaped)
-    for batch in dataset.batches:
+    for batch, table in zip(dataset.batches, read_batches(dataset)):
         assert batch.labels is not None
-        yield frames.build(read_batch(dataset, batch).buffers), batch.labels.astype(np.int64)
+        yield frames.build(table.buffers), batch.labels.astype(np.int64)
 
 
 def _flaws(dataset: Dataset) -> Iterator[tuple[str, str]]:
@@ -81,7 +81,7 @@ class _Repeats:
 
     def add(self, name: str, hashes: np.ndarray) -> None:
         distinct = np.unique(hashes)
-        twin = self._whole.setdefault(hashlib.sha256(np.sort(hashes)).digest(), name)
+        twin = self._whole.setdefault(hashlib.sha256(np.sort(hashes).tobytes()).digest(), name)
         if twin != name and len(hashes) >= 10:
             self.found.append(f"{name} has the same rows as {twin}")
         elif len(distinct) > max(

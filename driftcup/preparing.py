@@ -107,6 +107,8 @@ def prepare(
         source = open_source(file, target, encoding, delimiter, Path(scratch), echo)
         _name_columns(source)
         label_index = _find(source, target, "--target")
+        if not len(source.row_numbers):
+            raise DataError(f"{source.label} has a header but no rows")
         time_index = _find(source, time, "--time") if time else None
         wanted = {_find(source, key, "--kind"): _kind(kind) for key, kind in (kinds or {}).items()}
         dropped = {_find(source, column, "--drop") for column in drop}
@@ -198,8 +200,6 @@ def _kind(given: str) -> str:
 def _usable_rows(
     source: Source, filled: np.ndarray, labels: np.ndarray, clock: Column | None, drop: bool
 ) -> np.ndarray:
-    if not filled.any():
-        raise DataError(f"{source.label} has a header but no rows")
     if not filled.all():
         source.notes.append(f"empty rows skipped: {(~filled).sum():,}")
     lacking = {"label": labels < 0, **({"time": clock.missing()} if clock else {})}

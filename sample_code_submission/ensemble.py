@@ -88,7 +88,7 @@ def loss_for(metric: str) -> Loss:
         elif metric == "bac_metric":
             counts = np.bincount(y)
             misses = np.bincount(y, probabilities.argmax(axis=1) != y)
-            wrong = np.mean(misses[counts > 0] / counts[counts > 0])
+            wrong = float(np.mean(misses[counts > 0] / counts[counts > 0]))
         elif metric == "acc_metric":
             wrong = np.mean(probabilities.argmax(axis=1) != y)
         else:

@@ -38,12 +38,12 @@ def store_first_search(ingestion_program, folder, seed, budget, out):
     sys.path.append(ingestion_program)
     from driftcup_ingestion.child.frames import FrameBuilder
     from driftcup_ingestion.dataset import find_datasets
-    from driftcup_ingestion.reader import read_batch
+    from driftcup_ingestion.reader import read_batches
 
     (dataset,) = find_datasets(Path(folder))
     (batch,) = dataset.train
     frames = FrameBuilder(dataset.feature_types, dataset.feature_names, dataset.escaped)
-    X = frames.build(read_batch(dataset, batch).buffers)
+    X = frames.build(next(read_batches(dataset)).buffers)
     deadline = time.monotonic() + float(budget)
     info = SimpleNamespace(
         **{key: getattr(dataset, key) for key in ("metric", "n_classes", "feature_types")},

@@ -91,8 +91,9 @@ class Watchdog:
     def _watch(self) -> None:
         while not self.verdict and not self._closed.wait(POLL_SECONDS):
             with self._lock:
-                self._tree.refresh()
-                self._tree.pin(self._limits.cpus)
+                if self._running_since is not None:
+                    self._tree.refresh()
+                    self._tree.pin(self._limits.cpus)
                 self._judge()
 
     def _judge(self) -> None:

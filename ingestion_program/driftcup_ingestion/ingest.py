@@ -163,7 +163,7 @@ class _Run:
             self.output.save_record(record)
 
     def _play_one(self, dataset: Dataset, entry: DatasetRecord) -> None:
-        referee = Referee(dataset, self.reader, self.output, entry)
+        referee = Referee(dataset, self.reader.take(dataset), self.output, entry)
         log_path = self.output.log_path(dataset.name)
         entry.status = "running"
         try:

@@ -38,10 +38,9 @@ def validate(shape: Any, payload: list[bytearray], rows: int, n_classes: int) ->
 
 def as_text(values: np.ndarray) -> bytes:
     """Format predictions, a line per row, with the digits that read back exactly."""
-    if values.ndim == 1:
-        lines = map(repr, values.tolist())
-        return ("\n".join(lines) + "\n").encode()
-    return "".join(" ".join(map(repr, row.tolist())) + "\n" for row in values).encode()
+    line = " ".join(["%r"] * (values.size // len(values))) + "\n"
+    pieces = np.array_split(values, 1 + values.size // 50_000)
+    return b"".join((line * len(part) % tuple(part.ravel().tolist())).encode() for part in pieces)
 
 
 def _refuse(bad: np.ndarray, fault: str) -> None:

@@ -9,9 +9,9 @@ from . import predictions
 from .child import wire
 from .dataset import Batch, Dataset
 from .log import printable
-from .reader import BatchReader
 from .record import BatchRecord, DatasetRecord, Event, Output, RunRecord
 from .sandbox import Sandbox
+from .tables import Table
 
 MAX_EVENTS = 1000
 
@@ -28,10 +28,10 @@ class Referee:
     """
 
     def __init__(
-        self, dataset: Dataset, reader: BatchReader, output: Output, record: DatasetRecord
+        self, dataset: Dataset, tables: Iterator[Table], output: Output, record: DatasetRecord
     ) -> None:
         self.batch, self.call = 0, "start-up"
-        self._dataset, self._reader, self._output, self._record = dataset, reader, output, record
+        self._dataset, self._tables, self._output, self._record = dataset, tables, output, record
 
     def play(self, sandbox: Sandbox, run: RunRecord) -> Iterator[None]:
         """Run the protocol, yielding after training and after each test batch."""
@@ -44,7 +44,7 @@ class Referee:
         yield
         for batch, record in zip(dataset.test, self._record.batches):
             self.batch, self.call = record.batch, "predict"
-            self._predict(batch, record)
+            self._predict(record)
             if batch is not dataset.test[-1]:
                 self._output.save_record(run)  # the batch counts, whatever happens in update
                 self.call = "update"
@@ -75,12 +75,12 @@ class Referee:
         }
 
     def _train(self, batch: Batch) -> None:
-        table = self._reader.take(self._dataset, batch)
+        table = next(self._tables)
         last = batch is self._dataset.train[-1]
         self._ask({"call": "train", "last": last}, [*table.buffers, batch.labels])
 
-    def _predict(self, batch: Batch, record: BatchRecord) -> None:
-        table, n_classes = self._reader.take(self._dataset, batch), self._dataset.n_classes
+    def _predict(self, record: BatchRecord) -> None:
+        table, n_classes = next(self._tables), self._dataset.n_classes
         record.rows = table.rows
         request = {"call": "predict", "max_bytes": 8 * table.rows * n_classes}
         reply, payload = self._ask(request, table.buffers)

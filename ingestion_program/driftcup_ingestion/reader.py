@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 from .dataset import Batch, Dataset
 from .errors import DataError
-from .tables import Table, count_rows, read_plainly, read_table
+from .tables import Parser, Table, count_rows
 
 PRELOAD_BYTES = 48 << 20
 PREVIEW_ROWS = 50
@@ -21,29 +20,32 @@ class BatchReader:
     """
 
     def __init__(self, datasets: Sequence[Dataset]) -> None:
-        self._loaded: dict[Path, Table] = {}
+        self._tables = {dataset.name: read_batches(dataset) for dataset in datasets}
         room = PRELOAD_BYTES
         for dataset in datasets:
             size = sum(batch.path.stat().st_size for batch in dataset.batches)
             if size <= room:
                 room -= size
-                self._loaded.update({b.path: read_batch(dataset, b) for b in dataset.batches})
+                self._tables[dataset.name] = iter(list(self._tables[dataset.name]))
                 continue
             for batch in dataset.batches:
-                read_plainly(batch.path, dataset.feature_types, PREVIEW_ROWS)
+                Parser(dataset.feature_types).preview(batch.path, PREVIEW_ROWS)
                 if batch.labels is not None:
                     _check_length(batch, count_rows(batch.path, len(batch.labels)))
 
-    def take(self, dataset: Dataset, batch: Batch) -> Table:
-        """Return a batch's features and forget them."""
-        return self._loaded.pop(batch.path, None) or read_batch(dataset, batch)
+    def take(self, dataset: Dataset) -> Iterator[Table]:
+        """Hand over a dataset's batches, training first."""
+        return self._tables.pop(dataset.name)
 
 
-def read_batch(dataset: Dataset, batch: Batch) -> Table:
-    """Parse a batch's features and check that they match its labels in number."""
-    table = read_table(batch.path, dataset.feature_types)
-    _check_length(batch, table.rows)
-    return table
+def read_batches(dataset: Dataset) -> Iterator[Table]:
+    """Parse each batch in turn, and check that its rows match its labels in number."""
+    parser = Parser(dataset.feature_types)
+    for batch in dataset.batches:
+        table = parser.read(batch.path)
+        _check_length(batch, table.rows)
+        yield table
+        del table  # or it would stay in memory while the next one is parsed
 
 
 def _check_length(batch: Batch, rows: int) -> None:

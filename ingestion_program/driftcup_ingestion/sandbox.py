@@ -104,6 +104,8 @@ class Sandbox:
                     break
                 on_event(reply["event"])
         except (EOFError, OSError):
+            with suppress(subprocess.TimeoutExpired):
+                self._keeper.wait(1)  # a dying child's socket closes before its exit code is known
             self.close()
             raise self.watchdog.verdict or self._explain_exit() from None
         except ValueError:

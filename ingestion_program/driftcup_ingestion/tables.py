@@ -7,20 +7,25 @@ plain parser, which takes any whitespace, names the line of a fault and needs no
 from __future__ import annotations
 
 import codecs
+import io
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 
+from .child.wire import STABLE_CODES
 from .dataset import TEXT_KINDS
 from .errors import DataError
 
 MISSING_NUMBERS = {b"NA", b"N/A", b"null", b"NULL", b"None"}
 CELLS_PER_CHUNK = 200_000
+BLOCK_BYTES = 400_000  # small enough for the processor's cache
+NEWLINE = ord("\n")
+Known = Sequence[Optional[bytes]]
 
 
 @dataclass(frozen=True)
@@ -28,16 +33,40 @@ class Table:
     """A batch's features as flat buffers, ready to cross to the child.
 
     A Time or Numerical column is one float64 array. A text column is two buffers: int32 codes,
-    then its different values in order of appearance, as UTF-8 joined by newlines.
+    then the values that have no lasting code yet, as UTF-8 lines in order of appearance.
     """
 
     rows: int
     buffers: list[Any]
 
 
-def read_table(path: Path, kinds: Sequence[str]) -> Table:
-    """Parse one ``.data`` file whose columns have the given kinds."""
-    return _read_with_arrow(path, kinds) or read_plainly(path, kinds)
+class Parser:
+    """Parses the batches of one dataset, in order.
+
+    In each text column, code 0 is the missing value, and the first `STABLE_CODES` values keep
+    their codes in every batch. Later ones are numbered after them, batch by batch, so that ever
+    new ids do not fill the memory.
+    """
+
+    def __init__(self, kinds: Sequence[str]) -> None:
+        # For each text column, the values with lasting codes, as lines.
+        self._known = [b"NaN\n" if kind in TEXT_KINDS else None for kind in kinds]
+
+    def read(self, path: Path) -> Table:
+        """Parse the next batch."""
+        table = _read_with_arrow(path, self._known) or _read_plainly(path, self._known)
+        buffers = iter(table.buffers)
+        for column, known in enumerate(self._known):
+            next(buffers)
+            if known:
+                new, room = next(buffers), 1 + STABLE_CODES - known.count(b"\n")
+                if room:
+                    self._known[column] = known + b"".join(islice(io.BytesIO(new), room))
+        return table
+
+    def preview(self, path: Path, rows: int) -> None:
+        """Raise DataError if a file's first rows break the format."""
+        _read_plainly(path, self._known, rows)
 
 
 def count_rows(path: Path, expected: int) -> int:
@@ -45,39 +74,39 @@ def count_rows(path: Path, expected: int) -> int:
     newlines = 0
     with path.open("rb") as file:
         while block := file.read(1 << 20):
-            newlines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            newlines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == NEWLINE))
     return expected if newlines == expected else sum(1 for _ in _rows(path))
 
 
-def read_plainly(path: Path, kinds: Sequence[str], max_rows: int | None = None) -> Table:
+def _read_plainly(path: Path, known: Known, max_rows: int | None = None) -> Table:
     """Parse a file, or its first `max_rows` rows, in plain Python."""
     rows = islice(_rows(path), max_rows)
-    parts: list[list[np.ndarray]] = [[] for _ in kinds]
-    codes: list[dict[bytes, int]] = [{} for _ in kinds]
+    parts: list[list[np.ndarray]] = [[] for _ in known]
+    codes = [{v: code for code, v in enumerate((lines or b"").split())} for lines in known]
+    lasting = list(map(len, codes))
     count = 0
-    while chunk := list(islice(rows, CELLS_PER_CHUNK // len(kinds) + 1)):
+    while chunk := list(islice(rows, CELLS_PER_CHUNK // len(known) + 1)):
         for number, fields in chunk:
-            if len(fields) != len(kinds):
+            if len(fields) != len(known):
                 raise DataError(
-                    f"{path.name}, line {number}: expected {len(kinds)} columns, found "
+                    f"{path.name}, line {number}: expected {len(known)} columns, found "
                     f"{len(fields)}; check the _feat.type file, separate fields with spaces "
                     "and write NaN for a missing one"
                 )
         count += len(chunk)
         for column, cells in enumerate(zip(*(fields for _, fields in chunk))):
-            if kinds[column] in TEXT_KINDS:
-                known = codes[column]
-                found = [known.setdefault(cell, len(known)) for cell in cells]
+            if numbering := codes[column]:
+                found = [numbering.setdefault(cell, len(numbering)) for cell in cells]
                 parts[column].append(np.array(found, dtype=np.int32))
             else:
                 parts[column].append(_numbers(cells, chunk, column, path))
     if not count:
         raise DataError(f"{path.name} is empty; a batch needs at least one row")
     buffers: list[Any] = []
-    for kind, part, known in zip(kinds, parts, codes):
+    for part, numbering, old in zip(parts, codes, lasting):
         buffers.append(np.concatenate(part))
-        if kind in TEXT_KINDS:
-            buffers.append(b"\n".join(known))
+        if numbering:
+            buffers.append(b"\n".join([*islice(numbering, old, None), b""]))
     return Table(count, buffers)
 
 
@@ -114,13 +143,15 @@ def _numbers(
     return np.array(values, dtype=np.float64)
 
 
-def _read_with_arrow(path: Path, kinds: Sequence[str]) -> Table | None:
+def _read_with_arrow(path: Path, known: Known) -> Table | None:
+    # Arrays are made and read as raw buffers, because pyarrow's own conversions import pandas,
+    # which costs 0.4 s and 60 MB.
     try:
         import pyarrow as pa
         from pyarrow import csv
     except ImportError:
         return None
-    types = [pa.string() if kind in TEXT_KINDS else pa.float64() for kind in kinds]
+    types = [pa.binary() if lines else pa.float64() for lines in known]
     with path.open("rb") as file:
         if file.readline().rstrip(b"\r\n").endswith(b" "):
             types.append(pa.null())  # the 2018 files end each line with a space
@@ -128,7 +159,7 @@ def _read_with_arrow(path: Path, kinds: Sequence[str]) -> Table | None:
     try:
         columns = csv.read_csv(
             pa.OSFile(str(path)),
-            csv.ReadOptions(column_names=names, use_threads=False),
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
             csv.ParseOptions(delimiter=" ", quote_char=False),
             csv.ConvertOptions(column_types=dict(zip(names, types)), null_values=[""]),
         ).columns
@@ -136,34 +167,43 @@ def _read_with_arrow(path: Path, kinds: Sequence[str]) -> Table | None:
         return None
     rows = len(columns[0])
     buffers: list[Any] = []
-    for kind in kinds:
+    for lines in known:
         column = columns.pop(0)  # each column is freed as soon as it is converted
         if not rows or column.null_count:
             return None
-        if kind not in TEXT_KINDS:
+        if not lines:
             buffers.append(_flatten(column.chunks, np.float64))
             continue
-        chunks = column.dictionary_encode().chunks
-        values = _join(chunks[-1].dictionary)
-        if values is None:
+        # Values are numbered as they are met, so the known ones, put first, keep their codes.
+        ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == NEWLINE)
+        offsets = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
+        parts = [None, pa.py_buffer(offsets), pa.py_buffer(lines.replace(b"\n", b""))]
+        first = pa.Array.from_buffers(pa.binary(), len(ends), parts)
+        chunks = pa.chunked_array([first, *column.chunks]).dictionary_encode().chunks
+        new = _as_lines(chunks[-1].dictionary, len(ends))
+        if new is None:
             return None
-        buffers += [_flatten([chunk.indices for chunk in chunks], np.int32), values]
+        buffers += [_flatten([chunk.indices for chunk in chunks[1:]], np.int32), new]
     return Table(rows, buffers)
 
 
 def _flatten(chunks: Sequence[Any], dtype: type) -> np.ndarray:
-    # Raw buffers, because pyarrow's own conversions import pandas: 0.4 s and 60 MB.
     size = np.dtype(dtype).itemsize
     return np.concatenate(
         [np.frombuffer(c.buffers()[1], dtype, len(c), c.offset * size) for c in chunks if len(c)]
     )
 
 
-def _join(strings: Any) -> np.ndarray | None:
-    """Join Arrow strings with newlines; None if one shows that the spacing was irregular."""
-    _, offset_buffer, text_buffer = strings.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int32, len(strings) + 1)
-    if not np.diff(offsets).all():
+def _as_lines(values: Any, start: int) -> bytes | None:
+    """Return Arrow values from `start` on as lines; None if one shows odd spacing or encoding."""
+    _, offset_buffer, text_buffer = values.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int32, len(values) + 1)[start:]
+    text = np.frombuffer(text_buffer, np.uint8)[offsets[0] : offsets[-1]]
+    if not np.diff(offsets).all() or text.min(initial=255) < ord(" "):
         return None
-    text = np.frombuffer(text_buffer, np.uint8, offsets[-1])
-    return None if text.min() < ord(" ") else np.insert(text, offsets[1:-1], ord("\n"))
+    lines = np.insert(text, offsets[1:] - offsets[0], NEWLINE).tobytes()
+    try:
+        lines.decode()
+    except UnicodeDecodeError:
+        return None
+    return lines

@@ -1,49 +1,39 @@
 """Turning a batch's buffers into the DataFrame that a model receives."""
 
 from inspect import signature
-from itertools import repeat
-from typing import Any, Dict, List, Optional, Sequence
+from typing import Any, List, Optional, Sequence
 from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import CategoricalDtype, union_categoricals
 
-STABLE_CODES = 10_000
-_NEW = -2
+from .wire import STABLE_CODES
+
 _FROM_CODES_TAKES_DTYPE = "dtype" in signature(pd.Categorical.from_codes).parameters  # 0.24 on
 
 
 class Vocabulary:
-    """The categories of one text column.
-
-    The first `STABLE_CODES` values keep their codes in every batch. Later ones are numbered
-    after them, batch by batch, so that ever new ids do not fill the memory.
-    """
+    """The child's copy of one text column's lasting categories."""
 
     def __init__(self, escaped: bool) -> None:
         self._escaped = escaped
-        self._codes: Dict[str, int] = {"NaN": -1}
-        self._values = np.empty(0, dtype=object)
+        self._lasting: List[str] = []
 
     def categorical(self, codes: np.ndarray, text: str) -> pd.Categorical:
-        """Build a column from codes into `text`, which has one value per line."""
-        fields = text.split("\n")
-        lookup = np.fromiter(map(self._codes.get, fields, repeat(_NEW)), np.int32, len(fields))
-        new = np.flatnonzero(lookup == _NEW)
-        lookup[new] = len(self._values) + np.arange(len(new))
-        fresh = np.array(fields, dtype=object)[new]
-        kept = STABLE_CODES - len(self._values)
-        self._codes.update(zip(fresh[:kept], lookup[new[:kept]].tolist()))
+        """Build a column from its codes, where 0 is missing, and the lines of its new values."""
+        new = text.split("\n")
+        new.pop()
         if self._escaped and "%" in text:
-            fresh = np.array([unquote(field) for field in fresh], dtype=object)
-        values = np.concatenate([self._values, fresh])
-        self._values = values[:STABLE_CODES].copy()
+            new = [unquote(value) for value in new]
+        values = np.empty(len(self._lasting) + len(new), dtype=object)
+        values[:] = self._lasting + new
+        self._lasting += new[: STABLE_CODES - len(self._lasting)]
         # The values are known to differ; pandas' own check of that would double the cost.
         dtype = CategoricalDtype._from_fastpath(pd.Index(values, dtype=object), False)
         if _FROM_CODES_TAKES_DTYPE:
-            return pd.Categorical.from_codes(lookup[codes], dtype=dtype)
-        return pd.Categorical.from_codes(lookup[codes], dtype.categories)
+            return pd.Categorical.from_codes(codes - 1, dtype=dtype)
+        return pd.Categorical.from_codes(codes - 1, dtype.categories)
 
 
 class FrameBuilder:

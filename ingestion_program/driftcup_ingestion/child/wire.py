@@ -6,6 +6,7 @@ import struct
 from typing import Any, Dict, List, Sequence, Tuple
 
 Header = Dict[str, Any]
+STABLE_CODES = 10_000  # how many values of a text column both sides remember between batches
 MAX_HEADER_BYTES = 16 << 20
 _LENGTH = struct.Struct("!I")
 

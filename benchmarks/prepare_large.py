@@ -1,0 +1,40 @@
+"""Measure `driftcup prepare` on a CSV of 80 columns: 40 of numbers, 38 of text, a date, a label.
+
+usage: python benchmarks/prepare_large.py [ROWS=2000000]
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from harness import measure
+from pyarrow import csv
+
+PIECE = 100_000
+
+
+def write_table(path, rows):
+    rng = np.random.default_rng(0)
+    with path.open("wb") as file:
+        for start in range(0, rows, PIECE):
+            columns = {f"n{i}": rng.normal(size=PIECE).round(4) for i in range(40)}
+            for i, levels in enumerate(np.geomspace(3, 1e6, 38).astype(int)):
+                ids = pa.array(rng.integers(0, levels, PIECE)).cast(pa.string())
+                columns[f"c{i}"] = pc.binary_join_element_wise("id", ids, "")
+            columns["date"] = (1_700_000_000 + rng.integers(0, 10**7, PIECE)).astype(
+                "datetime64[s]"
+            )
+            columns["label"] = rng.integers(0, 2, PIECE)
+            csv.write_csv(pa.table(columns), file, csv.WriteOptions(include_header=not start))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        table = Path(scratch) / "large.csv"
+        write_table(table, int(sys.argv[1]) if sys.argv[1:] else 2_000_000)
+        options = ["--target", "label", "--time", "date", "--out", scratch]
+        cpu, peak = measure("-m", "driftcup", "prepare", table, *options)
+        print(f"{table.stat().st_size / 2**20:.0f} MB of CSV: {cpu:.0f} s CPU, {peak:.0f} MB")

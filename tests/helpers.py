@@ -1,0 +1,140 @@
+"""What the tests share."""
+
+import ctypes
+import json
+import struct
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from driftcup.dataset_rules import read_frames
+from driftcup_ingestion.confinement import landlock_abi
+from driftcup_ingestion.dataset import find_datasets
+
+ROOT = Path(__file__).resolve().parents[1]
+SAMPLE = ROOT / "sample_code_submission"
+COMMAND = [sys.executable, "-m", "driftcup"]
+needs_landlock = pytest.mark.skipif(landlock_abi() < 3, reason="needs Landlock (Linux 6.2)")
+MODEL = """\
+import json, os, signal, subprocess, sys, time
+import numpy as np
+{top}
+
+def tell(value):
+    print("TOLD", json.dumps(value))
+
+class Model:
+    def __init__(self, info):
+        self.info, self.batch = info, 0
+{init}
+
+    def fit(self, X, y):
+{fit}
+
+    def predict(self, X):
+        self.batch += 1
+{predict}
+        return X.iloc[:, 0].to_numpy()
+
+    def update(self, X, y):
+{update}
+"""
+
+
+def write_submission(folder, top="", files=None, **methods):
+    """Write a model that scores 1.0 on the toy data, with extra code in any of its methods."""
+    bodies = {
+        name: textwrap.indent(textwrap.dedent(methods.get(name, "pass")), " " * 8)
+        for name in ("init", "fit", "predict", "update")
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    source = MODEL.format(top=textwrap.dedent(top), **bodies)
+    for name, text in {"model.py": source, **(files or {})}.items():
+        (folder / name).write_text(textwrap.dedent(text))
+    return folder
+
+
+def write_batches(root, name, kinds, train, test, **info):
+    """Write a dataset from ``(text of the rows, labels)`` pairs, and return its folder."""
+    folder = root / name
+    folder.mkdir(parents=True)
+    info = {"task": "binary.classification", "metric": "auc_metric", "time_budget": 60, **info}
+    lines = "".join(f"{key} = {value!r}\n" for key, value in {"name": name, **info}.items())
+    (folder / f"{name}_public.info").write_text(lines)
+    (folder / f"{name}_feat.type").write_text("\n".join(kinds) + "\n")
+    for role, batches in (("train", train), ("test", test)):
+        for number, (rows, labels) in enumerate(batches, 1):
+            (folder / f"{name}_{role}{number}.data").write_text(rows)
+            (folder / f"{name}_{role}{number}.solution").write_text(
+                "".join(f"{y}\n" for y in labels)
+            )
+    return folder
+
+
+def write_data(root, name="toy", tests=3, rows=40, seed=0, **info):
+    """Write a dataset whose label is whether its first column is above 0.5."""
+    rng, batches = np.random.default_rng(seed), []
+    for _ in range(1 + tests):
+        x = rng.random(rows).round(6)
+        text = "".join(f"{value} {rng.choice(['a', 'b'])}\n" for value in x)
+        batches.append((text, (x > 0.5).astype(int)))
+    return write_batches(root, name, ["Numerical", "Categorical"], batches[:1], batches[1:], **info)
+
+
+def frames(folder):
+    """Return a dataset's batches as ``(X, y)`` pairs."""
+    return list(read_frames(find_datasets(folder)[0]))
+
+
+def log_of(result, name="toy"):
+    return (result.out / "predictions" / "logs" / f"{name}.log").read_text()
+
+
+def told(result, name="toy"):
+    """Return the values that the model passed to ``tell``."""
+    lines = log_of(result, name).splitlines()
+    return [json.loads(line[5:]) for line in lines if line.startswith("TOLD ")]
+
+
+def call(*command, **options):
+    return subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
+
+
+def cli(*arguments, **options):
+    return call(*COMMAND, *arguments, **options)
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
+
+
+def alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def without_landlock():
+    """As a ``preexec_fn``: make the kernel deny Landlock, as an old container runtime does."""
+    load_number, if_landlock, give_enosys, allow = (
+        (0x20, 0, 0, 0),
+        (0x15, 0, 1, 444),
+        (0x06, 0, 0, 0x50000 | 38),
+        (0x06, 0, 0, 0x7FFF0000),
+    )
+    steps = (load_number, if_landlock, give_enosys, allow)
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    libc, long = ctypes.CDLL(None), ctypes.c_long
+    assert libc.prctl(38, long(1), long(0), long(0), long(0)) == 0  # no new privileges
+    assert libc.prctl(22, long(2), struct.pack("HP", len(steps), ctypes.addressof(code))) == 0

@@ -1,0 +1,215 @@
+"""Bundles, played through each platform's worker."""
+
+import shutil
+import zipfile
+
+import pytest
+import yaml
+from helpers import ROOT, call, without_landlock, write_data, write_submission
+from workers import IMAGES, CodabenchA, CodabenchB, CodaLab, unzip
+
+import driftcup
+from driftcup.packing import zip_folder
+from driftcup_ingestion.environment import Declaration, build_environment
+
+WORKERS = [CodabenchA, CodabenchB, CodaLab]
+HONEST = {
+    "predict": "return X.iloc[:, 1].astype(object).eq('a') + X.iloc[:, 0].fillna(0)",
+    "files": {"metadata": "description: mine", "argparse.py": "raise SystemExit('shadowed')"},
+}
+
+
+@pytest.fixture(scope="module")
+def images(tmp_path_factory):
+    pythons = {}
+    for name, (version, pins) in IMAGES.items():
+        folder = tmp_path_factory.mktemp(name)
+        (folder / "requirements.txt").write_text(pins.replace(" ", "\n"))
+        pythons[name] = build_environment(Declaration(folder, version, True), print)
+        for absent in ("driftcup", "psutil", "pyarrow", "yaml"):
+            assert call(pythons[name], "-I", "-c", f"import {absent}").returncode
+    return pythons
+
+
+@pytest.fixture(scope="module")
+def contest(tmp_path_factory):
+    root = tmp_path_factory.mktemp("contest")
+    write_data(root / "feedback", "shop_a")
+    driftcup.generate("clicks", root / "feedback", rows=900, batches=3, time_budget=60)
+    write_data(root / "final", "secret", seed=1)
+    for platform in ("codabench", "codalab"):
+        out = root / f"{platform}.zip"
+        driftcup.bundle(
+            root / "feedback", out, platform=platform, final_data=root / "final", quiet=True
+        )
+    return root
+
+
+@pytest.fixture
+def hire(contest, images, tmp_path_factory):
+    def make(kind, image="py312", **options):
+        bundle = contest / ("codalab.zip" if kind is CodaLab else "codabench.zip")
+        return kind(bundle, tmp_path_factory.mktemp("worker"), images[image], **options)
+
+    return make
+
+
+def upload(folder):
+    zip_folder(folder, folder.with_suffix(".zip"))
+    return folder.with_suffix(".zip")
+
+
+@pytest.mark.parametrize("image", IMAGES)
+@pytest.mark.parametrize("kind", WORKERS)
+def test_a_worker_gives_the_scores_of_a_local_run(hire, contest, submission, tmp_path, kind, image):
+    packed = driftcup.pack(submission(**HONEST), tmp_path / "s.zip")
+    local = driftcup.run(packed, contest / "feedback", tmp_path / "out", quiet=True)
+    worker = hire(kind, image)
+    scores = worker.run(packed)
+    assert local.ok
+    assert [scores["set1_score"], scores["set2_score"]] == pytest.approx(
+        list(local.scores.values())
+    )
+    assert scores["Duration"] > 0
+    assert (worker.output / "detailed_results.html").exists()
+
+
+def test_the_final_phase_fills_every_column(hire, submission):
+    scores = hire(CodabenchB, phase=1).run(upload(submission()))
+    assert (scores["set1_score"], scores["set2_score"]) == (1, 0)
+
+
+@pytest.mark.parametrize("with_metadata", [True, False])
+@pytest.mark.parametrize("kind", WORKERS)
+def test_bringing_predictions_gains_nothing(
+    hire, contest, submission, tmp_path, kind, with_metadata
+):
+    perfect = driftcup.run(submission(), contest / "feedback/shop_a", tmp_path / "out", quiet=True)
+    assert perfect.scores == {"shop_a": 1}
+    cheat = submission(fit="1 / 0", files={"metadata": "description: x"} if with_metadata else {})
+    shutil.copytree(perfect.out / "predictions", cheat, dirs_exist_ok=True)
+    assert hire(kind).run(upload(cheat))["set2_score"] == -1
+
+
+def test_replaying_an_earlier_signed_run_gains_nothing(hire, submission):
+    earlier = hire(CodabenchB)
+    assert earlier.run(upload(submission()))["set2_score"] == 1
+    cheat = shutil.copytree(earlier.res, submission(), dirs_exist_ok=True)
+    assert hire(CodabenchB).run(upload(write_submission(cheat, fit="1 / 0")))["set2_score"] == -1
+
+
+def test_a_submission_with_its_own_command_is_refused(hire, submission):
+    worker = hire(CodabenchA)
+    assert worker.run(upload(submission(files={"metadata": "command: true"})))["set2_score"] == -1
+    assert "has a command" in worker.log
+
+
+@pytest.mark.parametrize("kind", [CodabenchB, CodaLab])
+def test_labels_are_kept_from_the_child_without_landlock(hire, submission, kind):
+    worker = hire(kind, preexec_fn=without_landlock)
+    search = f"""
+    from pathlib import Path
+    job, found = Path({str(worker.root / "prediction")!r}), []
+    for pattern in ("*_test*.solution", "competition.json", "tmp*.zip"):
+        found += map(str, job.rglob(pattern))
+    harness = open(f"/proc/{{os.getppid()}}/stat").read().split()[3]
+    try:
+        found.append(open(f"/proc/{{harness}}/mem", "rb").name)
+    except PermissionError:
+        pass
+    assert list(job.rglob("*_train1.solution")) and not found, found
+    """
+    scores = worker.run(upload(submission(fit=search, files={"metadata": "description: x"})))
+    assert "not isolated" in worker.log
+    assert scores["set2_score"] == 1, worker.log
+
+
+def test_the_public_report_holds_nothing_that_the_model_wrote(hire, submission):
+    worker = hire(CodabenchB)
+    leak = "self.info.report('alarm', 'SECRET', 31337); self.info.report('SECRET'); raise OSError('SECRET')"
+    worker.run(upload(submission(update=leak)))
+    page = (worker.output / "detailed_results.html").read_text()
+    assert "alarm (1)" in page
+    assert "the model raised an exception" in page
+    assert "SECRET" not in page
+    assert "31337" not in page
+
+
+def names(bundle, part):
+    with zipfile.ZipFile(bundle) as outer, zipfile.ZipFile(outer.open(part)) as inner:
+        return inner.namelist()
+
+
+def test_labels_are_only_where_they_must_be(contest):
+    def labels(platform, part):
+        found = names(contest / f"{platform}.zip", f"{part}.zip")
+        return sorted(
+            name[-14:-9] for name in found if "shop_a_test" in name and ".solution" in name
+        )
+
+    assert labels("codabench", "feedback_ingestion_program") == ["test1", "test2"]
+    assert labels("codabench", "feedback_reference_data") == ["test1", "test2", "test3"]
+    assert labels("codalab", "feedback_ingestion_program") == []
+    for platform in ("codabench", "codalab"):
+        assert labels(platform, "feedback_input_data") == labels(platform, "starting_kit") == []
+
+
+def test_a_competition_on_the_sample_data_keeps_it_out_of_the_kit(tmp_path):
+    out = driftcup.bundle(ROOT / "sample_data", tmp_path / "b.zip", quiet=True)
+    kept = {
+        name.split("/")[1] for name in names(out, "starting_kit.zip") if name.endswith(".solution")
+    }
+    assert kept == {"clicks"}
+
+
+def test_the_settings_file_is_written_then_obeyed(data, tmp_path, capsys):
+    out, settings = tmp_path / "b.zip", tmp_path / "b.settings.yaml"
+    driftcup.bundle(data, out)
+    assert "Warning" not in capsys.readouterr().out
+    edited = settings.read_text().replace("Learning under drift", "'<b>Cup</b>: 1'")
+    settings.write_text(edited.replace("start:     ", "start: 2027-01-01 10:00+01:00 ", 1))
+    write_data(data.parent, "slow", time_budget=900)
+    driftcup.bundle(data.parent, out, force=True)
+    assert "shared queue" in capsys.readouterr().out
+    folder = unzip(out, tmp_path / "bundle")
+    definition = yaml.safe_load((folder / "competition.yaml").read_text())
+    assert definition["title"] == "<b>Cup</b>: 1"
+    assert definition["phases"][0]["start"] == "2027-01-01 09:00:00"
+    assert "<b>" not in (folder / "pages/overview.md").read_text()
+    assert "auto-sklearn==0.15.0" in (folder / "docker/requirements.txt").read_text()
+    settings.write_text("titel: x")
+    with pytest.raises(driftcup.UsageError, match="use one of format_version, title"):
+        driftcup.bundle(data, out, force=True)
+
+
+@pytest.mark.parametrize(
+    ("platform", "rule", "spoil"),
+    [
+        ("codabench", "required", lambda d: d.update(leaderboard=d.pop("leaderboards"))),
+        ("codabench", "labels", lambda d: d.update(make_programs_available=True)),
+        (
+            "codabench",
+            "labels",
+            lambda d: d["tasks"][0].update(input_data="feedback_reference_data.zip"),
+        ),
+        ("codabench", "files", lambda d: d["tasks"][0].update(scoring_program="gone.zip")),
+        ("codabench", "program", lambda d: d["tasks"][0].update(scoring_program="pages")),
+        ("codabench", "phases", lambda d: d["phases"][1].update(start=d["phases"][0]["end"])),
+        ("codabench", "image", lambda d: d.pop("docker_image")),
+        (
+            "codabench",
+            "unique",
+            lambda d: d["leaderboards"][0]["columns"][1].update(key="Duration"),
+        ),
+        ("codabench", "layout", lambda d: d.update(pages=3)),
+        ("codalab", "unknown key", lambda d: d.update(docker_image="x")),
+        ("codalab", "phases", lambda d: d["phases"][1].pop("is_scoring_only")),
+    ],
+)
+def test_check_applies_the_platforms_rules(contest, tmp_path, platform, rule, spoil):
+    assert not driftcup.check(contest / f"{platform}.zip").findings
+    path = unzip(contest / f"{platform}.zip", tmp_path) / "competition.yaml"
+    definition = yaml.safe_load(path.read_text())
+    spoil(definition)
+    path.write_text(yaml.safe_dump(definition))
+    assert [finding.rule for finding in driftcup.check(tmp_path).findings] == [rule]

@@ -1,0 +1,130 @@
+"""Reading the AutoML3 format, as it is really saved, and refusing what is broken."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import cli, frames, write_batches
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from driftcup_ingestion import reader, tables
+from driftcup_ingestion.child.wire import STABLE_CODES
+from driftcup_ingestion.dataset import KINDS, find_datasets
+from driftcup_ingestion.errors import DataError
+
+ROWS = '10 1.5 007 1,2\n11 NaN NA NaN\n12 -inf 123456789012345678 3\n13 1e-3 null "x\n'
+BATCH = (ROWS, [0, 1, 0, 1])
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_batches(tmp_path, "d", KINDS, [BATCH], [BATCH] * 3)
+
+
+def edit(path, old, new):
+    path.write_bytes(path.read_bytes().replace(old, new))
+
+
+def test_text_stays_exactly_as_written(folder):
+    X, y = frames(folder)[0]
+    assert list(X[2]) == ["007", "NA", "123456789012345678", "null"]
+    assert list(X[3].astype(object).fillna("gap")) == ["1,2", "gap", "3", '"x']
+    np.testing.assert_array_equal(X[1], [1.5, np.nan, -np.inf, 0.001])
+    assert [str(dtype) for dtype in X.dtypes] == ["float64", "float64", "category", "category"]
+    assert list(y) == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda text: text.replace(b"\n", b"\r\n"),
+        lambda text: text.replace(b"\n", b" \n"),
+        lambda text: b"\xef\xbb\xbf" + text,
+        lambda text: text.replace(b" ", b"\t"),
+        lambda text: text.replace(b" ", b" \t"),
+        lambda text: b"  " + text.replace(b" ", b"   "),
+        lambda text: text + b"\n\n  \n",
+        lambda text: text.rstrip(),
+        lambda text: text.replace(b" = ", b"=").replace(b"Multi-value", b"MULTI-VALUE"),
+    ],
+)
+def test_files_as_people_save_them_read_the_same(folder, respell):
+    clean = frames(folder)
+    for path in folder.iterdir():
+        path.write_bytes(respell(path.read_bytes()))
+    for (X, y), (expected_X, expected_y) in zip(frames(folder), clean):
+        pd.testing.assert_frame_equal(X, expected_X)
+        assert list(y) == list(expected_y)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.tuples(st.floats(), st.text("01aé,\"'%\\#", min_size=1)), min_size=1), st.booleans()
+)
+def test_both_parsers_give_the_same_buffers(tmp_path_factory, rows, trailing_space):
+    path = tmp_path_factory.mktemp("parsers") / "x.data"
+    end = " \n" if trailing_space else "\n"
+    path.write_bytes("".join(f"{number!r} {text}{end}" for number, text in rows).encode())
+    known = [None, b"NaN\na\n"]
+    fast, plain = tables._read_with_arrow(path, known), tables._read_plainly(path, known)
+    np.testing.assert_array_equal(fast.buffers[0], plain.buffers[0])
+    assert [bytes(b) for b in fast.buffers[1:]] == [bytes(b) for b in plain.buffers[1:]]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("d_test2.data", b" NA NaN", b" NA", "d_test2.data, line 2: expected 4 columns, found 3"),
+        ("d_test2.data", b"007 1,2", b" 1,2", "d_test2.data, line 1: expected 4 columns, found 3"),
+        ("d_test3.data", b"1e-3", b"abc", "d_test3.data, line 4: expected a number in column 2"),
+        ("d_test1.data", b"null", b"caf\xe9", "d_test1.data, line 4: not UTF-8"),
+        ("d_test3.solution", b"1\n0\n1\n", b"1\n", "has 4 rows but d_test3.solution has 2"),
+        ("d_train1.solution", b"1", b"-1", "d_train1.solution, line 2: expected a class index"),
+        ("d_feat.type", b"Time", b"Date", "d_feat.type, line 1: unknown column kind 'Date'"),
+        ("d_public.info", b"binary.classification", b"regression", "task is 'regression'"),
+        ("d_public.info", b"name", b"is_sparse = 1\nname", "sparse data is not supported"),
+        ("d_public.info", b"60", b"soon", "time_budget must be a positive number"),
+        ("d_public.info", b"name", b"format_version = 2\nname", "newer driftcup"),
+    ],
+)
+@pytest.mark.parametrize("preload", [0, reader.PRELOAD_BYTES])
+def test_a_bad_dataset_is_refused_up_front(folder, monkeypatch, preload, file, old, new, message):
+    monkeypatch.setattr(reader, "PRELOAD_BYTES", preload)
+    edit(folder / file, old, new)
+    with pytest.raises(DataError, match=re.escape(message)):
+        reader.BatchReader(find_datasets(folder))
+
+
+def test_a_gap_in_the_batches_exits_2_before_any_model_starts(folder, submission, tmp_path):
+    (folder / "d_test2.data").unlink()
+    done = cli("run", submission(), "--data", folder, "--out", tmp_path / "out")
+    assert done.returncode == 2
+    assert "d_test2.data is missing" in done.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_fault_deep_in_a_large_dataset_is_recorded_when_it_is_met(play, data, monkeypatch):
+    monkeypatch.setattr(reader, "PRELOAD_BYTES", 0)
+    monkeypatch.setattr(reader, "PREVIEW_ROWS", 1)
+    path = data / "toy_test2.data"
+    path.write_text(path.read_text().rstrip() + " extra\n")
+    with pytest.raises(DataError, match="line 40"):
+        play()
+    assert '"data_error"' in (data.parents[1] / "out/predictions/run.json").read_text()
+
+
+def test_a_fractional_budget_is_read(folder):
+    edit(folder / "d_public.info", b"60", b"2.5")
+    assert find_datasets(folder)[0].time_budget == 2.5
+
+
+def test_codes_are_stable_while_the_vocabulary_stays_bounded(tmp_path):
+    size = STABLE_CODES + 50
+    many = ("".join(f"id{n}\n" for n in range(size)), [0] * size)
+    few = (f"new\nid7\nNaN\nid{size - 1}\n", [0] * 4)
+    (first, _), (later, _) = frames(write_batches(tmp_path, "d", ["Categorical"], [many], [few]))
+    assert later[0].cat.codes[1] == first[0].cat.codes[7]
+    assert list(later[0].astype(object).fillna("gap")) == ["new", "id7", "gap", f"id{size - 1}"]
+    assert len(later[0].cat.categories) == STABLE_CODES + 2

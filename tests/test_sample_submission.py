@@ -1,0 +1,119 @@
+"""The sample submission, with the real auto-sklearn in its own environment."""
+
+import re
+import sys
+
+import numpy as np
+import pytest
+from helpers import SAMPLE, log_of, write_batches
+
+import driftcup
+from driftcup_ingestion.dataset import KINDS
+
+
+@pytest.fixture(scope="module")
+def drifting(tmp_path_factory):
+    """STAGGER whose second concept starts early in the first of three test batches."""
+    root = tmp_path_factory.mktemp("drifting")
+    return driftcup.generate("stagger", root, rows=2400, batches=4, drift_at=[700])
+
+
+def run(data, out, time_budget=150, **params):
+    params = {"trials": 4, **params}
+    return driftcup.run(
+        SAMPLE, data, out, quiet=True, cores=1, time_budget=time_budget, params=params
+    )
+
+
+def events(result, kind):
+    return [event for event in result.record.datasets[0].events if event.kind == kind]
+
+
+def weights(event):
+    return {
+        name: float(weight)
+        for name, weight in re.findall(r"(s\d+\.\d+):\w+ ([\d.]+)", event.message)
+    }
+
+
+def test_add_new_gives_weight_to_new_models_and_beats_base(drifting, tmp_path):
+    base = run(drifting, tmp_path / "base", strategy="base")
+    add_new = run(drifting, tmp_path / "add-new", strategy="add-new")
+    assert base.ok
+    assert add_new.ok
+    assert "auto-sklearn" in base.record.versions["submission"]
+    assert [(event.batch, 100 < event.row < 200) for event in events(base, "alarm")][0] == (1, True)
+    assert not events(base, "adapted")
+    chosen = weights(events(add_new, "adapted")[0])
+    assert sum(weight for name, weight in chosen.items() if name.startswith("s2.")) > 0.5
+    assert add_new.scores["stagger"] > base.scores["stagger"] + 0.1
+
+
+@pytest.mark.parametrize(
+    ("strategy", "search"), [("replacement", "s2"), ("wu-all", "s1"), ("wu-latest", "s1")]
+)
+def test_a_strategy_draws_on_the_right_pool(drifting, tmp_path, strategy, search):
+    result = run(drifting, tmp_path, strategy=strategy)
+    assert result.ok
+    chosen = weights(events(result, "adapted")[0])
+    assert {name.partition(".")[0] for name in chosen} == {search}
+    assert sum(chosen.values()) == pytest.approx(1, abs=0.03)
+    assert "[alarm] batch 1, row" in log_of(result, "stagger")
+
+
+def awkward_data(root):
+    """One class at first, then two, then a third; with gaps and new categories throughout."""
+    rng, batches = np.random.default_rng(0), []
+    for number, n_classes in enumerate([1, 2, 3, 1, 3, 3]):
+        y = rng.integers(0, n_classes, 240)
+        rows = [
+            [
+                number * 240 + row,
+                label + rng.normal(0, 0.2),
+                f"c{number}{row % 3}",
+                f"{label},{row % 5}",
+            ]
+            for row, label in enumerate(y)
+        ]
+        text = "".join(
+            " ".join("NaN" if rng.random() < 0.1 else str(v) for v in row) + "\n" for row in rows
+        )
+        batches.append((text, y))
+    task = {"task": "multiclass.classification", "label_num": 4, "metric": "acc_metric"}
+    return write_batches(root, "awkward", KINDS, batches[:1], batches[1:], **task)
+
+
+def test_awkward_data_and_a_search_that_finds_nothing_are_survived(tmp_path):
+    result = run(awkward_data(tmp_path), tmp_path / "out", strategy="replacement", trials=2)
+    assert result.ok
+    assert "the search found no model" in events(result, "warning")[0].message
+    assert result.details.datasets[0].batches[-1].score > 0.85
+
+
+def test_the_shortest_budget_is_kept_with_an_alarm_in_every_batch(tmp_path):
+    flips = range(500, 12_000, 500)
+    data = driftcup.generate("stagger-inverted", tmp_path, rows=12_000, batches=12, drift_at=flips)
+    result = run(data, tmp_path / "out", time_budget=45, strategy="add-new", trials=1000)
+    assert result.ok
+    assert events(result, "postponed")
+
+
+def test_without_auto_sklearn_it_says_so_and_uses_nothing_else(drifting, tmp_path):
+    result = driftcup.run(SAMPLE, drifting, tmp_path, quiet=True, python=sys.executable)
+    (record,) = result.record.datasets
+    assert record.status == "import_error"
+    assert "auto-sklearn is not available here" in record.detail
+
+
+@pytest.mark.parametrize(
+    ("params", "words"),
+    [
+        ({"strategy": "wu"}, "use one of base, replacement"),
+        ({"stratgy": "base"}, "use one of strategy"),
+    ],
+)
+def test_a_mistyped_setting_is_answered_with_the_valid_ones(drifting, tmp_path, params, words):
+    result = driftcup.run(
+        SAMPLE, drifting, tmp_path, quiet=True, python=sys.executable, params=params
+    )
+    assert words in result.record.datasets[0].detail
