@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable
 
-.PHONY: run test lint install sample-data
+.PHONY: run test lint install notebook sample-data lock
 
 run: .venv/installed  ## the sample submission on the sample data
 	$(BIN)/driftcup run $(ARGS)
@@ -16,6 +16,13 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 
 install: .venv/installed
+
+notebook: .venv/installed-notebook
+	$(BIN)/jupyter lab starting_kit.ipynb $(ARGS)
+
+lock: | $(BIN)/uv  ## pin the sample submission's requirements
+	cd sample_code_submission && ../$(BIN)/uv pip compile --quiet --universal --no-annotate \
+		--python-version 3.9 --custom-compile-command 'make lock' requirements.in -o requirements.txt
 
 sample-data: .venv/installed-dev
 	$(BIN)/python sample_data/remake.py

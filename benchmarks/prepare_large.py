@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from harness import measure
 from pyarrow import csv
+
+from harness import measure
 
 PIECE = 100_000
 

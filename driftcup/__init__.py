@@ -20,6 +20,7 @@ _HOMES = {
     "compare": "comparing",
     "Entry": "comparing",
     "init": "starting",
+    "load": "loading",
 }
 __all__ = ["UsageError", "__version__"]
 __all__.extend(_HOMES)

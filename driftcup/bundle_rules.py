@@ -271,7 +271,7 @@ class _CodaLab(_Rules):
             if _test_labels(self.parts(phase, ("metadata",))["ingestion_program"]):
                 self.report.error(
                     "labels",
-                    "a submission's own command can read the ingestion program; keep labels out of it",
+                    "a submission's command can read the ingestion program; keep labels out of it",
                 )
             self.time_limit(phase, phase["label"], own_queue=False)
         if self.require(top["leaderboard"], ("leaderboards", "columns"), "leaderboard"):

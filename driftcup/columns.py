@@ -126,7 +126,7 @@ class Converter:
         )
 
     def _decimal_mark(self) -> str:
-        """Return the mark that the file's unambiguous columns agree on, or its delimiter implies."""
+        """Return the mark that the unambiguous columns agree on, or the delimiter implies."""
         source = self._source
         if not source.delimiter:
             return "."

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
-from driftcup_ingestion.child.frames import FrameBuilder
 from driftcup_ingestion.dataset import TEXT_KINDS, Dataset
 from driftcup_ingestion.errors import DataError
-from driftcup_ingestion.reader import read_batches
 
 from .findings import Report
+from .loading import read_frames
 from .running import open_datasets
 
 SAMPLE_ROWS = 20_000
@@ -37,14 +36,6 @@ def check_datasets(path: Path) -> Report:
         except DataError as error:
             report.error("format", str(error))
     return report
-
-
-def read_frames(dataset: Dataset) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
-    """Yield each batch, training first, with its labels, as a model would get it."""
-    frames = FrameBuilder(dataset.feature_types, dataset.feature_names, dataset.escaped)
-    for batch, table in zip(dataset.batches, read_batches(dataset)):
-        assert batch.labels is not None
-        yield frames.build(table.buffers), batch.labels.astype(np.int64)
 
 
 def _flaws(dataset: Dataset) -> Iterator[tuple[str, str]]:

@@ -9,8 +9,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+import pandas as pd
+
+from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.files import write_atomically
 from driftcup_ingestion.log import printable
+from driftcup_scoring.chart import PALETTE, Chart
 from driftcup_scoring.page import Markup, document, fragment, table, tag
 
 from .ranking import LEVEL, Cell, Run, friedman, rank
@@ -48,6 +52,16 @@ class Comparison:
         """Return where a run's predictions, log and report are."""
         return self.out / "runs" / run.key
 
+    def batch_scores(self, dataset: str) -> pd.DataFrame:
+        """Return a dataset's scores, a row per batch and a column per entry, over all seeds."""
+        if dataset not in self._datasets:
+            raise UsageError(f"no dataset {dataset!r}; use one of {', '.join(self._datasets)}")
+        runs = [run for run in self.runs if run.dataset == dataset]
+        scores = [run.result.batch_scores for run in runs]
+        frame = pd.DataFrame(scores, [run.entry for run in runs], dtype=float)
+        means = frame.groupby(level=0, sort=False).mean().T
+        return means.set_axis(pd.RangeIndex(1, len(means) + 1, name="batch"))
+
     def save(self) -> None:
         """Write the leaderboard as CSV and HTML, and every run as CSV and JSON."""
         stored = {"format_version": FORMAT_VERSION, "runs": [asdict(run) for run in self.runs]}
@@ -77,10 +91,25 @@ class Comparison:
             [row[0], *(c.replace(" ", "\N{NO-BREAK SPACE}") for c in row[1:])] for row in rows
         ]
         parts = [table(header, unbroken), tag("p", LEGEND, " ", self._verdict(), class_="quiet")]
+        parts += [self._chart(dataset) for dataset in self._datasets]
         if self._failed:
             listing = table(["Entry", "Dataset", "Seed", "Cause"], self._failures())
             parts += [tag("h2", "Failed runs"), listing]
         return parts
+
+    def _chart(self, dataset: str) -> Markup:
+        """Draw the leading entries' scores, batch by batch."""
+        leaders = [line.entry for line in self.standings[: len(PALETTE)]]
+        scores = self.batch_scores(dataset)[leaders]
+        chart = Chart(1, len(scores), scores.stack().dropna().tolist() or [0], height=180)
+        legend: list[object] = []
+        for (entry, values), colour in zip(scores.items(), PALETTE):
+            points = [None if pd.isna(value) else value for value in values]
+            chart.line(points, colour)
+            chart.dots(points, colour=colour)
+            legend += [tag("span", "■\N{NO-BREAK SPACE}", style=f"color:{colour}"), f"{entry} "]
+        title = f"{dataset}: score per batch"
+        return tag("div", tag("h3", title), chart.html(title), tag("p", *legend, class_="quiet"))
 
     def _table(self) -> list[list[str]]:
         header = ["Entry", "Mean rank", *self._datasets, "Time (s)", "Peak (MB)", "Failed"]

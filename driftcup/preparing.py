@@ -73,7 +73,7 @@ def prepare(
     target, time
         The column of labels, and the one to order rows by. Default: the file's order.
     batches, every
-        Cut this many equal batches (default 10), or one per hour, day, week, month, quarter or year.
+        Cut equal batches (default 10), or one per hour, day, week, month, quarter or year.
     train_batches
         How many of the first batches train.
     metric
@@ -244,7 +244,8 @@ def _describe(
         )
         facts += ["dates, as seconds since 1970"] if column.is_date else []
         facts += [f"{values.null_count:,} missing"] if values.null_count else []
-        line = f"{column.name:<{width}}  {column.kind:<11}  {', '.join(filter(None, [*facts, column.note]))}"
+        facts += [column.note] if column.note else []
+        line = f"{column.name:<{width}}  {column.kind:<11}  {', '.join(facts)}"
         echo(printable(line, 300).rstrip())
     counts = np.bincount(labels, minlength=len(classes))
     shown = [f"{index} = {name} ({counts[index]:,})" for index, name in enumerate(classes)]

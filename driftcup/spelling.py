@@ -12,14 +12,15 @@ import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 NOT_AVAILABLE = r"(?i)^(n/?a|nan|null|none|#n/a|\?|-|–|—|\.)$"
-IDENTIFIER = r"^0\d+$|^[+-]?\d{16,}$"  # a float would lose its zeros or its last digits
+IDENTIFIER = r"^0\d+$|^[+-]?\d{16,}([.,]0+)?$"  # a float would lose its zeros or its last digits
 UNIT = r"^[$€£¥]\s?|[\s\x{a0}\x{202f}]?[$€£¥%]$"
 _GROUP_GAP = r"[ '’\x{a0}\x{202f}]"
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _TWO_FIELDS = r"^(?P<first>\d{1,2})[./-](?P<second>\d{1,2})[./-](?:\d{4}|\d\d)(?:$|[ T,])"
 DATE = (
     rf"(?i)^\d{{4}}([-/.]\d{{1,2}}[-/.]\d{{1,2}}($|[ T,])|-\d\d$)|^\d{{8}}T\d|{_TWO_FIELDS}"
-    rf"|^(\w+,? )?(\d{{1,2}}\w{{0,2}}\.?[ -])?({_MONTH})[a-z]*\.?,?[ -](\d{{1,2}}\w{{0,2}},? )?\d{{4}}\b"
+    rf"|^(\w+,? )?(\d{{1,2}}\w{{0,2}}\.?[ -])?({_MONTH})[a-z]*\.?,?[ -]"
+    rf"(\d{{1,2}}\w{{0,2}},? )?\d{{4}}\b"
     rf"|^\d{{1,2}}[ -]({_MONTH})[a-z]*[ -]\d\d\b"
 )
 

@@ -7,6 +7,7 @@ on time. While it runs, auto-sklearn listens on 127.0.0.1 for log records, which
 
 from __future__ import annotations
 
+import copy
 import gc
 import logging
 import multiprocessing
@@ -16,15 +17,16 @@ import time
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from encoding import Encoder
-from ensemble import SELECTION_ROUNDS, Member, loss_for
+from ensemble import SELECTION_ROUNDS, Member
 from history import Layout, Rows
+from losses import loss_for
 
 warnings.filterwarnings("ignore", module="sklearn|autosklearn|smac")
 try:
@@ -77,6 +79,9 @@ class AutoSklearn:
         self._info, self._layout, self._trials = info, layout, trials
         self._searches = 0
         self._best: list[dict[str, Any]] = []
+        # The default of 512 trees costs eight times as much to fit, store and predict with.
+        for forest in (RandomForest, ExtraTreesClassifier):
+            forest.get_max_iter = staticmethod(lambda: FOREST_TREES)
 
     def find(self, train: Rows, validation: Rows, seconds: float, warm: bool) -> list[Member]:
         """Return the pipelines of one search, best first."""
@@ -92,6 +97,7 @@ class AutoSklearn:
         data = Rows(
             np.vstack([encoder.transform(train.X), encoder.transform(validation.X)]),
             np.searchsorted(classes, np.concatenate([train.y, validation.y])),
+            np.concatenate([train.batch, validation.batch]),
         )
         pool: list[Member] = []
         with tempfile.TemporaryDirectory() as scratch:
@@ -116,6 +122,20 @@ class AutoSklearn:
             self._best = [trial.configuration for trial in best]
         print(f"search {self._searches}: {len(trials)} trials succeeded on {len(train)} rows")
         return pool
+
+    def refit(self, member: Member, rows: Rows, deadline: float) -> Member:
+        """Train a pipeline's hyperparameters on other rows, stopping early where it can."""
+        classes, y = np.unique(rows.y, return_inverse=True)
+        pipeline = copy.deepcopy(member.classifier)
+        with threadpool_limits(1):
+            X, _ = pipeline.fit_transformer(member.encoder.transform(rows.X), y)
+            if not pipeline.estimator_supports_iterative_fit():
+                pipeline.fit_estimator(X, y)
+            else:
+                pipeline.iterative_fit(X, y, n_iter=4, refit=True)
+                while not pipeline.configuration_fully_fitted() and time.monotonic() < deadline:
+                    pipeline.iterative_fit(X, y, n_iter=16)
+        return replace(member, classifier=pipeline, classes=classes)
 
     def weigh(self, predictions: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray:
         """Run auto-sklearn's greedy ensemble selection, on the dataset's own metric."""
@@ -188,9 +208,6 @@ class AutoSklearn:
 
         logging.disable(logging.WARNING)  # thousands of records, each sent through a socket
         gc.freeze()  # or every trial's fork copies the whole heap as the collector walks it
-        # The default of 512 trees costs eight times as much to fit, store and predict with.
-        for forest in (RandomForest, ExtraTreesClassifier):
-            forest.get_max_iter = staticmethod(lambda: FOREST_TREES)
         metric = METRICS.get(self._info.metric, metrics.accuracy)
         if metric is metrics.roc_auc and (data.y.max() > 1 or np.ptp(data.y[n_train:]) == 0):
             metric = metrics.balanced_accuracy  # its AUC needs exactly two classes

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-Loss = Callable[[np.ndarray, np.ndarray], float]
+from losses import Loss
+
 SELECTION_ROUNDS = 25
 
 
@@ -71,36 +72,3 @@ def select_greedily(predictions: Sequence[np.ndarray], y: np.ndarray, loss: Loss
         counts[best] += 1
         total += predictions[best]
     return counts / counts.sum()
-
-
-def brier(y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """Return each row's squared distance between the probabilities and the truth."""
-    squares = np.einsum("ij,ij->i", probabilities, probabilities)
-    return squares - 2 * probabilities[np.arange(len(y)), y] + 1
-
-
-def loss_for(metric: str) -> Loss:
-    """Return the loss that goes with a dataset's metric. The Brier score breaks ties."""
-
-    def loss(y: np.ndarray, probabilities: np.ndarray) -> float:
-        if metric == "auc_metric" and probabilities.shape[1] == 2:
-            wrong = 1 - _auc(y, probabilities[:, 1])
-        elif metric == "bac_metric":
-            counts = np.bincount(y)
-            misses = np.bincount(y, probabilities.argmax(axis=1) != y)
-            wrong = float(np.mean(misses[counts > 0] / counts[counts > 0]))
-        elif metric == "acc_metric":
-            wrong = np.mean(probabilities.argmax(axis=1) != y)
-        else:
-            wrong = 0.0
-        return float(wrong + 1e-4 * brier(y, probabilities).mean(dtype=float))
-
-    return loss
-
-
-def _auc(y: np.ndarray, scores: np.ndarray) -> float:
-    negatives, positives = np.sort(scores[y == 0]), np.sort(scores[y == 1])
-    if not len(negatives) or not len(positives):
-        return 0.5
-    ranks = np.searchsorted(negatives, positives) + np.searchsorted(negatives, positives, "right")
-    return float(ranks.mean() / (2 * len(negatives)))

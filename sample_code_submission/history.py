@@ -80,23 +80,32 @@ def _split(texts: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Rows:
-    """Labelled rows in time order. Slicing gives `Rows` again."""
+    """Labelled rows in time order, with each one's batch number. Slicing gives `Rows` again."""
 
     X: np.ndarray
     y: np.ndarray
+    batch: np.ndarray
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, which: Any) -> Rows:
-        return Rows(self.X[which], self.y[which])
+        return Rows(self.X[which], self.y[which], self.batch[which])
+
+    def __add__(self, later: Rows) -> Rows:
+        pairs = ((self.X, later.X), (self.y, later.y), (self.batch, later.batch))
+        return Rows(*map(np.concatenate, pairs))
 
     def thinned(self, at_most: float) -> Rows:
         """Return all rows, or a sample in time order if there are more than `at_most`."""
-        if len(self) <= at_most:
-            return self
-        chosen = np.random.default_rng(0).choice(len(self), int(at_most), replace=False)
-        return self[np.sort(chosen)]
+        return self[sample_of(len(self), at_most)]
+
+
+def sample_of(count: int, at_most: float) -> slice | np.ndarray:
+    """Return an index that picks `at_most` of `count` rows, in order; all, if there are fewer."""
+    if count <= at_most:
+        return slice(None)
+    return np.sort(np.random.default_rng(0).choice(count, int(at_most), replace=False))
 
 
 class History:
@@ -117,16 +126,18 @@ class History:
         self.n_classes = info.n_classes
         cells = min(MAX_CELLS, info.memory_limit * 2**20 // 80)
         self.capacity = max(1000, cells // self.layout.width)
-        self.rows = self.latest = Rows(np.empty((0, self.layout.width)), np.empty(0, dtype=int))
-        self.seen = 0
+        none = np.empty(0, dtype=int)
+        self.rows = self.latest = Rows(np.empty((0, self.layout.width)), none, none)
+        self.seen = self._batches = 0
 
     def add(self, X: np.ndarray, y: np.ndarray) -> None:
         """Append a batch, forgetting the oldest rows if there is no room."""
-        new = Rows(X, y)[-self.capacity :]
+        new = Rows(X, y, np.full(len(y), self._batches))[-self.capacity :]
         old = self.rows[max(0, len(self.rows) + len(new) - self.capacity) :]
-        self.rows = Rows(np.concatenate([old.X, new.X]), np.concatenate([old.y, new.y]))
+        self.rows = old + new
         self.latest = self.rows[-len(new) :]
         self.seen += len(y)
+        self._batches += 1
 
     def prior(self, rows: int) -> np.ndarray:
         """Return the class shares as a prediction for `rows` rows."""

@@ -27,13 +27,13 @@ class Model:
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
         """Step 1: search for models on the training data, and select an ensemble."""
-        self.history.add(self.history.layout.matrix(X), y)
+        self.history.add(self.read(X), y)
         self.strategy.start()
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         """Step 2: predict the next batch."""
         with self.plan.predicting():
-            self.batch = self.history.layout.matrix(X)
+            self.batch = self.read(X)
             self.probabilities = self.strategy.predict(self.batch)
         return self.probabilities
 
@@ -47,3 +47,8 @@ class Model:
             self.info.report("alarm", f"batch {self.plan.batch}, row {row}", row=row)
             self.strategy.adapt()
             self.detector.reset()
+
+    def read(self, X: pd.DataFrame) -> np.ndarray:
+        """Turn a frame into numbers, and let the plan know what that costs."""
+        with self.plan.reading():
+            return self.history.layout.matrix(X)

@@ -9,18 +9,20 @@ from typing import Any
 from detectors import DETECTORS, Detector
 from history import History
 from plan import Plan
-from strategies import AddNew, Base, Replacement, WUAll, WULatest
+from strategies import Base
 
+# Strategies and searches are imported only if chosen, since each needs its own libraries.
 STRATEGIES = {
-    "base": Base,
-    "replacement": Replacement,
-    "wu-all": WUAll,
-    "wu-latest": WULatest,
-    "add-new": AddNew,
+    "adaptive": "adaptive.Adaptive",
+    "base": "strategies.Base",
+    "replacement": "strategies.Replacement",
+    "wu-all": "strategies.WUAll",
+    "wu-latest": "strategies.WULatest",
+    "add-new": "strategies.AddNew",
 }
-# A search is named by module and class, and imported only if chosen.
 SEARCHES = {
-    "auto-sklearn": ("autosklearn_search", "AutoSklearn"),
+    "auto-sklearn": "autosklearn_search.AutoSklearn",
+    "portfolio": "portfolio.Portfolio",
 }
 
 
@@ -33,16 +35,16 @@ class Options:
     strategy, search, detector
         A name from the table of that part.
     window, delta
-        FHDDM's n and δ.
+        FHDDM's n and δ. Without `delta`, the strategy's own is used.
     trials
         The most pipelines that the first search tries. Later searches try half as many.
     """
 
-    strategy: str = "add-new"
+    strategy: str = "adaptive"
     search: str = "auto-sklearn"
     detector: str = "fhddm"
     window: int = 100
-    delta: float = 1e-6
+    delta: float | None = None
     trials: int = 25
 
 
@@ -60,7 +62,9 @@ def read_options(params: dict[str, Any]) -> Options:
     for key in ("window", "trials"):
         if not isinstance(value := getattr(options, key), int) or value < 1:
             raise ValueError(f"--set {key} must be a whole number from 1 up, not {value!r}")
-    if not isinstance(options.delta, float) or not 0 < options.delta < 1:
+    if options.delta is not None and not (
+        isinstance(options.delta, float) and 0 < options.delta < 1
+    ):
         raise ValueError(f"--set delta must be between 0 and 1, not {options.delta!r}")
     return options
 
@@ -68,7 +72,11 @@ def read_options(params: dict[str, Any]) -> Options:
 def assemble(info: Any, history: History, plan: Plan) -> tuple[Detector, Base]:
     """Return the detector and the strategy that ``info.params`` asks for."""
     options = read_options(info.params)
-    module, name = SEARCHES[options.search]
-    search = getattr(import_module(module), name)(info, history.layout, options.trials)
-    detector = DETECTORS[options.detector](options.window, options.delta)
-    return detector, STRATEGIES[options.strategy](info, history, plan, search)
+    search = _load(SEARCHES[options.search])(info, history.layout, options.trials)
+    strategy = _load(STRATEGIES[options.strategy])(info, history, plan, search)
+    return DETECTORS[options.detector](options.window, options.delta or strategy.delta), strategy
+
+
+def _load(path: str) -> Any:
+    module, name = path.split(".")
+    return getattr(import_module(module), name)

@@ -24,18 +24,17 @@ class Plan:
         self.batch = 0
         self._info = info
         self._margin = 1.5 + 0.02 * info.time_budget
-        self._batch_cost = 0.0
+        self._reading = self._predicting = 0.0
         self._last_spent = -1000  # so the first update never waits
 
     def for_first_search(self) -> float:
         """Return the seconds for the search on the training data."""
-        left = self._info.time_left() - self._margin
-        return min(max(FIRST_SHARE * left, FIRST_SECONDS), 0.4 * left)
+        return min(max(FIRST_SHARE * self._spare(), FIRST_SECONDS), 0.4 * self._spare())
 
-    def for_prediction(self) -> float:
-        """Return the seconds that the members may spend on the batch at hand."""
-        batches_left = self._info.n_test_batches - self.batch
-        return 0.5 * (self._info.time_left() - self._margin) / max(1, batches_left)
+    def for_batch(self) -> float:
+        """Return an equal share of the spare time, for the batch that is about to be predicted."""
+        batches_left = max(1, self._info.n_test_batches - self.batch)
+        return self._spare() / batches_left
 
     def for_update(self, at_least: float = 0.0) -> float:
         """Return the seconds for adapting now, or 0 if that is less than `at_least`.
@@ -44,7 +43,7 @@ class Plan:
         leaves its share to the next, so a tight budget adapts less often instead of never.
         """
         batches_left = self._info.n_test_batches - self.batch
-        spare = self._info.time_left() - self._margin - 1.5 * self._batch_cost * batches_left
+        spare = self._spare() - 1.5 * self._predicting * batches_left
         seconds = spare / max(1, batches_left)
         if seconds < at_least:
             waited = max(1, self.batch - self._last_spent)
@@ -55,9 +54,21 @@ class Plan:
         return seconds
 
     @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Time the conversion of a batch, which every batch to come will need too."""
+        started = time.monotonic()
+        yield
+        self._reading = time.monotonic() - started
+
+    @contextmanager
     def predicting(self) -> Iterator[None]:
         """Count a batch, and time its prediction."""
         started = time.monotonic()
         yield
-        self._batch_cost = max(time.monotonic() - started, 0.7 * self._batch_cost)
+        self._predicting = max(time.monotonic() - started - self._reading, 0.7 * self._predicting)
         self.batch += 1
+
+    def _spare(self) -> float:
+        # Receiving and storing a batch take about as long again as converting it.
+        unavoidable = 2 * self._reading * (self._info.n_test_batches - self.batch)
+        return max(0.0, self._info.time_left() - self._margin - unavoidable)

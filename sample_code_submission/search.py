@@ -28,5 +28,8 @@ class Search(Protocol):
         A `warm` search starts from what meta-learning suggests; any other starts from scratch.
         """
 
+    def refit(self, member: Member, rows: Rows, deadline: float) -> Member:
+        """Return a model like one that `find` gave, fitted on other rows by about `deadline`."""
+
     def weigh(self, predictions: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray:
         """Return ensemble weights for the models that made these predictions."""

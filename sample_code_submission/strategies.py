@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ensemble import SELECTION_ROUNDS, Ensemble, Member
-from history import History, Rows
+from history import History, Rows, sample_of
 from plan import Plan
 from search import Search
 
@@ -20,6 +20,8 @@ Judged = tuple[np.ndarray, np.ndarray]  # the pool's predictions on some rows, a
 
 class Base:
     """No adaptation: the first ensemble serves throughout. The others override `respond`."""
+
+    delta = 1e-6  # the paper's setting of FHDDM
 
     def __init__(self, info: Any, history: History, plan: Plan, search: Search) -> None:
         self.info, self.history, self.plan, self.search = info, history, plan, search
@@ -35,12 +37,15 @@ class Base:
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """Return the ensemble's probabilities."""
-        probabilities = self.ensemble.predict(X, self.plan.for_prediction())
+        probabilities = self.ensemble.predict(X, 0.5 * self.plan.for_batch())
         if probabilities is None:
-            lack = "no time left for any model" if self.pool else "no model yet"
-            self.info.report("warning", f"{lack}, so this batch gets the class shares")
-            return self.history.prior(len(X))
+            return self.fall_back(X, "no time left for any model" if self.pool else "no model yet")
         return probabilities
+
+    def fall_back(self, X: np.ndarray, reason: str) -> np.ndarray:
+        """Return the class shares, and say so."""
+        self.info.report("warning", f"{reason}, so this batch gets the class shares")
+        return self.history.prior(len(X))
 
     def correct(self, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Return the detector's input: one bit per row."""
@@ -97,11 +102,11 @@ class Base:
     def select(self, judged: Sequence[Judged], seconds: float) -> None:
         """Choose the pool's weights by greedy ensemble selection."""
         predictions = np.concatenate([part for part, _ in judged], axis=1)
-        labelled = Rows(predictions.swapaxes(0, 1), np.concatenate([y for _, y in judged]))
+        y = np.concatenate([labels for _, labels in judged])
         work = SELECTION_ROUNDS * len(self.pool) * self.info.n_classes
-        labelled = labelled.thinned(max(1000, seconds * SELECTION_SPEED / work))
-        candidates = list(np.ascontiguousarray(labelled.X.swapaxes(0, 1)))
-        self.ensemble = Ensemble(self.pool, self.search.weigh(candidates, labelled.y))
+        some = sample_of(len(y), max(1000, seconds * SELECTION_SPEED / work))
+        weights = self.search.weigh([own[some] for own in predictions], y[some])
+        self.ensemble = Ensemble(self.pool, weights)
 
 
 class Replacement(Base):

@@ -3,9 +3,9 @@
 import itertools
 
 import pytest
-from helpers import write_data, write_submission
 
 import driftcup
+from helpers import write_data, write_submission
 
 
 @pytest.fixture

@@ -13,9 +13,7 @@ import numpy as np
 import psutil
 import pytest
 
-from driftcup.dataset_rules import read_frames
 from driftcup_ingestion.confinement import landlock_abi
-from driftcup_ingestion.dataset import find_datasets
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLE = ROOT / "sample_code_submission"
@@ -85,11 +83,6 @@ def write_data(root, name="toy", tests=3, rows=40, seed=0, **info):
         text = "".join(f"{value} {rng.choice(['a', 'b'])}\n" for value in x)
         batches.append((text, (x > 0.5).astype(int)))
     return write_batches(root, name, ["Numerical", "Categorical"], batches[:1], batches[1:], **info)
-
-
-def frames(folder):
-    """Return a dataset's batches as ``(X, y)`` pairs."""
-    return list(read_frames(find_datasets(folder)[0]))
 
 
 def log_of(result, name="toy"):

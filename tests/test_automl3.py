@@ -26,7 +26,8 @@ class Model:
         numbers, texts = F["numerical"], F["CAT"]
         assert numbers.flags.c_contiguous and numbers.flags.writeable
         assert (texts.dtypes == object).all() and isinstance(texts.columns[0], np.str_)
-        tell([data_converter.replace_missing(numbers).tolist(), texts.fillna("-").to_dict("list"), F["MV"]])
+        filled = data_converter.replace_missing(numbers)
+        tell([filled.tolist(), texts.fillna("-").to_dict("list"), F["MV"]])
         F["mine"] = 1
         return numbers[:, :1]
 """

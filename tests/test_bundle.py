@@ -5,12 +5,12 @@ import zipfile
 
 import pytest
 import yaml
-from helpers import ROOT, call, without_landlock, write_data, write_submission
-from workers import IMAGES, CodabenchA, CodabenchB, CodaLab, unzip
 
 import driftcup
 from driftcup.packing import zip_folder
 from driftcup_ingestion.environment import Declaration, build_environment
+from helpers import ROOT, call, without_landlock, write_data, write_submission
+from workers import IMAGES, CodabenchA, CodabenchB, CodaLab, unzip
 
 WORKERS = [CodabenchA, CodabenchB, CodaLab]
 HONEST = {
@@ -126,7 +126,11 @@ def test_labels_are_kept_from_the_child_without_landlock(hire, submission, kind)
 
 def test_the_public_report_holds_nothing_that_the_model_wrote(hire, submission):
     worker = hire(CodabenchB)
-    leak = "self.info.report('alarm', 'SECRET', 31337); self.info.report('SECRET'); raise OSError('SECRET')"
+    leak = """
+    self.info.report('alarm', 'SECRET', 31337)
+    self.info.report('SECRET')
+    raise OSError('SECRET')
+    """
     worker.run(upload(submission(update=leak)))
     page = (worker.output / "detailed_results.html").read_text()
     assert "alarm (1)" in page

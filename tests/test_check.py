@@ -4,9 +4,9 @@ import zipfile
 
 import numpy as np
 import pytest
-from helpers import ROOT, cli, write_batches
 
 import driftcup
+from helpers import ROOT, cli, write_batches
 
 
 def rules(report):

@@ -10,12 +10,12 @@ from contextlib import ExitStack
 import numpy as np
 import psutil
 import pytest
-from helpers import COMMAND, cli, wait_for, write_data
 from scipy import stats
 
 import driftcup
 from driftcup.jobs import Result
 from driftcup.ranking import Run, friedman, rank
+from helpers import COMMAND, cli, wait_for, write_data
 
 SIGNED = "return X[0] * self.info.params.get('sign', 1)"
 # Stops any process of the comparison before it aims a socket at, or binds, another address.
@@ -90,7 +90,10 @@ def test_a_lost_workers_run_is_repeated_and_a_killed_comparison_resumes(
     address, workers = cluster
     out, gate = tmp_path / "out", tmp_path / "gate"
     gate.mkdir()
-    wait = f"while self.info.seed and not os.path.exists('{gate}/{{}}'.format(self.info.seed)): time.sleep(0.05)"
+    wait = f"""
+    while self.info.seed and str(self.info.seed) not in os.listdir('{gate}'):
+        time.sleep(0.05)
+    """
     model = submission(init="print('seed', self.info.seed)", fit=wait)
     arguments = ["compare", model, "--data", data, "--out", out, "--scheduler", address]
     arguments += ["--allow-read", gate, "--time-budget", "200", "--seeds"]

@@ -5,14 +5,15 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import cli, frames, write_batches
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from driftcup import load
 from driftcup_ingestion import reader, tables
 from driftcup_ingestion.child.wire import STABLE_CODES
 from driftcup_ingestion.dataset import KINDS, find_datasets
 from driftcup_ingestion.errors import DataError
+from helpers import cli, write_batches
 
 ROWS = '10 1.5 007 1,2\n11 NaN NA NaN\n12 -inf 123456789012345678 3\n13 1e-3 null "x\n'
 BATCH = (ROWS, [0, 1, 0, 1])
@@ -28,7 +29,7 @@ def edit(path, old, new):
 
 
 def test_text_stays_exactly_as_written(folder):
-    X, y = frames(folder)[0]
+    X, y = load(folder)[0]
     assert list(X[2]) == ["007", "NA", "123456789012345678", "null"]
     assert list(X[3].astype(object).fillna("gap")) == ["1,2", "gap", "3", '"x']
     np.testing.assert_array_equal(X[1], [1.5, np.nan, -np.inf, 0.001])
@@ -51,10 +52,10 @@ def test_text_stays_exactly_as_written(folder):
     ],
 )
 def test_files_as_people_save_them_read_the_same(folder, respell):
-    clean = frames(folder)
+    clean = load(folder)
     for path in folder.iterdir():
         path.write_bytes(respell(path.read_bytes()))
-    for (X, y), (expected_X, expected_y) in zip(frames(folder), clean):
+    for (X, y), (expected_X, expected_y) in zip(load(folder), clean):
         pd.testing.assert_frame_equal(X, expected_X)
         assert list(y) == list(expected_y)
 
@@ -124,7 +125,7 @@ def test_codes_are_stable_while_the_vocabulary_stays_bounded(tmp_path):
     size = STABLE_CODES + 50
     many = ("".join(f"id{n}\n" for n in range(size)), [0] * size)
     few = (f"new\nid7\nNaN\nid{size - 1}\n", [0] * 4)
-    (first, _), (later, _) = frames(write_batches(tmp_path, "d", ["Categorical"], [many], [few]))
+    (first, _), (later, _) = load(write_batches(tmp_path, "d", ["Categorical"], [many], [few]))
     assert later[0].cat.codes[1] == first[0].cat.codes[7]
     assert list(later[0].astype(object).fillna("gap")) == ["new", "id7", "gap", f"id{size - 1}"]
     assert len(later[0].cat.categories) == STABLE_CODES + 2

@@ -6,10 +6,10 @@ import subprocess
 import sys
 
 import pytest
-from helpers import COMMAND, cli, told, wait_for
 
 import driftcup
 from driftcup_ingestion.environment import uv
+from helpers import COMMAND, cli, told, wait_for
 
 TELL_PYTHON = "tell([sys.version[:3], sys.prefix])"
 

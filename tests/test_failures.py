@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from helpers import cli, log_of, write_data
 
 from driftcup_ingestion.log import HEAD_BYTES, TAIL_BYTES
+from helpers import cli, log_of, write_data
 
 IN_BATCH_2 = [
     ("raise KeyError('colour')", "exception", "KeyError: 'colour'"),
@@ -23,7 +23,7 @@ IN_BATCH_2 = [
     ("return np.zeros((len(X), 3))", "bad_prediction", "got (40, 3)"),
     ("return 0.5", "bad_prediction", "wrong shape"),
     (
-        "[os.write(fd, b'junk' * 9) for fd in range(3, 99) if os.path.exists(f'/proc/self/fd/{fd}')]",
+        "[os.write(n, b'junk' * 9) for n in range(3, 99) if os.path.exists(f'/dev/fd/{n}')]",
         "crashed",
         "connection",
     ),

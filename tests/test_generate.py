@@ -2,9 +2,9 @@ import json
 
 import numpy as np
 import pytest
-from helpers import frames
 
 import driftcup
+from driftcup import load
 from driftcup.generating import DRIFTS
 from driftcup.streams import STREAMS
 
@@ -21,13 +21,13 @@ def test_streams_are_seeded_and_valid(tmp_path, kind, drift):
         for n, seed in enumerate([1, 1, 2])
     )
     assert contents(first) == contents(again) != contents(other)
-    assert [len(y) for _, y in frames(first)] == [200] * 3
+    assert [len(y) for _, y in load(first)] == [200] * 3
     points = json.loads((first / f"{kind}_drift.json").read_text())["points"]
     assert [point["row"] for point in points] == ([] if drift == "none" else [150, 300, 450])
 
 
 def follows_the_second_rule(folder):
-    X, y = zip(*frames(folder))
+    X, y = zip(*load(folder))
     rule = np.concatenate([(x["colour"] == "green") | (x["shape"] == "circle") for x in X])
     return rule == np.concatenate(y)
 
@@ -53,7 +53,7 @@ def test_a_recurring_concept_returns_and_a_gradual_one_fades(tmp_path):
 
 def test_the_click_log_has_every_kind_rare_positives_and_new_ids(tmp_path):
     folder = driftcup.generate("clicks", tmp_path, rows=10_000)
-    (first, y), *_, (last, _) = frames(folder)
+    (first, y), *_, (last, _) = load(folder)
     assert len(set((folder / "clicks_feat.type").read_text().split())) == 4
     assert 0.01 < y.mean() < 0.15
     assert not set(last["ad"]) & set(first["ad"])
@@ -64,7 +64,7 @@ def test_nothing_is_overwritten_unasked(tmp_path):
     with pytest.raises(driftcup.UsageError, match="--force"):
         driftcup.generate("sea", tmp_path, rows=100)
     folder = driftcup.generate("sea", tmp_path, rows=100, batches=2, force=True)
-    assert len(frames(folder)) == 2
+    assert len(load(folder)) == 2
     (folder / "thesis.tex").touch()
     with pytest.raises(driftcup.UsageError, match="thesis"):
         driftcup.generate("sea", tmp_path, rows=100, force=True)

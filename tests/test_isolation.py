@@ -4,10 +4,10 @@ import json
 import os
 
 import pytest
-from helpers import cli, needs_landlock, told, without_landlock, write_data, write_submission
 
 import driftcup
 from driftcup_ingestion.confinement import landlock_abi
+from helpers import cli, needs_landlock, told, without_landlock, write_data, write_submission
 
 ATTEMPT = """
 def works(action):

@@ -8,10 +8,10 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, alive, told, wait_for
 
 from driftcup_ingestion import reader, tables
 from driftcup_ingestion.cores import claim_cores, usable_cores
+from helpers import COMMAND, alive, told, wait_for
 
 STUBBORN = """
 if self.batch == 2:
@@ -66,7 +66,8 @@ def test_memory_counts_the_whole_tree(play):
     hog = "import time; x = b'1' * (150 << 20); time.sleep(60)"
     result = play(
         {"memory_limit": 450},
-        update=f"[p.wait() for p in [subprocess.Popen([sys.executable, '-c', {hog!r}]) for _ in 'abc']]",
+        top=f"HOG = [sys.executable, '-c', {hog!r}]",
+        update="[hog.wait() for hog in [subprocess.Popen(HOG) for _ in range(3)]]",
     )
     (record,) = result.record.datasets
     assert record.status == "out_of_memory"

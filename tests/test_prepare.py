@@ -13,9 +13,10 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import cli, frames
 
 import driftcup
+from driftcup import load
+from helpers import cli
 
 HEADER = ["day", "price", "city", "zip", "user id", "tags", "Sold"]
 ROWS = [
@@ -57,7 +58,7 @@ def contents(folder):
 
 
 def joined(folder):
-    X, y = zip(*frames(folder))
+    X, y = zip(*load(folder))
     return pd.concat([x.astype(object) for x in X], ignore_index=True).fillna("-"), list(
         np.concatenate(y)
     )
@@ -230,6 +231,6 @@ def test_anonymising_hides_the_text_but_keeps_what_is_equal(prepare):
 
 def test_shuffling_stays_inside_each_batch(prepare):
     table = "n,Sold\n" + "".join(f"{n},{n % 2}\n" for n in range(90))
-    for number, (X, y) in enumerate(frames(prepare(table, time=None, shuffle=True))):
+    for number, (X, y) in enumerate(load(prepare(table, time=None, shuffle=True))):
         assert sorted(X["n"]) == list(range(30 * number, 30 * number + 30)) != list(X["n"])
         assert list(X["n"] % 2) == list(y)

@@ -7,10 +7,10 @@ import zipfile
 
 import numpy as np
 import pytest
-from helpers import ROOT, call, cli, told, write_batches, write_data
 
 import driftcup
 from driftcup_ingestion import submission as unpacking
+from helpers import ROOT, call, cli, told, write_batches, write_data
 
 
 def test_the_calls_come_in_order_and_the_last_labels_never_do(play, data):

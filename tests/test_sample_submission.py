@@ -5,10 +5,10 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import SAMPLE, log_of, write_batches
 
 import driftcup
 from driftcup_ingestion.dataset import KINDS
+from helpers import SAMPLE, log_of, write_batches
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,10 @@ def test_add_new_gives_weight_to_new_models_and_beats_base(drifting, tmp_path):
     assert base.ok
     assert add_new.ok
     assert "auto-sklearn" in base.record.versions["submission"]
-    assert [(event.batch, 100 < event.row < 200) for event in events(base, "alarm")][0] == (1, True)
+    assert next((event.batch, 100 < event.row < 200) for event in events(base, "alarm")) == (
+        1,
+        True,
+    )
     assert not events(base, "adapted")
     chosen = weights(events(add_new, "adapted")[0])
     assert sum(weight for name, weight in chosen.items() if name.startswith("s2.")) > 0.5
@@ -108,7 +111,7 @@ def test_without_auto_sklearn_it_says_so_and_uses_nothing_else(drifting, tmp_pat
 @pytest.mark.parametrize(
     ("params", "words"),
     [
-        ({"strategy": "wu"}, "use one of base, replacement"),
+        ({"strategy": "wu"}, "use one of adaptive, base"),
         ({"stratgy": "base"}, "use one of strategy"),
     ],
 )

@@ -5,6 +5,7 @@ import shutil
 import sys
 
 import pytest
+
 from helpers import ROOT, call
 
 RIGHT, WRONG, LABELS = "0.1\n0.9\n0.2\n0.8\n", "0.9\n0.1\n0.8\n0.2\n", "0\n1\n0\n1\n"

@@ -10,6 +10,7 @@ import shutil
 import zipfile
 
 import yaml
+
 from helpers import call
 
 IMAGES = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 import time
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from .errors import SubmissionError
 from .processes import ProcessTree
 
 POLL_SECONDS = 0.1
+POLLS_PER_LISTING = 3  # listing the processes reads all of /proc
 MEGABYTE = 1 << 20
 
 
@@ -89,9 +91,10 @@ class Watchdog:
         self._charged, self._running_since = self.seconds_used(), None
 
     def _watch(self) -> None:
+        polls = itertools.count()
         while not self.verdict and not self._closed.wait(POLL_SECONDS):
             with self._lock:
-                if self._running_since is not None:
+                if self._running_since is not None and next(polls) % POLLS_PER_LISTING == 0:
                     self._tree.refresh()
                     self._tree.pin(self._limits.cpus)
                 self._judge()
@@ -99,7 +102,7 @@ class Watchdog:
     def _judge(self) -> None:
         if self.verdict:
             return
-        memory = self._tree.memory(exact_above=self._peak)
+        memory = self._tree.memory(self._limits.memory_mb * MEGABYTE)
         self._peak = max(self._peak, memory)
         if memory > self._limits.memory_mb * MEGABYTE:
             self.verdict = SubmissionError(

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import time
 from contextlib import suppress
 
 import psutil
+
+SECONDS_BETWEEN_COUNTS = 2.0
 
 
 class ProcessTree:
@@ -14,6 +17,7 @@ class ProcessTree:
     def __init__(self, keeper_pid: int) -> None:
         self._keeper = psutil.Process(keeper_pid)
         self._members: list[psutil.Process] = []
+        self._next_count = 0.0
 
     def refresh(self) -> None:
         """List the processes anew. If the keeper is gone, the last list stands."""
@@ -21,24 +25,29 @@ class ProcessTree:
             if self._keeper.status() != psutil.STATUS_ZOMBIE:
                 self._members = self._keeper.children(recursive=True)
 
-    def memory(self, exact_above: float) -> int:
+    def memory(self, limit: float) -> int:
         """Return the bytes in use, counting pages that forked processes share only once.
 
-        That count is slow, so the plain sum, which is never less, stands up to `exact_above`.
+        That count is slow, and it is made on the submission's cores. So it is repeated only now
+        and then, or whenever the plain sum of resident sizes, which is never less, passes `limit`.
         """
         resident = {}
         for process in self._members:
             with suppress(psutil.Error):
                 resident[process] = process.memory_info().rss
-        if len(resident) > 1 and sum(resident.values()) > exact_above:
-            for process in resident:
-                try:
-                    resident[process] = process.memory_full_info().pss
-                except psutil.NoSuchProcess:
-                    resident[process] = 0
-                except (psutil.AccessDenied, AttributeError):  # macOS has no such figure
-                    pass
-        return int(sum(resident.values()))
+        if len(resident) < 2:
+            return sum(resident.values())
+        if sum(resident.values()) <= limit and time.monotonic() < self._next_count:
+            return max(resident.values())
+        for process in resident:
+            try:
+                resident[process] = process.memory_full_info().pss
+            except psutil.NoSuchProcess:
+                resident[process] = 0
+            except (psutil.AccessDenied, AttributeError):  # macOS has no such figure
+                pass
+        self._next_count = time.monotonic() + SECONDS_BETWEEN_COUNTS
+        return sum(resident.values())
 
     def cpu_seconds(self) -> float:
         """Return the processor time used so far, that of ended processes included."""

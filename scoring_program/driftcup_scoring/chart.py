@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from .page import Markup, tag
 
 BLUE, RED, AMBER, GREEN, GREY = "#1f62b5", "#c62f2f", "#c77700", "#23804d", "#5b6777"
+PALETTE = (BLUE, AMBER, GREEN, RED, "#7a4bb5", GREY, "#0f9aa8", "#c4589b")
 
 
 class Chart:
@@ -33,25 +34,24 @@ class Chart:
                 position = {"x": self._x(batch), "y": "100%", "dy": 17}
                 self._add("text", batch or "fit", text_anchor="middle", fill=GREY, **position)
 
-    def line(self, values: Sequence[float | None], colour: str, dashed: bool = False) -> None:
+    def line(self, values: Sequence[float | None], colour: str) -> None:
         """Join the values of consecutive batches. None leaves a gap."""
         for batch, (left, right) in enumerate(zip(values, values[1:]), self._first):
             if left is not None and right is not None:
                 ends = {"x1": self._x(batch), "x2": self._x(batch + 1)}
                 ends.update(y1=self._y(left), y2=self._y(right))
-                style = {"stroke_dasharray": "4 4"} if dashed else {"stroke_width": "2"}
-                self._add("line", stroke=colour, **ends, **style)
+                self._add("line", stroke=colour, stroke_width=2, **ends)
 
-    def dots(self, values: Sequence[float | None], failed: Collection[int] = ()) -> None:
+    def dots(
+        self, values: Sequence[float | None], failed: Collection[int] = (), colour: str = BLUE
+    ) -> None:
         """Mark each batch's value, in red for those in `failed`."""
         radius = 4 if self._count <= 30 else 2
         for batch, value in enumerate(values, self._first):
             if value is not None:
                 hint = tag("title", f"batch {batch}: {value:.4g}")
-                colour = RED if batch in failed else BLUE
-                self._add(
-                    "circle", hint, cx=self._x(batch), cy=self._y(value), r=radius, fill=colour
-                )
+                fill = RED if batch in failed else colour
+                self._add("circle", hint, cx=self._x(batch), cy=self._y(value), r=radius, fill=fill)
 
     def level(self, value: float, label: str) -> None:
         """Draw a dashed level across the chart."""

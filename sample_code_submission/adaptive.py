@@ -1,0 +1,120 @@
+"""Our strategy: learn from every batch, and on an alarm decide what to forget."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from concepts import LEAST_ROWS, Concepts, locate_change
+from features import Constructed
+from history import History, Rows
+from losses import brier, is_ranking, misranked, rarer_class
+from plan import Plan
+from pool import Pool, Predictions
+from quick import Bench
+from search import Search
+from strategies import Base
+
+PIPELINES = 2
+SEARCH_SHARE = 0.5  # of what the paper's strategies spend on their first search
+
+
+class Adaptive(Base):
+    """Before each batch, fits a pool of members on the current concept's rows and blends them.
+
+    The members are the search's best pipelines, and fast learners that forget at different rates.
+    Their weights follow their predictions for the newest batches.
+    """
+
+    delta = 1e-3  # more alarms than the paper allows, since each is tested before it is acted on
+
+    def __init__(self, info: Any, history: History, plan: Plan, search: Search) -> None:
+        super().__init__(info, history, plan, search)
+        self.members = Pool(info, history.layout, search)
+        self.concepts = Concepts(history)
+        self._predictions: Predictions = {}
+        self._losses = np.empty(0)  # of the rows predicted in the last two batches
+        self._untried = 0  # the newest rows, if no member has been judged on their concept
+
+    def start(self) -> None:
+        """Search for pipelines on the training data."""
+        rows, seconds = self.history.rows, self.plan.for_first_search()
+        self._untried, held_out = len(rows), max(1, len(rows) // 3)
+        seconds = min(seconds, max(SEARCH_SHARE * seconds, 1.5 * self.search.least_seconds))
+        found = self.search.find(rows[:-held_out], rows[-held_out:], seconds, warm=True)
+        self.members.pipelines = {member.name: member for member in found[:PIPELINES]}
+        if not found:
+            self.info.report("warning", "the search found no model; only the fast members serve")
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """Fit the members, now that the batch's categories can be counted too, and blend them."""
+        self._predictions = {}
+        if not self.plan.for_batch():
+            return self.fall_back(X, "no time left for any model")
+        rows = self.concepts.rows()
+        if self.plan.for_batch() > 1:
+            self.members.constructed = self.construct(rows)
+            if self._untried >= LEAST_ROWS:  # a first verdict, on the newest third
+                test = rows[-(min(self._untried, 3 * len(X)) // 3) :]
+                seconds = 0.25 * self.plan.for_batch()
+                trial = self.members.predict(rows[: -len(test)], test.X, len(X), seconds)
+                self.members.vote(trial, test.y, 0.1 * seconds, trust=0.5)
+        self._untried = 0
+        self._predictions = self.members.predict(rows, X, len(X), 0.8 * self.plan.for_batch())
+        self.info.report("ensemble", str(self.members))
+        probabilities = self.members.blend(self._predictions)
+        if self.info.metric == "bac_metric":  # every class counts the same, however rare
+            probabilities /= np.bincount(rows.y, minlength=self.info.n_classes) + 1
+            probabilities /= probabilities.sum(axis=1, keepdims=True)
+        return probabilities
+
+    def construct(self, rows: Rows) -> Constructed:
+        """Return the constructed features that would have helped on the newest batch."""
+        held_out = max(1, min(len(self.history.latest), len(rows) // 2))
+        return self._bench().choose_constructed(
+            rows[:-held_out], rows[-held_out:], self.members.constructed
+        )
+
+    def correct(self, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Under AUC, a row is correct if it is ranked rightly against one of the other class.
+
+        With rare positives, right-or-wrong bits stay near 1 even when the ranking is lost.
+        """
+        losses, correct = brier(y, probabilities), super().correct(probabilities, y)
+        if is_ranking(self.info.metric, y, probabilities):
+            # Each row takes the verdict on the last row of the rarer class, which has the news.
+            last_rare = np.maximum(np.cumsum(y == rarer_class(y)) - 1, 0)
+            losses = misranked(y, probabilities)[last_rare]
+            correct = np.random.default_rng(self.plan.batch).random(len(y)) >= losses
+        self._losses = np.concatenate([self._losses[-max(len(y), 200) :], losses])
+        return correct
+
+    def carry_on(self) -> None:
+        """No alarm: judge the members on the batch that they have just predicted."""
+        if self._postponed:
+            self.adapt()
+        elif self._predictions:
+            y = self.history.latest.y
+            newest = {name: values[-len(y) :] for name, values in self._predictions.items()}
+            self.members.vote(newest, y, 0.05 * self.plan.for_batch())
+
+    def adapt(self) -> None:
+        """An alarm: find where the loss rose, and test whether to drop the rows before."""
+        self._postponed, verdict, n_new = False, "", 0
+        if len(self._losses) > 1 and self.plan.for_batch() > 0.5:
+            n_new = len(self._losses) - locate_change(self._losses)
+            verdict = self.concepts.examine(n_new, self._bench())
+        if verdict:
+            row = len(self.history.latest) - n_new
+            message = f"{verdict}: learning from the last {n_new} rows, without those before"
+            self.info.report("adapted", message, row=max(0, row))
+            self.members.doubt(0.1)
+            self._untried, self._losses = n_new, np.empty(0)
+        else:
+            print("the old rows still help, so they stay")
+            self.carry_on()
+            self._postponed = 0 < n_new < 5 * LEAST_ROWS  # too few to tell: look again next time
+
+    def _bench(self) -> Bench:
+        return Bench(self.info, self.history.layout, 0.03 * self.plan.for_batch())

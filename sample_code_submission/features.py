@@ -1,0 +1,147 @@
+"""The features of the adaptive strategy's fast members."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from history import Layout, Rows
+
+FOLDS = 5
+SMOOTHING = 20
+ONE_HOT_LEVELS = 12
+MAX_ENCODED_CLASSES = 4
+DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Constructed:
+    """Features made from numerical columns, which are given by their place in the matrix.
+
+    Attributes
+    ----------
+    differences
+        Pairs of columns to subtract.
+    centred
+        Columns to measure from their batch's median, which undoes a drift in their level.
+    """
+
+    differences: Sequence[tuple[int, int]] = ()
+    centred: Sequence[int] = ()
+
+    def columns(self, X: np.ndarray, batch: np.ndarray) -> np.ndarray:
+        """Compute the features. `batch` says which rows belong together."""
+        values = pd.DataFrame(X[:, list(self.centred)])
+        centred = values - values.groupby(batch).transform("median") if self.centred else values
+        differences = [X[:, first] - X[:, second] for first, second in self.differences]
+        return np.column_stack([*differences, centred.to_numpy()])
+
+
+class Features:
+    """Encodes rows for one round of fitting. No feature depends on the order of a test batch.
+
+    A category with many levels becomes how often it occurs, the unlabelled batch included, and
+    the smoothed class shares of its labelled rows. A Multi-value column gets the mean of that over
+    its items. A Time column gives its offset and, if it looks like a Unix time, hour and weekday.
+
+    Parameters
+    ----------
+    constructed
+        Features to add after those.
+
+    Attributes
+    ----------
+    train
+        The encoded `rows`. Their class shares come from other folds, so no row sees its own label.
+    """
+
+    def __init__(
+        self, layout: Layout, rows: Rows, unlabelled: np.ndarray, constructed: Constructed
+    ) -> None:
+        self._layout, self._constructed = layout, constructed
+        self._origins = np.nan_to_num(np.fmin.reduce(rows.X[:, layout.times], axis=0))
+        by_size = np.argsort(-np.bincount(rows.y), kind="stable")
+        targets = rows.y[:, None] == by_size[: max(1, min(len(by_size) - 1, MAX_ENCODED_CLASSES))]
+        groups = [[column] for column in layout.keys] + layout.lists
+        self._categories = [_Category(group, rows.X, targets, unlabelled) for group in groups]
+        encoded = [category.take_training() for category in self._categories]
+        self.train = self._assemble(rows.X, rows.batch, encoded)
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        """Encode a new batch."""
+        encoded = [category.transform(X) for category in self._categories]
+        return self._assemble(X, np.zeros(len(X)), encoded)
+
+    def _assemble(
+        self, X: np.ndarray, batch: np.ndarray, categories: list[np.ndarray]
+    ) -> np.ndarray:
+        times = X[:, self._layout.times]
+        blocks = [X[:, self._layout.numbers], times - self._origins, times[:, 1:] - times[:, :1]]
+        for column, origin in zip(times.T, self._origins):
+            for unit in (1, 1000):
+                if 1e8 < origin / unit < 5e9:
+                    seconds = column / unit
+                    blocks += [seconds % DAY, seconds // DAY % 7]
+        blocks += [*categories, self._constructed.columns(X, batch)]
+        return np.column_stack([block.astype(np.float32, copy=False) for block in blocks])
+
+
+class _Category:
+    """The statistics of one Categorical column, or of the items of one Multi-value column."""
+
+    def __init__(
+        self, columns: list[int], X: np.ndarray, targets: np.ndarray, unlabelled: np.ndarray
+    ) -> None:
+        self._columns = columns
+        keys = np.concatenate([self._keys(X), self._keys(unlabelled)])
+        codes, levels = pd.factorize(keys.ravel(), sort=True)  # an absent item has code -1
+        self._levels, size = pd.Index(levels), len(levels) + 1
+        self._counts = np.bincount(codes % size, minlength=size)
+        self._counts[-1] = 1
+        codes = codes.reshape(keys.shape)[: len(X)] % size
+        # Folds are runs of rows, since neighbours can be near copies of each other.
+        fold = np.arange(len(X))[:, None] * FOLDS // len(X)
+        cells = (fold * size + codes).ravel()
+        totals = np.stack(
+            [
+                np.bincount(cells, np.repeat(weights, len(columns)), FOLDS * size)
+                for weights in (np.ones(len(X)), *targets.T)
+            ],
+            axis=-1,
+        ).reshape(FOLDS, size, -1)
+        totals[:, -1] = 0
+        self._shares = _lift(totals.sum(axis=0))
+        others = np.stack([_lift(totals.sum(axis=0) - own) for own in totals])
+        self._training: np.ndarray | None = self._encode(codes, others[fold, codes])
+
+    def take_training(self) -> np.ndarray:
+        """Return the encoded training rows, once."""
+        training, self._training = self._training, None
+        assert training is not None
+        return training
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        keys = self._keys(X)
+        codes = self._levels.get_indexer(keys.ravel()).reshape(keys.shape)
+        return self._encode(codes, self._shares[codes])
+
+    def _keys(self, X: np.ndarray) -> np.ndarray:
+        keys = X[:, self._columns]
+        keys[:, 0] = np.nan_to_num(keys[:, 0], nan=-1)  # a missing value is a level of its own
+        return keys
+
+    def _encode(self, codes: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        if len(self._levels) <= ONE_HOT_LEVELS:
+            return (codes[:, :, None] == np.arange(len(self._levels))).any(axis=1)
+        counts = np.log(self._counts[codes]).max(axis=1)
+        return np.column_stack([counts, shares.sum(axis=1)]).astype(np.float32)
+
+
+def _lift(totals: np.ndarray) -> np.ndarray:
+    """From each level's rows and class counts, return its class shares less the overall ones."""
+    rows, hits = totals[:, :1], totals[:, 1:]
+    overall = hits.sum(axis=0) / max(1, rows.sum())
+    return (hits - rows * overall) / (rows + SMOOTHING)

@@ -1,0 +1,160 @@
+"""The adaptive strategy's fast learners, and the recipes that say which rows each one is given."""
+
+from __future__ import annotations
+
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import lightgbm
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+
+Predictor = Callable[[np.ndarray], np.ndarray]
+warnings.filterwarnings("ignore", category=ConvergenceWarning)
+
+
+@dataclass(frozen=True)
+class Task:
+    """Weighted rows to learn from, and the means to do it with."""
+
+    X: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+    deadline: float
+    seed: int
+    cores: int
+
+
+def learn(learner: Callable[[Task], Predictor], task: Task, n_classes: int) -> Predictor:
+    """Fit a learner on whichever classes the rows hold. Its predictions cover all classes."""
+    classes, y = np.unique(task.y, return_inverse=True)
+    fitted = learner(replace(task, y=y)) if len(classes) > 1 else None
+
+    def predict(X: np.ndarray) -> np.ndarray:
+        probabilities = np.zeros((len(X), n_classes), dtype=np.float32)
+        probabilities[:, classes] = fitted(X) if fitted else 1
+        return np.nan_to_num(probabilities)
+
+    return predict
+
+
+def fit_booster(task: Task, rounds: int = 120, **changes: Any) -> lightgbm.Booster:
+    """Fit LightGBM, stopping early at the deadline."""
+    rows, n_classes = len(task.y), int(task.y.max()) + 1
+    params = {
+        "objective": "binary" if n_classes == 2 else "multiclass",
+        "num_class": 1 if n_classes == 2 else n_classes,
+        "learning_rate": 0.07,
+        "max_bin": 127,
+        "min_data_in_leaf": int(np.clip(rows / 25, 2, 20)),
+        "min_data_in_bin": 1,
+        "lambda_l2": 3.0,
+        "feature_fraction": 0.7,
+        "seed": task.seed,
+        "num_threads": task.cores,
+        "force_col_wise": True,
+        "deterministic": True,
+        "verbose": -1,
+        **changes,
+    }
+    data = lightgbm.Dataset(task.X, task.y, weight=task.weights, params=params)
+    booster = lightgbm.Booster(params, data)
+    for _ in range(rounds):
+        if booster.update() or time.monotonic() > task.deadline:
+            break
+    return booster.free_dataset()
+
+
+def boosting(task: Task, **changes: Any) -> Predictor:
+    """Gradient-boosted trees."""
+    booster = fit_booster(task, **changes)
+
+    def predict(X: np.ndarray) -> np.ndarray:
+        scores = np.asarray(booster.predict(X, num_threads=task.cores))
+        return scores if scores.ndim == 2 else np.column_stack([1 - scores, scores])
+
+    return predict
+
+
+def linear(task: Task) -> Predictor:
+    """Logistic regression, which needs the fewest rows and so follows a drift soonest."""
+    scale = _scaler(task.X)
+    model = LogisticRegression(max_iter=60).fit(scale(task.X), task.y, task.weights)
+    return lambda X: model.predict_proba(scale(X))
+
+
+def network(task: Task) -> Predictor:
+    """A small neural network. It takes no weights, so its rows are drawn by weight instead."""
+    scale, rng = _scaler(task.X), np.random.default_rng(task.seed)
+    X, chances = scale(task.X), task.weights / task.weights.sum()
+    model = MLPClassifier(
+        (64,), alpha=0.01, batch_size=256, learning_rate_init=0.01, random_state=task.seed
+    )
+    steps = 20
+    for step in range(steps):
+        drawn = rng.choice(len(X), int(np.clip(len(X), 2048, 16_384)), p=chances)
+        model.partial_fit(X[drawn], task.y[drawn], classes=np.arange(task.y.max() + 1))
+        model._optimizer.learning_rate_init = 0.01 * (1 - (step + 1) / (steps + 1))
+        if time.monotonic() > task.deadline:
+            break
+    return lambda X: model.predict_proba(scale(X))
+
+
+def forest(task: Task) -> Predictor:
+    """Extremely randomised trees, which cost no more with many classes than with two."""
+    scale = _scaler(task.X)
+    X = scale(task.X)
+    model = ExtraTreesClassifier(
+        0,
+        min_samples_leaf=2 + len(X) // 5000,
+        max_features=0.4,
+        warm_start=True,
+        random_state=task.seed,
+        n_jobs=task.cores,
+    )
+    trees = int(np.clip(2_000_000 / len(X), 20, 60))  # with more rows, each tree is surer
+    while model.n_estimators < trees and (
+        not model.n_estimators or time.monotonic() < task.deadline
+    ):
+        model.n_estimators += 10
+        model.fit(X, task.y, task.weights)
+    return lambda X: model.predict_proba(scale(X))
+
+
+def _scaler(X: np.ndarray) -> Predictor:
+    """Return a function that standardises columns, tames outliers and fills gaps with the mean."""
+    sample = np.ma.masked_invalid(X[:: 1 + len(X) // 20_000].astype(float))
+    centre = sample.mean(axis=0).filled(0).astype(np.float32)
+    spread = sample.std(axis=0).filled(1).astype(np.float32)
+    spread[spread < 1e-20] = np.inf
+    return lambda X: np.arcsinh(np.nan_to_num((X - centre) / spread).clip(-50, 50) / 3) * 3
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A learner and how fast it forgets: a row's weight halves every `half_life` batches."""
+
+    learner: Callable[[Task], Predictor]
+    half_life: float = np.inf
+
+
+quick_boosting = partial(boosting, rounds=40, learning_rate=0.2)
+random_boosting = partial(boosting, extra_trees=True, learning_rate=0.12)
+RECIPES = {
+    "boosting:all": Recipe(boosting),
+    "linear:0.1": Recipe(linear, 0.1),
+    "linear:1": Recipe(linear, 1),
+    "boosting:0.3": Recipe(boosting, 0.3),
+    "random-boosting:4": Recipe(random_boosting, 4),
+    "network:4": Recipe(network, 4),
+    "boosting:2": Recipe(boosting, 2),
+    "random-boosting:0.7": Recipe(random_boosting, 0.7),
+    "forest:2": Recipe(forest, 2),
+}

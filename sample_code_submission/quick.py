@@ -1,0 +1,102 @@
+"""Quick experiments, by which the adaptive strategy decides what to keep."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from features import Constructed, Features
+from history import Layout, Rows
+from learners import Predictor, Task, fit_booster, learn, quick_boosting
+from losses import row_losses
+
+CELLS_PER_SECOND = 400_000
+MAX_ROWS = 15_000
+MAX_COLUMNS_TO_PAIR = 20
+KEPT_DIFFERENCES = 12
+LEAST_GAIN, LEAST_EVIDENCE = 0.002, 2.0
+
+
+def clearly_lower(losses: np.ndarray, others: np.ndarray, share: float, errors: float) -> bool:
+    """Tell whether rows' `losses` are below `others` by a `share` and by some standard `errors`."""
+    gains = others - losses
+    return bool(gains.mean() > max(share * others.mean(), errors * gains.std() / len(gains) ** 0.5))
+
+
+class Bench:
+    """Fits small models on a sample of rows, each in about `seconds`."""
+
+    def __init__(self, info: Any, layout: Layout, seconds: float) -> None:
+        self._info, self._layout, self._seconds = info, layout, seconds
+        cells = CELLS_PER_SECOND * seconds / max(1, info.n_classes / 2)
+        self.rows = int(np.clip(cells / layout.width, 300, MAX_ROWS))
+
+    def fit(
+        self,
+        rows: Rows,
+        learner: Callable[[Task], Predictor] = quick_boosting,
+        constructed: Constructed | None = None,
+    ) -> Predictor:
+        """Return a function from a batch's matrix to probabilities."""
+        features, task = self._task(rows, constructed or Constructed())
+        predict = learn(learner, task, self._info.n_classes)
+        del features.train
+        return lambda X: predict(features.transform(X))
+
+    def losses(self, predict: Predictor, rows: Rows) -> np.ndarray:
+        """Return a model's losses on `rows`, in the sense of the dataset's metric."""
+        return row_losses(self._info.metric, rows.y, predict(rows.X))
+
+    def choose_constructed(
+        self, train: Rows, validation: Rows, current: Constructed
+    ) -> Constructed:
+        """Add each family of features that clearly helps, and drop each that clearly hurts."""
+        numbers, validation = self._layout.numbers, validation.thinned(self.rows)
+
+        def losses(constructed: Constructed) -> np.ndarray:
+            return self.losses(self.fit(train, constructed=constructed), validation)
+
+        chosen = Constructed()
+        if not numbers or len(train) < 500 or len(np.unique(train.y)) < 2:
+            return chosen
+        best = losses(chosen)
+        families: dict[str, Any] = {
+            "differences": self._useful_differences(train),
+            "centred": numbers,
+        }
+        for family, columns in families.items():
+            candidate = replace(chosen, **{family: columns})
+            found = losses(candidate)
+            if getattr(current, family):
+                keep = not clearly_lower(best, found, LEAST_GAIN, LEAST_EVIDENCE)
+            else:
+                keep = clearly_lower(found, best, LEAST_GAIN, LEAST_EVIDENCE)
+            if keep:
+                chosen, best = candidate, found
+        return chosen
+
+    def _useful_differences(self, rows: Rows) -> tuple[tuple[int, int], ...]:
+        """Offer trees every difference of two columns, and see which they use most."""
+        pairs = list(itertools.combinations(self._layout.numbers[:MAX_COLUMNS_TO_PAIR], 2))
+        if not pairs:
+            return ()
+        fewer = rows.thinned(self.rows * self._layout.width / (self._layout.width + len(pairs) / 2))
+        _, task = self._task(fewer, Constructed(pairs))
+        booster = fit_booster(task, rounds=20, learning_rate=0.3)
+        gains = booster.feature_importance("gain")[-len(pairs) :]
+        return tuple(
+            pairs[index] for index in np.argsort(-gains)[:KEPT_DIFFERENCES] if gains[index]
+        )
+
+    def _task(self, rows: Rows, constructed: Constructed) -> tuple[Features, Task]:
+        rows, deadline = rows.thinned(self.rows), time.monotonic() + self._seconds
+        features = Features(self._layout, rows, rows.X[:0], constructed)
+        weights = np.ones(len(rows))
+        return features, Task(
+            features.train, rows.y, weights, deadline, self._info.seed, self._info.cores
+        )

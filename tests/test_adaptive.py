@@ -1,0 +1,137 @@
+"""The adaptive strategy. Without auto-sklearn it can be driven in this process."""
+
+import time
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import driftcup
+import history
+from driftcup_ingestion.dataset import find_datasets
+from driftcup_scoring.metrics import METRICS
+from features import Constructed
+from model import Model
+from options import STRATEGIES
+
+
+def build(feature_types, n_test_batches, metric="acc_metric", n_classes=2, **params):
+    """Return the sample model, and the list that its events go to."""
+    events, deadline = [], time.monotonic() + 3000
+    info = SimpleNamespace(
+        feature_types=feature_types,
+        n_test_batches=n_test_batches,
+        metric=metric,
+        n_classes=n_classes,
+        params={"search": "portfolio", "trials": 1, **params},
+        time_budget=3000,
+        memory_limit=4000,
+        cores=1,
+        seed=0,
+        time_left=lambda: deadline - time.monotonic(),
+        report=lambda kind, message="", row=None: events.append((kind, message, row)),
+    )
+    return Model(info), events
+
+
+def follow(folder, **params):
+    """Take the model through a dataset. Return it, its scores and its events."""
+    (dataset,), (train, *tests) = find_datasets(folder), driftcup.load(folder)
+    model, events = build(dataset.feature_types, len(tests) + 1, dataset.metric, **params)
+    model.fit(*train)
+    scores = []
+    for X, y in tests:
+        scores.append(METRICS[dataset.metric].function(y, model.predict(X)))
+        model.update(X, y)
+    return model, scores, events
+
+
+def test_it_finds_each_change_forgets_and_recognises_a_concept_that_returns(tmp_path):
+    folder = driftcup.generate(
+        "stagger", tmp_path, rows=2400, batches=6, drift="recurring", drift_at=[900, 1750]
+    )
+    model, scores, events = follow(folder)
+    (first, first_row), (second, second_row) = [e[1:] for e in events if e[0] == "adapted"]
+    assert first.startswith("concept 2 is new")
+    assert second.startswith("concept 1 is back")
+    assert [first_row, second_row] == pytest.approx([100, 150], abs=10)
+    assert scores[2] == scores[4] == 1
+    assert len(model.strategy.concepts.rows()) == pytest.approx(900 + 650, abs=20)
+
+
+def test_without_drift_nothing_is_forgotten_even_on_false_alarms(tmp_path):
+    folder = driftcup.generate("sea", tmp_path, rows=3000, batches=4, drift="none")
+    model, _, events = follow(folder, delta=0.5)
+    assert "alarm" in [kind for kind, *_ in events]
+    assert len(model.strategy.concepts.rows()) == 3000
+
+
+def test_shuffling_a_batch_only_shuffles_its_predictions(tmp_path):
+    folder = driftcup.generate("clicks", tmp_path, rows=2400, batches=2)
+    train, (X, _) = driftcup.load(folder)
+    order, predictions = np.random.default_rng(0).permutation(len(X)), []
+    for batch in (X, X.iloc[order].reset_index(drop=True)):
+        model, _ = build(find_datasets(folder)[0].feature_types, 1, "auc_metric")
+        model.fit(*train)
+        # With every constructed feature on, since one of them looks at the whole batch.
+        model.strategy.construct = lambda rows: Constructed([(1, 2)], [1, 2])
+        predictions.append(model.predict(batch))
+    assert len(np.unique(predictions[0][:, 1])) > len(X) / 2
+    np.testing.assert_allclose(predictions[0][order], predictions[1], atol=1e-5)
+
+
+def test_a_loss_of_ranking_under_rare_positives_raises_an_alarm():
+    rng = np.random.default_rng(0)
+    y = (rng.random(4000) < 0.02).astype(int)
+    scores = 0.01 * rng.random(4000) + 0.02 * y * (np.arange(4000) < 2000)
+    alarms = {}
+    for strategy in ("base", "adaptive"):
+        model, _ = build(["Numerical"], 1, "auc_metric", strategy=strategy)
+        bits = model.strategy.correct(np.column_stack([1 - scores, scores]), y)
+        alarms[strategy] = model.detector.first_alarm(bits)
+    assert alarms["base"] is None
+    assert 2000 <= alarms["adaptive"] < 2500
+
+
+def test_a_difference_is_kept_only_where_it_helps():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(0, 30, (1500, 3)).astype(float))
+    kept = []
+    for y in ((X[0] - X[2]).abs() < 3, X[1] > 9):
+        model, _ = build(["Numerical"] * 3, 1)
+        model.fit(X, y.to_numpy(int))
+        kept.append(model.strategy.construct(model.history.rows).differences)
+    assert (kept[0][0], kept[1]) == ((0, 2), ())
+
+
+def test_memory_is_bounded_however_long_the_stream(tmp_path, monkeypatch):
+    monkeypatch.setattr(history, "MAX_CELLS", 3000)
+    model, scores, _ = follow(
+        driftcup.generate("stagger", tmp_path, rows=3000, batches=5, drift_at=[1900])
+    )
+    assert (model.history.seen, len(model.history.rows)) == (3000, 1000)
+    assert scores[-1] == 1
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_every_strategy_survives_tiny_batches_with_many_classes(strategy):
+    rng = np.random.default_rng(0)
+    kinds = ["Time", "Numerical", "Categorical", "Multi-value"]
+    model, _ = build(kinds, 4, "bac_metric", n_classes=30, strategy=strategy, window=3, delta=0.9)
+
+    def batch(rows, classes):
+        y = rng.integers(0, classes, rows)
+        texts = [
+            pd.Categorical(np.where(y % 3, y.astype(str), None)),
+            pd.Categorical([None] * rows),
+        ]
+        return pd.DataFrame(dict(enumerate([y * np.nan, np.where(y % 5, y, np.inf), *texts]))), y
+
+    model.fit(*batch(2, 1))
+    for rows, classes in ((60, 20), (1, 30), (45, 1), (30, 30)):
+        X, y = batch(rows, classes)
+        probabilities = model.predict(X)
+        assert probabilities.shape == (rows, 30)
+        np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-4)
+        model.update(X, y)

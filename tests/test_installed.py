@@ -1,0 +1,119 @@
+"""driftcup outside the checkout, and its command line."""
+
+import re
+import shlex
+import shutil
+import sys
+import zipfile
+
+import pytest
+
+from driftcup.verbs import VERBS
+from driftcup_ingestion.environment import _base_python, uv
+from helpers import ROOT, call, cli
+
+NEWEST_PYTHON = "3.13"
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """A git repository of the working tree."""
+    folder = tmp_path_factory.mktemp("source") / "driftcup"
+    shutil.copytree(
+        ROOT, folder, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "driftcup_output")
+    )
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for command in (["init"], ["add", "."], [*identity, "commit", "-m", "test"]):
+        call("git", *command, cwd=folder, check=True)
+    return folder
+
+
+@pytest.mark.parametrize(("version", "source"), [("3.9", "wheel"), (NEWEST_PYTHON, "git")])
+def test_an_installed_driftcup_writes_a_working_kit(checkout, tmp_path, version, source):
+    package = f"git+{checkout.as_uri()}"
+    if source == "wheel":
+        uv(
+            [
+                "build",
+                "--wheel",
+                "--python",
+                sys.executable,
+                "--out-dir",
+                str(tmp_path),
+                str(checkout),
+            ]
+        )
+        (package,) = tmp_path.glob("*.whl")
+    programs = tmp_path / "venv/bin"
+    uv(["venv", "--python", str(_base_python(version, print)), str(programs.parent)])
+    uv(["pip", "install", "--python", str(programs / "python"), str(package)])
+
+    def succeeds(program, *arguments, cwd=tmp_path / "kit"):
+        done = call(programs / program, *arguments, cwd=cwd)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    succeeds("driftcup", "init", "kit", cwd=tmp_path)
+    assert re.search(r"stagger +0\.\d+ +accuracy", succeeds("driftcup", "run", "my_submission"))
+    assert "stagger" in succeeds("python", "scoring_program/score.py")
+    (tmp_path / "t.csv").write_text(
+        "when;x;y\n" + "".join(f"{n}.01.2024;{n},5;{n % 2}\n" for n in range(1, 30))
+    )
+    succeeds(
+        "driftcup",
+        "prepare",
+        "t.csv",
+        "--target",
+        "y",
+        "--time",
+        "when",
+        "--batches",
+        "3",
+        "--out",
+        "data",
+        cwd=tmp_path,
+    )
+    portfolio = ["--set", "search=portfolio", "--python", programs / "python"]
+    succeeds("driftcup", "run", "--data", "data", *portfolio, cwd=tmp_path)
+    succeeds("driftcup", "bundle", "--data", "data", "--out", "cup.zip", cwd=tmp_path)
+    with zipfile.ZipFile(tmp_path / "cup.zip") as bundle:
+        zipfile.ZipFile(bundle.open("starting_kit.zip")).extractall(tmp_path / "download")
+    # A participant installs the command from the competition's own kit.
+    reinstall = ["--no-deps", "--reinstall", str(tmp_path / "download")]
+    uv(["pip", "install", "--python", str(programs / "python"), *reinstall])
+    succeeds("driftcup", "pack", "my_submission", cwd=tmp_path / "download")
+
+
+def test_init_loses_nothing(tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    done = cli("init", tmp_path)
+    assert (done.returncode, "already exists" in done.stderr) == (2, True)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("name", VERBS)
+def test_each_verb_has_an_example_and_answers_a_typo_with_its_options(name):
+    assert f"driftcup {name} {VERBS[name].example}" in cli(name, "--help").stdout
+    done = cli(name, *shlex.split(VERBS[name].example), "--typo")
+    assert done.returncode == 2
+    assert "unknown argument --typo; the options are --help" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        "run nowhere",
+        "run --data nowhere",
+        "run --time-budget -1",
+        "run --set strategy",
+        "check nowhere",
+        "pack .",
+        "generate stager --out x",
+        "prepare nowhere.csv --target y --out x",
+        "bundle --data . --out x.zip --platform kaggle",
+    ],
+)
+def test_a_mistake_ends_in_one_line_and_exit_code_2(tmp_path, mistake):
+    done = cli(*mistake.split(), cwd=tmp_path)
+    assert done.returncode == 2
+    assert re.fullmatch(r"Error: .+\n", done.stderr)
