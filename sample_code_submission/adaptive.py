@@ -91,10 +91,13 @@ class Adaptive(Base):
         return correct
 
     def carry_on(self) -> None:
-        """No alarm: judge the members on the batch that they have just predicted."""
+        """No alarm: judge the members, and the last change of concept, on the new labels."""
         if self._postponed:
             self.adapt()
-        elif self._predictions:
+            return
+        if self.plan.for_batch() > 0.5 and (verdict := self.concepts.reconsider(self._bench())):
+            self.info.report("adapted", f"{verdict}: its rows are used again")
+        if self._predictions:
             y = self.history.latest.y
             newest = {name: values[-len(y) :] for name, values in self._predictions.items()}
             self.members.vote(newest, y, 0.05 * self.plan.for_batch())

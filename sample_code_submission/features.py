@@ -25,11 +25,14 @@ class Constructed:
     ----------
     differences
         Pairs of columns to subtract.
+    equalities
+        Pairs of columns to test for equality, which a difference shows only after two splits.
     centred
         Columns to measure from their batch's median, which undoes a drift in their level.
     """
 
     differences: Sequence[tuple[int, int]] = ()
+    equalities: Sequence[tuple[int, int]] = ()
     centred: Sequence[int] = ()
 
     def columns(self, X: np.ndarray, batch: np.ndarray) -> np.ndarray:
@@ -37,7 +40,8 @@ class Constructed:
         values = pd.DataFrame(X[:, list(self.centred)])
         centred = values - values.groupby(batch).transform("median") if self.centred else values
         differences = [X[:, first] - X[:, second] for first, second in self.differences]
-        return np.column_stack([*differences, centred.to_numpy()])
+        equalities = [X[:, first] == X[:, second] for first, second in self.equalities]
+        return np.column_stack([*differences, *equalities, centred.to_numpy()])
 
 
 class Features:

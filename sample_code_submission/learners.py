@@ -145,7 +145,7 @@ class Recipe:
     half_life: float = np.inf
 
 
-quick_boosting = partial(boosting, rounds=40, learning_rate=0.2)
+quick_boosting = partial(boosting, rounds=40, learning_rate=0.2, feature_fraction=1.0)
 random_boosting = partial(boosting, extra_trees=True, learning_rate=0.12)
 RECIPES = {
     "boosting:all": Recipe(boosting),

@@ -16,6 +16,7 @@ from learners import Predictor, Task, fit_booster, learn, quick_boosting
 from losses import row_losses
 
 CELLS_PER_SECOND = 400_000
+SEPARABLE = 0.95
 MAX_ROWS = 15_000
 MAX_COLUMNS_TO_PAIR = 20
 KEPT_DIFFERENCES = 12
@@ -52,6 +53,16 @@ class Bench:
         """Return a model's losses on `rows`, in the sense of the dataset's metric."""
         return row_losses(self._info.metric, rows.y, predict(rows.X))
 
+    def tells_apart(self, old: Rows, new: Rows) -> bool:
+        """Tell whether the numerical columns alone show which of two periods a row is from."""
+        count, numbers = min(len(old), len(new), self.rows // 2), self._layout.numbers
+        if not numbers:
+            return False
+        X = np.vstack([rows.thinned(count).X[:, numbers] for rows in (old, new)])
+        period = np.repeat([0, 1], count)
+        predict = quick_boosting(self._task_for(X[::2], period[::2]))
+        return bool(np.mean(predict(X[1::2]).argmax(axis=1) == period[1::2]) > SEPARABLE)
+
     def choose_constructed(
         self, train: Rows, validation: Rows, current: Constructed
     ) -> Constructed:
@@ -65,14 +76,17 @@ class Bench:
         if not numbers or len(train) < 500 or len(np.unique(train.y)) < 2:
             return chosen
         best = losses(chosen)
-        families: dict[str, Any] = {
-            "differences": self._useful_differences(train),
-            "centred": numbers,
-        }
-        for family, columns in families.items():
-            candidate = replace(chosen, **{family: columns})
+        both = train.thinned(self.rows) + validation
+        pairs = self._useful_differences(both)
+        equal = [(a, b) for a, b in pairs if np.mean(both.X[:, a] == both.X[:, b]) > 0.01]
+        families: list[dict[str, Any]] = [
+            {"differences": pairs, "equalities": equal},
+            {"centred": numbers},
+        ]
+        for family in families:
+            candidate = replace(chosen, **family)
             found = losses(candidate)
-            if getattr(current, family):
+            if any(getattr(current, name) for name in family):
                 keep = not clearly_lower(best, found, LEAST_GAIN, LEAST_EVIDENCE)
             else:
                 keep = clearly_lower(found, best, LEAST_GAIN, LEAST_EVIDENCE)
@@ -94,9 +108,10 @@ class Bench:
         )
 
     def _task(self, rows: Rows, constructed: Constructed) -> tuple[Features, Task]:
-        rows, deadline = rows.thinned(self.rows), time.monotonic() + self._seconds
+        rows = rows.thinned(self.rows)
         features = Features(self._layout, rows, rows.X[:0], constructed)
-        weights = np.ones(len(rows))
-        return features, Task(
-            features.train, rows.y, weights, deadline, self._info.seed, self._info.cores
-        )
+        return features, self._task_for(features.train, rows.y)
+
+    def _task_for(self, X: np.ndarray, y: np.ndarray) -> Task:
+        deadline = time.monotonic() + self._seconds
+        return Task(X, y, np.ones(len(y)), deadline, self._info.seed, self._info.cores)

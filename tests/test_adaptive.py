@@ -75,7 +75,7 @@ def test_shuffling_a_batch_only_shuffles_its_predictions(tmp_path):
         model, _ = build(find_datasets(folder)[0].feature_types, 1, "auc_metric")
         model.fit(*train)
         # With every constructed feature on, since one of them looks at the whole batch.
-        model.strategy.construct = lambda rows: Constructed([(1, 2)], [1, 2])
+        model.strategy.construct = lambda rows: Constructed([(1, 2)], [(1, 2)], [1, 2])
         predictions.append(model.predict(batch))
     assert len(np.unique(predictions[0][:, 1])) > len(X) / 2
     np.testing.assert_allclose(predictions[0][order], predictions[1], atol=1e-5)
@@ -114,6 +114,7 @@ def test_memory_is_bounded_however_long_the_stream(tmp_path, monkeypatch):
     assert scores[-1] == 1
 
 
+@pytest.mark.filterwarnings("ignore")  # about the columns that have no values
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_every_strategy_survives_tiny_batches_with_many_classes(strategy):
     rng = np.random.default_rng(0)

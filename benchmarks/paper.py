@@ -1,13 +1,12 @@
 """Run the paper's five strategies on its streams, and print the tables of docs/paper.md.
 
-usage: python benchmarks/paper/tables.py STREAMS OUT [--seeds 2] [--workers 1]
+usage: python benchmarks/paper.py STREAMS OUT [--seeds 2] [--workers 1]
 
 STREAMS holds electricity, poker, chess, stagger and rl. The same command resumes.
 """
 
 import argparse
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -16,26 +15,12 @@ from driftcup import kit
 from driftcup_ingestion.cores import claim_cores
 from driftcup_ingestion.ingest import choose_interpreter
 from driftcup_ingestion.settings import Settings
+from paper_report import report
+from variants import frozen_sample, gather
 
 STRATEGIES = ["base", "replacement", "wu-all", "wu-latest", "add-new"]
 GIVEN = ["electricity", "poker", "chess", "stagger", "rl"]
 BUDGET = 300
-
-
-def gather_data(streams, folder):
-    for name in GIVEN:
-        if not (folder / name).exists():
-            shutil.copytree(streams / name, folder / name)
-    if not (folder / "stagger-inverted").exists():
-        driftcup.generate("stagger-inverted", folder, rows=70_000)
-
-
-def copy_submission(folder):
-    """Freeze the submission in OUT, so that a resumed benchmark measures the same code."""
-    if not folder.exists():
-        shutil.copytree(kit.ROOT / "sample_code_submission", folder)
-        (folder / "model.py").rename(folder / "sample.py")
-        shutil.copy(Path(__file__).with_name("stored_search.py"), folder / "model.py")
 
 
 def store_first_searches(submission, data, folder, seeds):
@@ -63,9 +48,10 @@ def main():
     parser.add_argument("--workers", type=int, default=1)
     arguments = parser.parse_args()
     out = arguments.out.resolve()
-    data, submission, searches = out / "data", out / "submission", out / "searches"
-    gather_data(arguments.streams, data)
-    copy_submission(submission)
+    data, searches = gather(arguments.streams, GIVEN, out / "data"), out / "searches"
+    if not (data / "stagger-inverted").exists():
+        driftcup.generate("stagger-inverted", data, rows=70_000)
+    submission = frozen_sample(out / "submission", "stored_search.py")
     store_first_searches(submission, data, searches, arguments.seeds)
     comparison = driftcup.compare(
         [driftcup.Entry(name, submission, {"strategy": name}) for name in STRATEGIES],
@@ -79,9 +65,7 @@ def main():
         allow_read=[str(searches)],
     )
     print(comparison)
-    from findings import report
-
-    report(comparison, searches)
+    report(comparison, out / "gain_over_base.png")
 
 
 if __name__ == "__main__":

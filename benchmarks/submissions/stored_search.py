@@ -1,6 +1,5 @@
 """The sample submission, with its first search done once and shared by every strategy.
 
-`tables.py` copies this over the submission's ``model.py`` and keeps that file as ``sample.py``.
 Run as a script, in the submission's environment, it performs and stores one first search:
 ``model.py INGESTION_PROGRAM DATASET SEED BUDGET OUT``.
 """
@@ -25,7 +24,7 @@ class Model(sample.Model):
         super().__init__(own)
 
     def fit(self, X, y):
-        self.history.add(self.history.layout.matrix(X), y)
+        self.history.add(self.read(X), y)
         strategy = self.strategy
         state, strategy.pool, strategy.ensemble, self.charge = pickle.loads(
             self.stored.read_bytes()

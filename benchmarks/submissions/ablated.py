@@ -1,0 +1,40 @@
+"""The adaptive strategy without its search, and without one more part: ``--set without=PART``."""
+
+import copy
+
+import numpy as np
+import sample
+
+import concepts
+import features
+import learners
+
+
+def never_forget_gradually(model):
+    for name, recipe in learners.RECIPES.items():
+        learners.RECIPES[name] = learners.Recipe(recipe.learner)
+
+
+PARTS = {
+    "search": lambda model: None,
+    "alarms": lambda model: setattr(model.detector, "first_alarm", lambda correct: None),
+    "fhddm": lambda model: setattr(model.detector, "first_alarm", lambda correct: 0),
+    "recognition": lambda model: setattr(concepts.Concepts, "_recognise", lambda *_: None),
+    "half-lives": never_forget_gradually,
+    "weights": lambda model: setattr(model.strategy.members, "vote", lambda *_, **__: None),
+    "constructed": lambda model: setattr(
+        model.strategy, "construct", lambda rows: features.Constructed()
+    ),
+    "class-shares": lambda model: setattr(
+        features, "_lift", lambda totals: np.zeros_like(totals[:, 1:])
+    ),
+}
+
+
+class Model(sample.Model):
+    def __init__(self, info):
+        own = copy.copy(info)
+        own.params = {"search": "portfolio"}
+        super().__init__(own)
+        self.strategy.search.find = lambda *_, **__: []
+        PARTS[info.params["without"]](self)
