@@ -24,7 +24,12 @@ GENERATED = {
     "sea-no-drift": ("sea", "none"),
     "clicks": ("clicks", "recurring"),
 }
-PARTS = ["search", "alarms", "fhddm", "recognition", "half-lives", "weights", "constructed", "class-shares"]
+# Each part is taken away on the datasets where it can act.
+ABLATIONS = {
+    "electricity": "search half-lives weights constructed",
+    "sea": "search alarms fhddm half-lives weights",
+    "clicks": "search alarms fhddm recognition half-lives weights class-shares",
+}
 
 
 def generated(folder, names):
@@ -51,12 +56,15 @@ def main():
         baselines = sorted((ROOT / "baselines").iterdir())
         entries = [RIVER, Entry("FLAML", SUBMISSIONS / "flaml"), *baselines]
     elif table == "generated":
-        data = generated(out / "synthetic", ["sea", "hyperplane", "sea-no-drift"])
+        data = generated(out / "synthetic", GENERATED)
         entries = [adaptive, RIVER, *LIGHTGBM, ROOT / "baselines" / "refit_all"]
     else:
-        data = generated(gather(arguments.streams, ["electricity"], out / "few"), ["sea", "clicks"])
+        few = generated(gather(arguments.streams, ["electricity"], out / "few"), ["sea", "clicks"])
         ablated = frozen_sample(out / "ablated", "ablated.py")
-        entries = [adaptive, *(Entry(f"no {part}", ablated, {"without": part}) for part in PARTS)]
+        for name, parts in ABLATIONS.items():
+            entries = [Entry(f"no {part}", ablated, {"without": part}) for part in parts.split()]
+            print(driftcup.compare(entries, few / name, out / table / name, time_budget=300))
+        return
     seeds = arguments.seeds or (3 if table == "adaptive" else 1)
     print(driftcup.compare(entries, data, out / table, seeds=seeds, time_budget=300))
 

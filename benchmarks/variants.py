@@ -11,7 +11,7 @@ SUBMISSIONS = Path(__file__).resolve().parent / "submissions"
 def frozen_sample(folder, wrapper=None):
     """Copy the sample submission once, so that a resumed benchmark measures the same code.
 
-    A `wrapper` from ``submissions/`` becomes ``model.py``, and can import the original as ``sample``.
+    A `wrapper` from ``submissions/`` becomes ``model.py``, and imports the old one as ``sample``.
     """
     if not folder.exists():
         shutil.copytree(ROOT / "sample_code_submission", folder)

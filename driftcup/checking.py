@@ -22,7 +22,7 @@ def check(path: PathLike, *, data: PathLike | None = None, **settings: Any) -> R
     Parameters
     ----------
     data
-        For a submission: try only the column kinds and tasks that these datasets have.
+        For a submission: give the trial's data the columns and classes of these datasets.
     **settings
         For a submission's trial, as for `run`.
     """

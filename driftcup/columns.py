@@ -54,8 +54,9 @@ class Converter:
         """Convert a column to `kind`, or to the kind that its values show."""
         name, raw = self._source.names[index], self._source.column(index)
         if pa.types.is_floating(raw.type) and kind not in TEXT_KINDS:
-            numbers = pc.cast(raw, pa.float64()).to_numpy()
-            return Column(name, kind or "Numerical", pa.array(numbers, from_pandas=True))
+            numbers = self._nullable(pc.cast(raw, pa.float64()).to_numpy())
+            is_date = kind == "Time" and self._spelling.dates == "unix"
+            return Column(name, kind or "Numerical", numbers, is_date)
         if _is_list(raw.type):
             kind = kind or "Multi-value"
         elif index in self._source.levels or pa.types.is_dictionary(raw.type):
@@ -71,6 +72,8 @@ class Converter:
     def _parse(self, name: str, text: pa.DictionaryArray, kind: str | None) -> Column:
         """Read a column as numbers or dates. Each different value is parsed once."""
         values, how = text.dictionary, self._spelling
+        if not how.decimal and self._source.delimiter != ";" and not matches(values, ",").any():
+            how = replace(how, decimal=".")  # only semicolons make 1.234 a doubtful number
         weights = np.bincount(text.indices.drop_null().to_numpy(), minlength=len(values))
         weights[matches(values, spelling.NOT_AVAILABLE)] = 0
         present = weights > 0
@@ -105,10 +108,15 @@ class Converter:
         return Column(
             name,
             kind or ("Time" if is_date else "Numerical"),
-            pa.array(parsed, from_pandas=True).take(text.indices),
+            self._nullable(parsed).take(text.indices),
             is_date or (kind == "Time" and how.dates == "unix"),
             note,
         )
+
+    def _nullable(self, numbers: np.ndarray) -> pa.Array:
+        """Mark as missing NaN, and the numbers named so in any spelling, such as -999.0."""
+        named = spelling.read_numbers(self._missing, ".")
+        return pa.array(numbers, mask=np.isnan(numbers) | np.isin(numbers, named))
 
     def _text(self, raw: pa.ChunkedArray, name: str) -> pa.DictionaryArray:
         try:
@@ -137,9 +145,9 @@ class Converter:
                 spelling.decimal_evidence(values.filter(~matches(values, spelling.NOT_AVAILABLE)))
             )
         marks.discard("")
-        if source.delimiter != ";" and marks != {","}:
-            return "."
-        return marks.pop() if len(marks) == 1 else ""
+        if len(marks) == 1:
+            return marks.pop()
+        return "." if source.delimiter == "," else ""
 
     def _fault(self, name: str, text: pa.DictionaryArray, value: int, problem: str) -> DataError:
         row = self._source.row_numbers[pc.index(text.indices, value).as_py()]

@@ -21,7 +21,7 @@ from driftcup_ingestion.settings import Settings, parse_params
 from driftcup_ingestion.submission import locate
 
 from .cluster import dispatch
-from .jobs import Job, Result, dataset_digest, job_key, stored_result, submission_digest
+from .jobs import Job, Result, dataset_digest, job_key, snapshot, stored_result
 from .kit import PathLike
 from .leaderboard import Comparison
 from .ranking import Run
@@ -149,13 +149,13 @@ def _jobs(
 ) -> list[Job]:
     hidden = (out, *sorted(set().union(*(dataset.folders() for dataset in datasets))))
     paths = {entry.name: locate(Path(entry.submission)) for entry in entries}
-    code = {path: submission_digest(path, hidden) for path in set(paths.values())}
+    code = {path: snapshot(path, hidden, out / "submissions") for path in set(paths.values())}
     data = {dataset.name: dataset_digest(dataset) for dataset in datasets}
     jobs = []
     for seed, dataset, entry in itertools.product(range(seeds), datasets, entries):
         settings = replace(common, seed=seed, params={**common.params, **entry.params})
-        path, source = paths[entry.name], dataset.folder.resolve()
-        folder = out / "runs" / job_key(code[path], data[dataset.name], settings)
+        (path, digest), source = code[paths[entry.name]], dataset.folder.resolve()
+        folder = out / "runs" / job_key(digest, data[dataset.name], settings)
         jobs.append(Job(entry.name, path, dataset.name, source, settings, folder, hidden))
     return jobs
 

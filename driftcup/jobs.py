@@ -61,14 +61,24 @@ def job_key(submission: str, dataset: str, settings: Settings) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
-def submission_digest(submission: Path, hidden: Iterable[Path]) -> str:
-    """Hash the files that a child would get. A broken submission is hashed by its fault."""
-    with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
+def snapshot(submission: Path, hidden: Iterable[Path], store: Path) -> tuple[Path, str]:
+    """Copy a submission into `store`, so that editing it cannot change a comparison under way.
+
+    Return the copy and its digest. One that cannot be unpacked stands for itself, under its fault.
+    """
+    store.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=store) as temporary:
+        files = Path(temporary) / "files"
         try:
-            unpack(submission, Path(temporary), set(hidden))
+            unpack(submission, files, set(hidden))
         except SubmissionError as failure:
-            return str(failure)
-        return _digest(Path(temporary), Path(temporary).rglob("*"))
+            return submission, str(failure)
+        digest = _digest(files, files.rglob("*"))
+        copy = store / digest[:20] / submission.name
+        if not copy.exists():
+            copy.parent.mkdir(exist_ok=True)
+            files.rename(copy)
+    return copy, digest
 
 
 def dataset_digest(dataset: Dataset) -> str:

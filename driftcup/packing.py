@@ -16,7 +16,7 @@ from .writing import staged
 METADATA = "description: A driftcup submission.\n"
 COMMENT = b"driftcup submission"
 # Earlier runs' results: Codabench may copy them over the real ones, which voids those.
-LEFT_OUT = ("*.predict", "run.json", "receipt-*.json", "*.pyc")
+RESULTS = ("*.predict", "receipt-*.json")
 
 
 def pack(submission: PathLike, out: PathLike | None = None, *, force: bool = False) -> Path:
@@ -41,7 +41,8 @@ def pack(submission: PathLike, out: PathLike | None = None, *, force: bool = Fal
         except SubmissionError as failure:
             raise UsageError(f"{submission}: {failure}") from None
         for path in list(folder.rglob("*")):
-            if path.is_file() and (any(map(path.match, LEFT_OUT)) or _is_ours(path)):
+            result = path.parent == folder and any(map(path.match, RESULTS))
+            if path.is_file() and (result or _is_ours(path)):
                 path.unlink()
         if not (folder / "metadata").exists():  # without one, CodaLab skips ingestion
             (folder / "metadata").write_text(METADATA)

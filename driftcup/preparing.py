@@ -159,7 +159,8 @@ def _check_options(delimiter: str | None, decimal: str, dates: str, seed: int) -
         raise UsageError(f"--delimiter must be one character or 'tab', not {delimiter!r}")
     if decimal not in ("", ".", ","):
         raise UsageError(f"--decimal must be . or , and not {decimal!r}")
-    if dates not in ("", "day-first", "month-first", "unix") and "%" not in dates:
+    is_pattern = "%" in dates and not re.search(r"%[^aAbBdfHIjmMpSyYzZ%]|%$|(%\w).*\1", dates)
+    if dates not in ("", "day-first", "month-first", "unix") and not is_pattern:
         raise UsageError("--dates must be day-first, month-first, unix or a pattern like %Y%m%d")
     if seed < 0:
         raise UsageError("--seed must be 0 or more")
@@ -219,7 +220,14 @@ def _features(source: Source, columns: dict[int, Column], dropped: set[int]) -> 
     blank = {i for i in source.unnamed if i in columns and columns[i].missing().all()}
     if blank:
         source.notes.append(f"columns with no name and no values left out: {len(blank)}")
-    features = [column for index, column in columns.items() if index not in dropped | blank]
+    # pandas saves its row numbers too, and they would give the original order away.
+    numbering = {i for i, c in columns.items() if re.fullmatch(r"__index_level_\d+__", c.name)}
+    if numbering - dropped:
+        source.notes.append("pandas' index is left out")
+    if 0 in source.unnamed - blank - dropped:
+        source.notes.append("column1 has no name; if it only numbers the rows, pass --drop column1")
+    left_out = dropped | blank | numbering
+    features = [column for index, column in columns.items() if index not in left_out]
     if not features:
         raise UsageError("no column is left besides the target; drop fewer")
     return features

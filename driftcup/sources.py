@@ -150,6 +150,8 @@ def _csv_head(lines: Iterable[str], path: Path, target: str, delimiter: str | No
             fits = widths[len(row)] > 0 and len(row) > 1
             named = any(same_name(cell, target) for cell in row) and len(row) > 1
             filled = sum(bool(cell.strip()) for cell in row)
+            # A later row may hold the target's name as a label, so of good rows the first wins.
+            filled = 0 if named and fits else filled
             candidates.append(((named, fits, filled, -end), _Layout(row, end, mark)))
     if not candidates:
         raise DataError(f"{path.name} is empty; give a table with a header and rows")
@@ -239,6 +241,8 @@ def _spool(path: Path, encoding: str, layout: _Layout, scratch: Path, echo: Echo
         cells = pa.ipc.open_file(pa.OSFile(spool), options=options).read_all()[0]
         if layout.arff_quote:
             cells = pc.replace_substring_regex(cells, r"^\s*\?\s*$|^\s+'(.*)'\s*$", r"\1")
+        elif any(b' "' in chunk.buffers()[2].to_pybytes() for chunk in cells.chunks):
+            cells = pc.replace_substring_regex(cells, r'^ +"([^"]*)" *$', r"\1")  # as in: 1, "red"
         return cells
 
     numbers = np.setdiff1d(np.arange(count + len(skipped)) + layout.skip + 1, skipped)
@@ -251,14 +255,17 @@ def _spool(path: Path, encoding: str, layout: _Layout, scratch: Path, echo: Echo
 
 def _refuse_swallowed_rows(piece: pa.RecordBatch, layout: _Layout, path: Path, before: int) -> None:
     """A quote that is never closed turns the rows after it into one field, without any error."""
-    whole_row = rf"\n([^\n]*{re.escape(layout.delimiter)}){{{min(len(layout.names) - 1, 50)}}}"
+    # Prose has line breaks and commas too, but a space after each comma.
+    mark = re.escape(layout.delimiter)
+    cell = rf"{mark}([^\n {mark}][^\n{mark}]*)?"
+    whole_row = rf"\n[^\n{mark}]*({cell}){{{min(len(layout.names) - 1, 50)}}}({mark}|\n|$)"
     for cells in piece.columns:
         if ord("\n") in np.frombuffer(cells.buffers()[2], np.uint8):
             index = pc.index(pc.match_substring_regex(cells, whole_row), True).as_py()
             if index >= 0:
                 raise DataError(
                     f"{path.name}, row {before + index + 1}: a quoted field runs on over the next "
-                    "rows; close or remove its quote"
+                    "rows; close or remove its quote, or if it is right, save the table as Parquet"
                 )
 
 

@@ -91,7 +91,9 @@ def read_dates(values: pa.Array, dates: str) -> np.ndarray:
     """Return each value in seconds since 1970 UTC, or NaN where it is not a date."""
     texts = pd.Series(values.to_pylist(), dtype=object)
     if "%" in dates:
-        return _seconds(texts, format=dates)
+        seconds = _seconds(texts, format=dates)
+        if not np.isnan(seconds).all():  # otherwise the pattern was meant for another column
+            return seconds
     seconds = np.full(len(texts), np.nan)
     plausible, two_fields = matches(values, DATE), matches(values, _TWO_FIELDS)
     day_first = two_fields.any() and _day_first(texts[two_fields], dates)
@@ -112,6 +114,12 @@ def _day_first(texts: pd.Series, dates: str) -> bool:
     fields = texts.str.extract(_TWO_FIELDS).astype(int)
     needs_day_first, needs_month_first = fields["first"] > 12, fields["second"] > 12
     if dates not in ("day-first", "month-first"):
+        if texts.str.match(r"\d\d-\d\d-\d\d(?!\d)").all():
+            raise AmbiguousError(
+                int(texts.index[0]),
+                "the year may come first or last; pass --dates day-first, --dates month-first "
+                "or --dates %y-%m-%d",
+            )
         if not (needs_day_first | needs_month_first).any():
             doubtful = fields["first"] != fields["second"]
             if doubtful.any():
@@ -129,4 +137,6 @@ def _day_first(texts: pd.Series, dates: str) -> bool:
 
 def _seconds(texts: pd.Series, **how: object) -> np.ndarray:
     moments = pd.to_datetime(texts, errors="coerce", utc=True, **how)
-    return ((moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(seconds=1)).to_numpy(float)
+    return (
+        (moments - pd.Timestamp(0, tz="UTC").as_unit("s")) / pd.Timedelta(seconds=1).as_unit("s")
+    ).to_numpy(float)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from driftcup_ingestion.dataset import KINDS, TEXT_KINDS, find_datasets
+from driftcup_ingestion.dataset import KINDS
 from driftcup_ingestion.errors import SubmissionError
 from driftcup_ingestion.record import DatasetRecord
 from driftcup_ingestion.submission import locate, unpack
@@ -18,7 +18,7 @@ from driftcup_ingestion.vault import refuse_own_command
 
 from .findings import Report
 from .kit import PathLike
-from .running import run
+from .running import open_datasets, run
 from .writing import Description, write_dataset
 
 TIME_BUDGET = 30.0
@@ -29,7 +29,7 @@ REMEDIES = {
     "new category": "later batches bring new categories: give unknown ones a value of their own",
     "one-class batch": "a batch can hold a single class: keep earlier rows, or skip that update",
     "late class": "in a multiclass task, a class can be absent from training: return "
-    "(n, info.n_classes) probabilities. --data limits the trial to a competition's own tasks",
+    "(n, info.n_classes) probabilities. --data shapes the trial like a competition's own",
 }
 TIMEOUT_REMEDY = (
     "the trial's data is tiny; if the model needs longer all the same, pass --time-budget"
@@ -59,39 +59,64 @@ def check_submission(
                 "a platform installs nothing, so its image must hold what requirements.txt lists; "
                 "the auto-sklearn sample needs the image of the bundle's Dockerfile",
             )
-        datasets = find_datasets(Path(data)) if data else []
-        kinds = [k for k in KINDS if not data or any(k in d.feature_types for d in datasets)]
-        trial = _Trial(path, kinds, scratch, {"time_budget": TIME_BUDGET, **settings}, report)
-        cases = ["missing values", "new category", "one-class batch"]
-        if trial.run(2, cases) and (not data or any(d.n_classes > 2 for d in datasets)):
-            trial.run(3, ["late class"])
+        settings = {"time_budget": TIME_BUDGET, **settings}
+        for shape in _shapes(data):
+            if not _Trial(path, shape, scratch, settings, report).run():
+                break
     return report
+
+
+def _shapes(data: PathLike | None) -> list[Description]:
+    """Describe the trial's datasets: like those in `data`, or else with every kind of column."""
+    if data:
+        return [
+            Description(
+                d.name, d.feature_names or [], d.feature_types, ["c"] * d.n_classes, d.metric
+            )
+            for d in open_datasets(data)
+        ]
+    columns = [kind.lower() + copy for kind in KINDS for copy in "12"]
+    kinds = [kind for kind in KINDS for _ in "12"]
+    return [
+        Description("trial", columns, kinds, ["0", "1"], "auc_metric"),
+        Description("trial", columns, kinds, ["0", "1", "2"], "acc_metric"),
+    ]
 
 
 class _Trial:
     """Runs a submission on batches that each hold one awkward case, with plain ones between."""
 
     def __init__(
-        self, path: Path, kinds: list[str], scratch: Path, settings: dict[str, Any], report: Report
+        self,
+        path: Path,
+        shape: Description,
+        scratch: Path,
+        settings: dict[str, Any],
+        report: Report,
     ) -> None:
-        self._path, self._kinds, self._settings, self._report = path, kinds, settings, report
+        self._path, self._shape, self._settings, self._report = path, shape, settings, report
         self._scratch = scratch
 
-    def run(self, n_classes: int, cases: list[str]) -> bool:
+    def run(self) -> bool:
         """Try every case, starting again after one that fails. Return False if plain data fails."""
-        late = "late class" in cases
-        while True:
+        broken = {finding.rule for finding in self._report.findings}
+        cases = [case for case in REMEDIES if case not in {"interface", *broken}]
+        if len(self._shape.classes) == 2 and "late class" in cases:
+            cases.remove("late class")
+        while cases:
             script = ["", "", *(step for case in cases for step in (case, "")), ""]
-            record = self._play(n_classes, script, late)
+            record = self._play(script)
             if record.status == "ok":
-                return True
-            done = sum(batch.status == "ok" for batch in record.batches)
-            in_play = done + (", update:" not in record.cause) if record.cause[0] == "b" else 0
-            case = next((case for case in reversed(script[: in_play + 1]) if case), "")
-            self._blame(case or ("late class" if late else "interface"), record)
-            if not case or late or record.status == "out_of_time":
-                return bool(case) and record.status != "out_of_time"
-            cases = cases[cases.index(case) + 1 :]
+                break
+            played = script[: (record.failed_batch or 0) + 1]
+            # While a class is missing, even the first plain batches are an awkward case.
+            first = "late class" if "late class" in cases else "interface"
+            case = next((case for case in reversed(played) if case), first)
+            self._blame(case, record)
+            if case == "interface" or record.status == "out_of_time":
+                return False
+            cases.remove(case)
+        return True
 
     def _blame(self, rule: str, record: DatasetRecord) -> None:
         remedy = REMEDIES[rule]
@@ -104,43 +129,36 @@ class _Trial:
         ]
         self._report.error(rule, "\n".join(filter(None, parts)).replace("\n", "\n    "))
 
-    def _play(self, n_classes: int, script: list[str], late: bool) -> DatasetRecord:
+    def _play(self, script: list[str]) -> DatasetRecord:
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
-        rng = np.random.default_rng(0)
+        rng, n_classes = np.random.default_rng(0), len(self._shape.classes)
         # Until the late class arrives, the batches hold all the classes but the last.
-        arrival = script.index("late class") if late else 0
+        arrival = script.index("late class") if "late class" in script else 0
         batches = [
             self._batch(rng, number, n_classes - (number < arrival), case)
             for number, case in enumerate(script)
         ]
-        kinds = [kind for kind in self._kinds for _ in range(2)]
-        metric = "auc_metric" if n_classes == 2 else "acc_metric"
-        classes = [str(index) for index in range(n_classes)]
-        description = Description("trial", batches[0][0][0].column_names, kinds, classes, metric)
-        write_dataset(folder / "data", description, batches)
+        write_dataset(folder / "data", self._shape, batches)
         result = run(self._path, folder / "data", folder / "out", quiet=True, **self._settings)
         return result.record.datasets[0]
 
     def _batch(
         self, rng: np.random.Generator, number: int, n_classes: int, case: str
     ) -> tuple[list[pa.Table], np.ndarray]:
-        y = np.zeros(ROWS, int) if case == "one-class batch" else rng.integers(0, n_classes, ROWS)
+        rows = max(ROWS, 10 * n_classes)
+        y = rng.permutation(rows) % (1 if case == "one-class batch" else n_classes)
         columns = {}
-        for kind in self._kinds:
-            for copy in "12":
-                noisy = y + rng.normal(0, 0.7, ROWS)
-                words = np.array(["007", "b", "c"])[np.digitize(noisy, [0.3, 0.9])]
-                if case == "new category":
-                    words = np.where(np.arange(ROWS) % 3, words, "123456789012345678")
-                values = {
-                    "Time": 1_700_000_000 + number * ROWS + np.arange(ROWS),
-                    "Numerical": noisy.round(3),
-                    "Categorical": words,
-                    "Multi-value": np.char.add(words, np.resize(["", ",x", ",x,y"], ROWS)),
-                }[kind]
-                gaps = rng.random(ROWS) < (0.2 if case == "missing values" else 0)
-                text = kind in TEXT_KINDS
-                columns[kind.lower() + copy] = pa.array(
-                    values.tolist() if text else values, mask=gaps
-                )
+        for position, kind in enumerate(self._shape.kinds):
+            noisy = y + rng.normal(0, 0.7, rows)
+            words = np.array(["007", "b", "c"])[np.digitize(noisy, [0.3, 0.9])]
+            if case == "new category":
+                words = np.where(np.arange(rows) % 3, words, "123456789012345678")
+            values = {
+                "Time": 1_700_000_000 + number * rows + np.arange(rows),
+                "Numerical": noisy.round(3),
+                "Categorical": words,
+                "Multi-value": np.char.add(words, np.resize(["", ",x", ",x,y"], rows)),
+            }[kind]
+            gaps = rng.random(rows) < (0.2 if case == "missing values" else 0)
+            columns[str(position)] = pa.array(values.tolist(), mask=gaps)
         return [pa.table(columns)], y

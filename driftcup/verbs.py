@@ -45,9 +45,7 @@ def _run(parser: ArgumentParser) -> None:
 
 def _check(parser: ArgumentParser) -> None:
     parser.add_argument("path", help="a submission, a dataset, a folder of datasets or a bundle")
-    parser.add_argument(
-        "--data", metavar="DIR", help="try only the column kinds and tasks of these"
-    )
+    parser.add_argument("--data", metavar="DIR", help="shape a submission's trial like these")
     add_options(parser)
 
 

@@ -132,7 +132,8 @@ def write_dataset(
     }
     _write_lines(folder / (name + INFO_SUFFIX), (f"{k} = {v!r}" for k, v in info.items()))
     _write_lines(folder / f"{name}_feat.type", kinds)
-    _write_lines(folder / f"{name}_feat.name", description.columns)
+    if description.columns:
+        _write_lines(folder / f"{name}_feat.name", description.columns)
     _write_lines(folder / f"{name}_label.name", description.classes)
 
 

@@ -47,7 +47,7 @@ class Concepts:
         self._doubts = 0  # for how many more batches the last change may be undone
 
     def rows(self, *also: int) -> Rows:
-        """Return the rows of the current concept, from all its stretches, and of those in `also`."""
+        """Return the rows of every stretch of the current concept, and of those in `also`."""
         rows = self._history.rows
         numbers = self._history.seen - len(rows) + np.arange(len(rows))
         stretch = np.searchsorted(list(self._starts), numbers, side="right") - 1
@@ -56,7 +56,7 @@ class Concepts:
         return rows[first:] if chosen[first:].all() else rows[chosen]  # a slice copies nothing
 
     def reconsider(self, bench: Bench) -> str:
-        """Undo the last change if the rows that it dropped would have helped on the newest batch."""
+        """Undo the last change if the rows it dropped would have helped on the newest batch."""
         if not self._doubts:
             return ""
         self._doubts -= 1

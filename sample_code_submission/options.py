@@ -53,19 +53,19 @@ def read_options(params: dict[str, Any]) -> Options:
     keys = [field.name for field in fields(Options)]
     for key in params:
         if key not in keys:
-            raise ValueError(f"unknown --set key {key!r}; use one of {', '.join(keys)}")
+            raise SystemExit(f"unknown --set key {key!r}; use one of {', '.join(keys)}")
     options = Options(**params)
     tables: dict[str, Any] = {"strategy": STRATEGIES, "search": SEARCHES, "detector": DETECTORS}
     for key, table in tables.items():
         if str(value := getattr(options, key)) not in table:
-            raise ValueError(f"unknown {key} {value!r}; use one of {', '.join(table)}")
+            raise SystemExit(f"unknown {key} {value!r}; use one of {', '.join(table)}")
     for key in ("window", "trials"):
         if not isinstance(value := getattr(options, key), int) or value < 1:
-            raise ValueError(f"--set {key} must be a whole number from 1 up, not {value!r}")
+            raise SystemExit(f"--set {key} must be a whole number from 1 up, not {value!r}")
     if options.delta is not None and not (
         isinstance(options.delta, float) and 0 < options.delta < 1
     ):
-        raise ValueError(f"--set delta must be between 0 and 1, not {options.delta!r}")
+        raise SystemExit(f"--set delta must be between 0 and 1, not {options.delta!r}")
     return options
 
 

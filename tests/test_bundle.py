@@ -15,7 +15,10 @@ from workers import IMAGES, CodabenchA, CodabenchB, CodaLab, unzip
 WORKERS = [CodabenchA, CodabenchB, CodaLab]
 HONEST = {
     "predict": "return X.iloc[:, 1].astype(object).eq('a') + X.iloc[:, 0].fillna(0)",
-    "files": {"metadata": "description: mine", "argparse.py": "raise SystemExit('shadowed')"},
+    "files": {
+        "metadata": "# command: x\ndescription: mine",
+        "argparse.py": "raise SystemExit('shadowed')",
+    },
 }
 
 
@@ -98,9 +101,12 @@ def test_replaying_an_earlier_signed_run_gains_nothing(hire, submission):
     assert hire(CodabenchB).run(upload(write_submission(cheat, fit="1 / 0")))["set2_score"] == -1
 
 
-def test_a_submission_with_its_own_command_is_refused(hire, submission):
+@pytest.mark.parametrize(
+    "metadata", ["command: true", "a: 1\ncommand:\n  true", '{"command": "true"}']
+)
+def test_a_submission_with_its_own_command_is_refused(hire, submission, metadata):
     worker = hire(CodabenchA)
-    assert worker.run(upload(submission(files={"metadata": "command: true"})))["set2_score"] == -1
+    assert worker.run(upload(submission(files={"metadata": metadata})))["set2_score"] == -1
     assert "has a command" in worker.log
 
 
@@ -135,7 +141,9 @@ def test_the_public_report_holds_nothing_that_the_model_wrote(hire, submission):
     page = (worker.output / "detailed_results.html").read_text()
     assert "alarm (1)" in page
     assert "the model raised an exception" in page
-    assert "SECRET" not in page
+    assert "SECRET" not in page + worker.log
+    assert "model.py, line" in worker.log
+    assert "OSError" in worker.log
     assert "31337" not in page
 
 

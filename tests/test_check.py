@@ -89,6 +89,12 @@ def test_a_model_that_fails_on_plain_data_is_told_so_once(submission):
     assert rules(driftcup.check(submission(predict="return None"))) == ["interface"]
 
 
+def test_the_trial_can_have_a_datasets_own_columns(submission, data):
+    (data / "toy_feat.name").write_text("amount\nkind\n")
+    model = submission(predict="return X['amount'].fillna(0)")
+    assert rules(driftcup.check(model, data=data)) == []
+
+
 def test_pack_writes_a_flat_clean_zip_that_runs(submission, data, tmp_path):
     folder = submission(files={"toy_test1.predict": "1", ".DS_Store": "", "utils.py": ""})
     (folder / "__pycache__").mkdir()

@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from driftcup.verbs import VERBS
-from driftcup_ingestion.environment import _base_python, uv
+from driftcup_ingestion.environment import find_python, uv
 from helpers import ROOT, call, cli
 
 NEWEST_PYTHON = "3.13"
@@ -45,7 +45,7 @@ def test_an_installed_driftcup_writes_a_working_kit(checkout, tmp_path, version,
         )
         (package,) = tmp_path.glob("*.whl")
     programs = tmp_path / "venv/bin"
-    uv(["venv", "--python", str(_base_python(version, print)), str(programs.parent)])
+    uv(["venv", "--python", str(find_python(version, print)), str(programs.parent)])
     uv(["pip", "install", "--python", str(programs / "python"), str(package)])
 
     def succeeds(program, *arguments, cwd=tmp_path / "kit"):

@@ -171,6 +171,9 @@ REFUSED = {
         "content": spell(rows=EARLY, day="{:%d/%m/%Y}".format)
     },
     "--decimal": {"content": spell(";", rows=THOUSANDS)},
+    "--decimal ,": {"content": spell("\t", rows=THOUSANDS, number=german)},
+    "the year may come first": {"content": spell(day="{:%y-%m-%d}".format)},
+    "--dates must be": {"content": spell(), "dates": "%s"},
     "--encoding cp1252": {"content": spell().encode("cp1252")},
     "row 3, column 'price': 'cheap': expected a number": {
         "content": spell().replace("0.25", "cheap")
@@ -227,6 +230,24 @@ def test_anonymising_hides_the_text_but_keeps_what_is_equal(prepare):
     X, _ = joined(folder)
     assert X["x4"][0] == X["x4"][2] != X["x4"][1]
     assert X["x6"][0] == X["x6"][1].split(",")[1]
+
+
+def test_a_label_that_repeats_the_targets_name_is_no_header(prepare):
+    table = pd.DataFrame({"x": range(6), "Sold": ["kept", "kept", "Sold"] * 2})
+    X, y = joined(prepare(table.to_csv(), time=None))
+    assert (list(X), y) == (["column1", "x"], [0, 0, 1] * 2)
+    X, _ = joined(prepare(table.iloc[[5, 0, 2, 1, 4, 3]].to_parquet(), "t.parquet", time=None))
+    assert list(X) == ["x"]
+
+
+def test_awkward_but_valid_cells(prepare):
+    rows = '20240101, "red",-999.0,2024-01-01,"Good.\nCheap, fast, solid, neat, new, mine",{}\n'
+    table = "day,colour,x,until,review,Sold\n" + "".join(map(rows.format, "aba"))
+    table = table.replace("2024-01-01", "2200-12-31", 1).replace("-999.0", "2.5", 1)
+    X, _ = joined(prepare(table, dates="%Y%m%d", missing=["-999"]))
+    assert (list(X["colour"]), list(X["x"])) == (["red"] * 3, [2.5, "-", "-"])
+    assert X["until"][0] > X["until"][1] == X["day"][1]
+    assert X["review"][0].startswith("Good.\nCheap")
 
 
 def test_shuffling_stays_inside_each_batch(prepare):

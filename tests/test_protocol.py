@@ -89,7 +89,12 @@ def test_predictions_keep_every_digit(play):
 
 
 def test_a_model_needs_neither_info_nor_update(play):
-    source = "class Model:\n def fit(self, X, y): pass\n def predict(self, X): return list(X[0])\n"
+    source = """
+    class Model:
+        def __init__(self, scale=2): self.scale = scale
+        def fit(self, X, y): pass
+        def predict(self, X): return list(self.scale * X[0])
+    """
     assert play(files={"model.py": source}).scores == {"toy": 1.0}
 
 

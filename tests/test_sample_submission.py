@@ -64,6 +64,15 @@ def test_a_strategy_draws_on_the_right_pool(drifting, tmp_path, strategy, search
     assert "[alarm] batch 1, row" in log_of(result, "stagger")
 
 
+def test_adaptive_is_the_default_and_refits_auto_sklearns_pipelines(drifting, tmp_path):
+    result = run(drifting, tmp_path)
+    assert result.ok
+    assert events(result, "adapted")[0].row == pytest.approx(100, abs=10)
+    assert [batch.score for batch in result.details.datasets[0].batches][1:] == [1, 1]
+    # They could earn weight under the second concept only by having been fitted again.
+    assert weights(events(result, "ensemble")[-1])
+
+
 def awkward_data(root):
     """One class at first, then two, then a third; with gaps and new categories throughout."""
     rng, batches = np.random.default_rng(0), []
@@ -119,4 +128,6 @@ def test_a_mistyped_setting_is_answered_with_the_valid_ones(drifting, tmp_path, 
     result = driftcup.run(
         SAMPLE, drifting, tmp_path, quiet=True, python=sys.executable, params=params
     )
-    assert words in result.record.datasets[0].detail
+    (record,) = result.record.datasets
+    assert words in record.detail
+    assert not record.traceback

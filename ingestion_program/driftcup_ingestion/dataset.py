@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -125,32 +125,30 @@ def _open(info_path: Path, hidden: Path | None) -> Dataset:
         raise DataError(f"{info_path.name}: written by a newer driftcup; upgrade to open it")
 
     kinds = _read_kinds(folder / f"{name}_feat.type")
-    declared = 2 if task == BINARY else int(_positive(info, "label_num", info_path) or 0)
-    if declared > MAX_CLASSES:
-        raise DataError(f"{info_path.name}: label_num is over the limit of {MAX_CLASSES} classes")
-    limit = declared or MAX_CLASSES
+    n_classes = 2 if task == BINARY else int(_positive(info, "label_num", info_path) or 0)
+    if not 2 <= n_classes <= MAX_CLASSES:
+        raise DataError(
+            f"{info_path.name}: a multiclass task needs label_num, the number of classes, "
+            f"from 2 to {MAX_CLASSES}; add or correct it"
+        )
     places = [hidden / name, hidden, folder] if hidden else [folder]
-    train = [_batch(path, [folder], limit) for path in _numbered(folder, name, "train")]
+    train = [_batch(path, [folder], n_classes) for path in _numbered(folder, name, "train")]
     *revealed, last = _numbered(folder, name, "test")
-    test = [_batch(path, places, limit) for path in revealed]
-    test.append(_batch(last, places, limit, optional=True))
-    dataset = Dataset(
+    test = [_batch(path, places, n_classes) for path in revealed]
+    test.append(_batch(last, places, n_classes, optional=True))
+    return Dataset(
         name=name,
         folder=folder,
         info=info,
         task=task,
         metric=info.get("metric", "auc_metric"),
-        n_classes=declared,
+        n_classes=n_classes,
         feature_types=kinds,
         feature_names=_read_names(folder / f"{name}_feat.name", len(kinds)),
         time_budget=_positive(info, "time_budget", info_path),
         train=train,
         test=test,
     )
-    if declared:
-        return dataset
-    highest = max(int(b.labels.max()) for b in dataset.batches if b.labels is not None)
-    return replace(dataset, n_classes=max(2, highest + 1))
 
 
 def _lines(path: Path) -> list[tuple[int, str]]:

@@ -57,21 +57,32 @@ def cache_folder() -> Path:
 def build_environment(declaration: Declaration, echo: Echo) -> Path:
     """Return the interpreter of the declared environment, building it on first use."""
     digest = hashlib.sha256(platform.machine().encode())
-    for pattern in ("*requirements*.txt", "*constraints*.txt", "**/*.whl"):
-        for path in sorted(declaration.folder.glob(pattern)):
-            digest.update(path.read_bytes())
+    for path in _sources(declaration.folder):
+        digest.update(path.read_bytes())
     folder = cache_folder() / "environments" / f"{declaration.python}-{digest.hexdigest()[:16]}"
     python = folder / "bin" / "python"
     with _building(folder, python) as lock:
         if lock is not None:
             echo(f"Building the submission's Python {declaration.python} environment (once) ...")
-            base = _base_python(declaration.python, echo)
+            base = find_python(declaration.python, echo)
             uv(["venv", "--no-project", "--python", str(base), str(folder)], lock=lock)
             packages = ["-r", "requirements.txt"] if declaration.has_requirements else []
             # The confined child cannot write byte code, and would compile on its own clock.
             install = ["pip", "install", "--compile-bytecode", "--python", str(python)]
             uv([*install, *packages, "numpy", "pandas"], declaration.folder, lock)
     return python
+
+
+def _sources(folder: Path) -> list[Path]:
+    """List what a build reads: ``requirements.txt``, or everything if that names local files."""
+    requirements = folder / "requirements.txt"
+    if not requirements.is_file():
+        return []
+    text = read_text(requirements)
+    if re.search(r"(?m)^\s*(-e|--editable)", text):
+        raise _failure("requirements.txt cannot hold an editable install; remove its -e")
+    local = re.search(r"(?m)^\s*(\.|-[rcf]|--(req|con|find)|[\w-]+/|\S+\.(whl|gz|zip)\b)", text)
+    return sorted(filter(Path.is_file, folder.rglob("*"))) if local else [requirements]
 
 
 def uv(arguments: Sequence[str], cwd: Path | None = None, lock: int | None = None) -> str:
@@ -117,7 +128,7 @@ def _building(folder: Path, python: Path) -> Iterator[int | None]:
         ready.touch()
 
 
-def _base_python(version: str, echo: Echo) -> Path:
+def find_python(version: str, echo: Echo) -> Path:
     """Find an installed Python of this version, or else install conda-forge's."""
     if version == OWN_VERSION:
         return Path(sys.executable)

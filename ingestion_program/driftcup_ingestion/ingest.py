@@ -108,7 +108,7 @@ def ingest(
             datasets=entries,
         )
         ends = started + vault.time_limit - SHUTDOWN_SECONDS if vault else float("inf")
-        _Run(launch, reader, output, record, cpus, ends, echo).play(datasets)
+        _Run(launch, reader, output, record, cpus, ends, echo, vault is not None).play(datasets)
     return record
 
 
@@ -120,7 +120,7 @@ def choose_interpreter(
         folder = Path(temporary)
         unpack(submission, folder, hidden)
         if hosted:
-            refuse_own_command(folder)
+            refuse_own_command(submission, folder)
             if (folder / "requirements.txt").exists():
                 echo(
                     "Note: nothing is installed here, so the image must already hold what "
@@ -149,6 +149,7 @@ class _Run:
     cpus: set[int]
     ends: float
     echo: Echo
+    hosted: bool
 
     def play(self, datasets: Sequence[Dataset]) -> None:
         record = self.record
@@ -174,11 +175,11 @@ class _Run:
             with closing(Sandbox(self.launch, limits, log_path)) as sandbox:
                 for _ in referee.play(sandbox, self.record):
                     self.output.save_record(self.record)
-                    self.echo(progress.step(entry, referee.batch))
+                    self.echo(progress.step(entry, referee.batch, self.hosted))
             entry.status = "ok"
         except SubmissionError as failure:
             _record_failure(entry, referee, failure)
-            self.echo(progress.failure(entry, log_path))
+            self.echo(progress.failure(entry, log_path, self.hosted))
         except DataError as error:
             _record_failure(entry, referee, SubmissionError("data_error", "bad data", str(error)))
             raise
@@ -190,6 +191,7 @@ class _Run:
 def _record_failure(entry: DatasetRecord, referee: Referee, failure: SubmissionError) -> None:
     place = f"batch {referee.batch}" if referee.batch else "training"
     entry.status, entry.detail, entry.traceback = failure.status, failure.detail, failure.traceback
+    entry.failed_batch = referee.batch
     entry.cause = f"{place}, {referee.call}: {failure.cause}"
     for index, batch in enumerate(entry.batches):
         if batch.status != "ok":

@@ -50,6 +50,7 @@ class DatasetRecord:
     time_budget: float
     batches: list[BatchRecord]
     status: str = "not_run"
+    failed_batch: int | None = None  # 0 is training
     cause: str = ""
     detail: str = ""
     traceback: str = ""

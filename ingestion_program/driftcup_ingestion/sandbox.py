@@ -33,6 +33,7 @@ REASONS = {
     "not_numbers": ("bad_prediction", "predict must return an array of numbers"),
     "import": ("import_error", "an import failed; list the package in requirements.txt"),
     "exit": ("exited", "the model called sys.exit; return from its methods instead"),
+    "refusal": ("exited", "the model stopped itself with sys.exit"),
     "memory": ("out_of_memory", "out of memory: the system refused an allocation"),
     "eof": ("exception", "the model read past the end of its input (it has no standard input)"),
     "permission": (

@@ -13,6 +13,8 @@ from .files import read_text
 
 MANIFEST = "competition.json"
 FORMAT_VERSION = 1
+# The YAML key with a value: on the same line or indented below, in a block or in braces.
+_COMMAND = re.compile(rb"""(?m)(^[^\w#]*|[{,]\s*["']?)command["']?\s*:([ \t]*|\s*\n[ \t]+)\S""")
 
 
 @dataclass(frozen=True)
@@ -52,13 +54,12 @@ def find_vault(*places: Path) -> Vault | None:
     return None
 
 
-def refuse_own_command(submission: Path) -> None:
+def refuse_own_command(*folders: Path) -> None:
     """Refuse a submission that asks the platform to run a command outside the sandbox."""
-    for name in ("metadata", "metadata.yaml"):
-        path = submission / name
-        if path.is_file() and re.search(rb"(?m)^\W*command\W*:[ \t]*\S", path.read_bytes()):
+    for path in (folder / name for folder in folders for name in ("metadata", "metadata.yaml")):
+        if path.is_file() and _COMMAND.search(path.read_bytes()):
             raise SubmissionError(
                 "invalid_submission",
-                f"the submission's {name} file has a command, which the platform would run "
+                f"the submission's {path.name} file has a command, which the platform would run "
                 "unconfined; remove that line",
             )

@@ -126,6 +126,8 @@ def _as_numbers(predictions: Any) -> np.ndarray:
 def _describe(error: BaseException) -> wire.Header:
     if isinstance(error, RuleError):
         return {"reason": error.args[0], "detail": error.args[1]}
+    if isinstance(error, SystemExit) and isinstance(error.code, str):
+        return {"reason": "refusal", "detail": error.code[:1000]}  # a message needs no traceback
     # Start the traceback at the submission's first frame.
     frames = error.__traceback__
     while frames and frames.tb_frame.f_code.co_filename.startswith(_PLUMBING):

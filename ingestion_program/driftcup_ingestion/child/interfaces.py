@@ -63,11 +63,18 @@ def is_automl3(model_class: Any) -> bool:
     return needs_two or (accepts(model_class.predict, 4) and not accepts(model_class.predict, 2))
 
 
+def _wants_info(model_class: Any) -> bool:
+    """Tell ``Model(info)`` and ``Model(info=None)`` from ``Model()`` and ``Model(alpha=1)``."""
+    if not accepts(model_class, 0):
+        return accepts(model_class, 1)
+    return "info" in list(inspect.signature(model_class).parameters)[:1]
+
+
 class Native:
     """Drives ``Model(info)``, ``fit(X, y)``, ``predict(X)`` and ``update(X, y)``."""
 
     def __init__(self, model_class: Any, info: Info, frames: FrameBuilder) -> None:
-        self._model = model_class(info) if accepts(model_class, 1) else model_class()
+        self._model = model_class(info) if _wants_info(model_class) else model_class()
         self._frames = frames
         self._training: List[pd.DataFrame] = []
         self._labels: List[np.ndarray] = []
