@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 ITEMS_PER_LIST = 3
+LABEL_CHANGES = 20
 MAX_CELLS = 40_000_000
 
 
@@ -138,6 +139,16 @@ class History:
         self.latest = self.rows[-len(new) :]
         self.seen += len(y)
         self._batches += 1
+
+    def rows_to_hold_out(self) -> int:
+        """Return how many of the newest rows should judge a search: a third of the newest batch.
+
+        Where labels come in long runs that can be a single class, so it grows until the label has
+        changed `LABEL_CHANGES` times, up to a third of all rows.
+        """
+        changes = np.flatnonzero(np.diff(self.rows.y))
+        wanted = len(self.rows) - (changes[-LABEL_CHANGES] if len(changes) >= LABEL_CHANGES else 0)
+        return int(max(1, len(self.latest) // 3, min(wanted, len(self.rows) // 3)))
 
     def prior(self, rows: int) -> np.ndarray:
         """Return the class shares as a prediction for `rows` rows."""

@@ -79,11 +79,8 @@ class Base:
         return 0.3 if self.pool else self.search.least_seconds
 
     def renew(self, seconds: float, warm: bool, keep: Sequence[Member] = ()) -> None:
-        """Search on all data, add the models in `keep`, and select an ensemble from the lot.
-
-        The newest third of the newest batch is held out, to judge trials and to select on.
-        """
-        rows, held_out = self.history.rows, max(1, len(self.history.latest) // 3)
+        """Search on all data, add the models in `keep`, and select an ensemble from the lot."""
+        rows, held_out = self.history.rows, self.history.rows_to_hold_out()
         found = self.search.find(rows[:-held_out], rows[-held_out:], 0.85 * seconds, warm)
         if not found:
             kept = "the ensemble stays as it is" if self.pool else "it will be tried again"

@@ -105,6 +105,16 @@ def test_a_difference_is_kept_only_where_it_helps():
     assert (kept[0][0], kept[1]) == ((0, 2), ())
 
 
+def test_more_rows_are_held_out_where_labels_come_in_runs():
+    held_out = []
+    for run in (1, 40, 3000):
+        model, _ = build(["Numerical"], 1)
+        for y in np.split(np.arange(3000) // run % 2, 10):
+            model.history.add(np.zeros((300, 1)), y)
+        held_out.append(model.history.rows_to_hold_out())
+    assert held_out == [100, 20 * 40 + 1, 1000]
+
+
 def test_memory_is_bounded_however_long_the_stream(tmp_path, monkeypatch):
     monkeypatch.setattr(history, "MAX_CELLS", 3000)
     model, scores, _ = follow(

@@ -13,7 +13,7 @@ STYLE = """
   border-top: 1px solid #d8dee6 }
 .driftcup h3 { font-size: .95rem; margin: 1rem 0 .2rem }
 .driftcup p { margin: .3rem 0 }
-.driftcup a { color: #1f62b5 }
+.driftcup a { color: #1f62b5; overflow-wrap: anywhere; display: inline-block; min-width: 6em }
 .driftcup .quiet { color: #5b6777; font-size: .9em }
 .driftcup .scroll { overflow-x: auto }
 .driftcup table { border-collapse: collapse; margin: .6rem 0; min-width: 100%;

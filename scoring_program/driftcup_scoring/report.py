@@ -48,10 +48,14 @@ def _overview(index: int, dataset: DatasetScore) -> list[object]:
         tag("a", dataset.name, href=f"#set{index}"),
         tag("b", f"{dataset.score:.4f}"),
         "failed" if dataset.failed and status == "ok" else status.replace("_", " "),
-        METRICS[dataset.metric].title,
-        f"{record['seconds']:.1f} of {record['time_budget']:.4g}" if record else NONE,
+        _unbroken(METRICS[dataset.metric].title),
+        _unbroken(f"{record['seconds']:.1f} of {record['time_budget']:.4g}" if record else NONE),
         f"{record['peak_memory_mb']:.0f}" if record else NONE,
     ]
+
+
+def _unbroken(text: str) -> Markup:
+    return tag("span", text, style="white-space:nowrap")
 
 
 def _section(index: int, dataset: DatasetScore, public: bool) -> Markup:
@@ -88,8 +92,8 @@ def _section(index: int, dataset: DatasetScore, public: bool) -> Markup:
 def _failure(dataset: DatasetScore, public: bool) -> Markup:
     failed = [batch for batch in dataset.batches if not batch.valid]
     causes = [*dict.fromkeys(batch.cause for batch in failed if batch.score is not None)]
-    count = f"{len(failed)} of {len(dataset.batches)} batches have no valid predictions"
-    parts = [tag("b", count, " and get the worst score.")]
+    count = f"No valid predictions for {len(failed)} of {len(dataset.batches)} batches."
+    parts = [tag("b", count, " Such a batch gets the worst score.")]
     parts += [tag("p", cause[:1].upper(), cause[1:]) for cause in causes[:5]]
     own_words = dataset.record.get("traceback") or dataset.record.get("detail")
     if own_words:
