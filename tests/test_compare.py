@@ -31,6 +31,12 @@ sys.addaudithook(guard)
 """
 
 
+@pytest.fixture(autouse=True)
+def own_cores(tmp_path, monkeypatch):
+    """Keep these comparisons from waiting for cores that other tests have claimed."""
+    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
+
+
 def rows_of(path):
     with path.open(newline="") as file:
         return list(csv.DictReader(file))
@@ -103,11 +109,9 @@ def test_a_lost_workers_run_is_repeated_and_a_killed_comparison_resumes(
             p for p in out.glob("runs/.*/predictions/logs/*") if f"seed {seed}" in p.read_text()
         ]
 
-    def finished():
-        return len(list(out.glob("runs/[!.]*/result.json")))
-
+    assert cli(*arguments, "1").returncode == 0
     with subprocess.Popen([*COMMAND, *arguments, "2"], stdout=subprocess.DEVNULL) as comparison:
-        wait_for(lambda: finished() == 1 and attempts(1))
+        wait_for(lambda: attempts(1))
         (busy,) = [worker for worker in workers if psutil.Process(worker.pid).children()]
         busy.kill()
         wait_for(lambda: len(attempts(1)) == 2)

@@ -163,6 +163,8 @@ def _read_info(path: Path) -> dict[str, str]:
         if not equals:
             raise DataError(f"{path.name}, line {number}: expected key = value, found {line!r:.80}")
         info[key.strip()] = value.strip().strip("'\"")
+    if not info:
+        raise DataError(f"{path.name} is empty; give it a task, a metric and a time_budget")
     return info
 
 
