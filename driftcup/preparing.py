@@ -23,7 +23,7 @@ from .batching import cut_batches, read_classes
 from .columns import Column, Converter
 from .kit import PathLike
 from .running import speaker
-from .sources import Source, open_source, same_name, stem_of
+from .sources import PROGRESS_ROWS, Source, open_source, same_name, stem_of
 from .spelling import Spelling
 from .writing import (
     DEFAULT_TIME_BUDGET,
@@ -122,7 +122,7 @@ def prepare(
         for index in range(len(source.names)):
             if index not in dropped or index == time_index:
                 columns[index] = converter.convert(index, wanted.get(index))
-                if len(source.row_numbers) > 250_000 and index % 10 == 9:
+                if len(source.row_numbers) > PROGRESS_ROWS and index % 10 == 9:
                     echo(f"converted {index + 1} of {len(source.names)} columns")
 
     filled = ~np.logical_and.reduce([column.missing() for column in columns.values()])
@@ -289,5 +289,5 @@ def _batches(
     for number, rows in enumerate(cuts, 1):
         pieces = np.array_split(rows, 1 + len(rows) * len(features) // CELLS_PER_PIECE)
         yield map(table.take, pieces), labels[rows]
-        if len(table) > 250_000:
+        if len(table) > PROGRESS_ROWS:
             echo(f"wrote batch {number} of {len(cuts)}")

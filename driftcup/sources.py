@@ -9,7 +9,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -29,6 +29,7 @@ from driftcup_ingestion.errors import DataError, UsageError
 DELIMITERS = ",;\t|"
 HEAD_LINES = 200
 MAX_COLUMNS = 20_000
+PROGRESS_ROWS = 250_000  # smaller tables take too little time to need progress lines
 MAX_LINE = 1 << 20
 _ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.IGNORECASE)
 
@@ -224,7 +225,8 @@ def _spool(path: Path, encoding: str, layout: _Layout, scratch: Path, echo: Echo
             ):
                 _refuse_swallowed_rows(piece, layout, path, layout.skip + count + len(skipped))
                 writer.write_batch(piece)
-                if count // 250_000 < (count := count + piece.num_rows) // 250_000:
+                count += piece.num_rows
+                if count // PROGRESS_ROWS > (count - piece.num_rows) // PROGRESS_ROWS:
                     echo(f"read {count:,} rows")
     except pa.ArrowInvalid as error:
         if ragged:
@@ -280,10 +282,9 @@ def _openml(file: str) -> Source:
     except (OSError, ValueError) as error:
         raise DataError(f"{file} could not be fetched ({error}); download its ARFF file") from None
     table = pa.Table.from_pandas(frame, preserve_index=False)
-    columns: Sequence[Any] = [values for _, values in frame.items()]
     levels = {
         index: [str(level) for level in values.cat.categories]
-        for index, values in enumerate(columns)
+        for index, (_, values) in enumerate(frame.items())
         if values.dtype == "category"
     }
     return Source(file, table.column_names, table.column, np.arange(len(table)) + 1, levels=levels)

@@ -104,7 +104,7 @@ def read_dates(values: pa.Array, dates: str) -> np.ndarray:
             warnings.simplefilter("ignore")
             # One pattern is quick; "mixed" takes whatever it leaves, a value at a time.
             guessed = guess_datetime_format(texts[rows].iloc[0], dayfirst=first)
-            for pattern in filter(None, [guessed, rows is not two_fields and "ISO8601", "mixed"]):
+            for pattern in filter(None, [guessed, "ISO8601", "mixed"]):
                 todo = rows & np.isnan(seconds)
                 seconds[todo] = _seconds(texts[todo], format=pattern, dayfirst=first)
     return seconds

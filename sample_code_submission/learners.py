@@ -101,6 +101,7 @@ def network(task: Task) -> Predictor:
     for step in range(steps):
         drawn = rng.choice(len(X), int(np.clip(len(X), 2048, 16_384)), p=chances)
         model.partial_fit(X[drawn], task.y[drawn], classes=np.arange(task.y.max() + 1))
+        # scikit-learn has no public way to let Adam's step size decay.
         model._optimizer.learning_rate_init = 0.01 * (1 - (step + 1) / (steps + 1))
         if time.monotonic() > task.deadline:
             break
