@@ -11,14 +11,16 @@ def records(X):
 
 class Model:
     def __init__(self, info):
-        self.n_classes = info.n_classes
-        self.forest = ARFClassifier(seed=info.seed)
+        self.n_classes, self.seed = info.n_classes, info.seed
 
     def fit(self, X, y):
+        nominal = list(X.select_dtypes("category"))
+        self.forest = ARFClassifier(nominal_attributes=nominal or None, seed=self.seed)
+        self.update(X, y)
+
+    def update(self, X, y):
         for row, label in zip(records(X), y.tolist()):
             self.forest.learn_one(row, label)
-
-    update = fit
 
     def predict(self, X):
         votes = map(self.forest.predict_proba_one, records(X))
