@@ -29,6 +29,7 @@ ABLATIONS = {
     "electricity": "search half-lives weights constructed",
     "sea": "search alarms fhddm half-lives weights",
     "clicks": "search alarms fhddm recognition half-lives weights class-shares",
+    "hyperplane": "search half-lives weights",
 }
 
 
@@ -59,7 +60,7 @@ def main():
         data = generated(out / "synthetic", GENERATED)
         entries = [adaptive, RIVER, *LIGHTGBM, ROOT / "baselines" / "refit_all"]
     else:
-        few = generated(gather(arguments.streams, ["electricity"], out / "few"), ["sea", "clicks"])
+        few = generated(gather(arguments.streams, ["electricity"], out / "few"), GENERATED)
         ablated = frozen_sample(out / "ablated", "ablated.py")
         for name, parts in ABLATIONS.items():
             entries = [Entry(f"no {part}", ablated, {"without": part}) for part in parts.split()]
