@@ -14,6 +14,7 @@ from driftcup_scoring.metrics import METRICS
 from features import Constructed
 from model import Model
 from options import STRATEGIES
+from quick import Bench
 
 
 def build(feature_types, n_test_batches, metric="acc_metric", n_classes=2, **params):
@@ -146,3 +147,29 @@ def test_every_strategy_survives_tiny_batches_with_many_classes(strategy):
         assert probabilities.shape == (rows, 30)
         np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-4)
         model.update(X, y)
+
+
+def flipped_tail(shift):
+    """Return a model whose newest 300 rows have the opposite rule, with one column shifted."""
+    rng = np.random.default_rng(0)
+    model, _ = build(["Numerical"] * 2, 2)
+    X = rng.random((900, 2))
+    X[600:, 1] += shift
+    model.history.add(X, (X[:, 0] > 0.5).astype(int) ^ (np.arange(900) >= 600))
+    return model, Bench(model.info, model.history.layout, 10)
+
+
+@pytest.mark.parametrize(("shift", "verdict"), [(0, "concept 2 is new"), (5, "")])
+def test_rows_stay_if_the_features_tell_the_periods_apart(shift, verdict):
+    model, bench = flipped_tail(shift)
+    assert model.strategy.concepts.examine(300, bench) == verdict
+
+
+def test_a_change_is_undone_if_the_next_batch_follows_the_old_rule():
+    model, bench = flipped_tail(0)
+    concepts = model.strategy.concepts
+    assert concepts.examine(300, bench)
+    X = np.random.default_rng(1).random((300, 2))
+    model.history.add(X, (X[:, 0] > 0.5).astype(int))
+    assert concepts.reconsider(bench) == "concept 1 never ended"
+    assert len(concepts.rows()) == 1200
