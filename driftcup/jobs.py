@@ -18,7 +18,7 @@ from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission import unpack
 
-from .running import open_datasets, run_on
+from .running import open_datasets, run_on, speaker
 
 FORMAT_VERSION = 1
 RESULT = "result.json"
@@ -108,7 +108,9 @@ def execute(job: Job) -> Result:
     with claim_cores(job.settings.cores, wait=True):
         # An attempt has its own folder, in case a worker that was given up is still at it.
         attempt = Path(tempfile.mkdtemp(prefix=f".{job.folder.name}-", dir=job.folder.parent))
-        run = run_on(job.submission, datasets, attempt, job.settings, lambda _: None, job.hidden)
+        run = run_on(
+            job.submission, datasets, attempt, job.settings, speaker(quiet=True), job.hidden
+        )
     (record,), (scored,) = run.record.datasets, run.details.datasets
     result = Result(
         status=record.status,
