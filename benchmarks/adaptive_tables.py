@@ -1,8 +1,7 @@
-"""Run the comparisons behind the adaptive strategy's tables in docs/benchmarks.md.
+"""Run the comparisons behind the tables of docs/adaptive.md.
 
-usage: python benchmarks/adaptive_tables.py STREAMS OUT {adaptive,peers,generated,ablation}
-
-STREAMS holds the seven streams. Every run has 300 s and one core. The same command resumes.
+STREAMS holds the real streams. Every run has one core, and 300 s unless the table is `tight`.
+The same command resumes.
 """
 
 import argparse
@@ -11,63 +10,62 @@ from pathlib import Path
 import driftcup
 from driftcup import Entry
 from driftcup.kit import ROOT
+from generated import generate_all
 from variants import SUBMISSIONS, frozen_sample, gather
 
 STREAMS = ["chess", "electricity", "flights", "poker", "rl", "stagger", "weather"]
+FURTHER = ["luxembourg", "outdoor", "phishing"]
 RIVER = Entry("river's forest", SUBMISSIONS / "river_forest")
-LIGHTGBM = [
-    Entry(f"LightGBM, {keep}", SUBMISSIONS / "lightgbm", {"keep": keep}) for keep in ("last", "all")
-]
-GENERATED = {
-    "sea": ("sea", "abrupt"),
-    "hyperplane": ("hyperplane", "gradual"),
-    "sea-no-drift": ("sea", "none"),
-    "clicks": ("clicks", "recurring"),
-}
+FLAML = Entry("FLAML", SUBMISSIONS / "flaml")
+LIGHTGBM = Entry("LightGBM, last batch", SUBMISSIONS / "lightgbm", {"keep": "last"})
+BASELINES = sorted((ROOT / "baselines").iterdir())
+REFIT_ALL = ROOT / "baselines" / "refit_all"
 # Each part is taken away on the datasets where it can act.
 ABLATIONS = {
-    "electricity": "search half-lives weights constructed",
+    "electricity": "search alarms fhddm half-lives weights steadiness constructed",
+    "poker": "search shift-test steadiness constructed",
     "sea": "search alarms fhddm half-lives weights",
-    "clicks": "search alarms fhddm recognition half-lives weights class-shares",
-    "hyperplane": "search half-lives weights",
+    "hyperplane": "search alarms fhddm half-lives weights",
+    "clicks": "search alarms fhddm undoing half-lives weights steadiness class-shares",
+    "tiny-stagger": "search alarms fhddm recognition undoing half-lives weights",
 }
 
 
-def generated(folder, names):
-    for name in names:
-        if not (folder / name).exists():  # seed 0 is the one that the strategy was tuned on
-            kind, drift = GENERATED[name]
-            driftcup.generate(kind, folder, name=name, drift=drift, seed=1)
-    return folder
+def ablate(real, synthetic, out):
+    ablated = frozen_sample(out / "ablated", "ablated.py")
+    for name, parts in ABLATIONS.items():
+        entries = [Entry(f"no {part}", ablated, {"without": part}) for part in parts.split()]
+        data = (real if name in STREAMS else synthetic) / name
+        print(driftcup.compare(entries, data, out / "ablation" / name, time_budget=300))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("streams", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("table", choices=["adaptive", "peers", "generated", "ablation"])
-    parser.add_argument("--seeds", type=int)
+    parser.add_argument("table", choices=["real", "further", "generated", "tight", "ablation"])
+    parser.add_argument("--peers", action="store_true", help="run the peers in adaptive's place")
     arguments = parser.parse_args()
     out, table = arguments.out, arguments.table
-    adaptive = Entry("adaptive", frozen_sample(out / "sample"))
-    data = gather(arguments.streams, STREAMS, out / "streams")
-    if table == "adaptive":
-        entries = [adaptive]
-    elif table == "peers":
-        baselines = sorted((ROOT / "baselines").iterdir())
-        entries = [RIVER, Entry("FLAML", SUBMISSIONS / "flaml"), *baselines]
-    elif table == "generated":
-        data = generated(out / "synthetic", GENERATED)
-        entries = [adaptive, RIVER, *LIGHTGBM, ROOT / "baselines" / "refit_all"]
-    else:
-        few = generated(gather(arguments.streams, ["electricity"], out / "few"), GENERATED)
-        ablated = frozen_sample(out / "ablated", "ablated.py")
-        for name, parts in ABLATIONS.items():
-            entries = [Entry(f"no {part}", ablated, {"without": part}) for part in parts.split()]
-            print(driftcup.compare(entries, few / name, out / table / name, time_budget=300))
+    real = gather(
+        arguments.streams, FURTHER if table == "further" else STREAMS, out / table / "data"
+    )
+    if table == "ablation":
+        ablate(real, generate_all(out / "synthetic"), out)
         return
-    seeds = arguments.seeds or (3 if table == "adaptive" else 1)
-    print(driftcup.compare(entries, data, out / table, seeds=seeds, time_budget=300))
+    data = generate_all(out / "synthetic") if table == "generated" else real
+    if not arguments.peers:
+        entries, seeds = (
+            [Entry("adaptive", frozen_sample(out / "sample"))],
+            3 if table == "real" else 1,
+        )
+    elif table == "real":
+        entries, seeds = [RIVER, FLAML, *BASELINES], 1
+    else:
+        entries, seeds = [RIVER, FLAML, LIGHTGBM, REFIT_ALL], 1
+    results = out / table / ("peers" if arguments.peers else "adaptive")
+    budget = 45 if table == "tight" else 300
+    print(driftcup.compare(entries, data, results, seeds=seeds, time_budget=budget))
 
 
 if __name__ == "__main__":

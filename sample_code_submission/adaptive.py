@@ -11,10 +11,11 @@ from features import Constructed
 from history import History, Rows
 from losses import brier, is_ranking, misranked, rarer_class
 from plan import Plan
-from pool import Pool, Predictions
+from pool import Pool
 from quick import Bench
 from search import Search
 from strategies import Base
+from weights import Predictions
 
 PIPELINES = 2
 SEARCH_SHARE = 0.5  # of what the paper's strategies spend on their first search
@@ -35,6 +36,7 @@ class Adaptive(Base):
         self.concepts = Concepts(history)
         self._predictions: Predictions = {}
         self._losses = np.empty(0)  # of the rows predicted in the last two batches
+        self._credit: dict[str, float] = {}  # what each family of constructed features has gained
         self._untried = 0  # the newest rows, if no member has been judged on their concept
 
     def start(self) -> None:
@@ -59,11 +61,11 @@ class Adaptive(Base):
                 test = rows[-(min(self._untried, 3 * len(X)) // 3) :]
                 seconds = 0.25 * self.plan.for_batch()
                 trial = self.members.predict(rows[: -len(test)], test.X, len(X), seconds)
-                self.members.vote(trial, test.y, 0.1 * seconds, trust=0.5)
+                self._vote(trial, test.y, trust=0.5)
         self._untried = 0
         self._predictions = self.members.predict(rows, X, len(X), 0.8 * self.plan.for_batch())
-        self.info.report("ensemble", str(self.members))
-        probabilities = self.members.blend(self._predictions)
+        self.info.report("ensemble", str(self.members.weights))
+        probabilities = self.members.weights.blend(self._predictions)
         if self.info.metric == "bac_metric":  # every class counts the same, however rare
             probabilities /= np.bincount(rows.y, minlength=self.info.n_classes) + 1
             probabilities /= probabilities.sum(axis=1, keepdims=True)
@@ -72,9 +74,7 @@ class Adaptive(Base):
     def construct(self, rows: Rows) -> Constructed:
         """Return the constructed features that would have helped on the newest batch."""
         held_out = max(1, min(len(self.history.latest), len(rows) // 2))
-        return self._bench().choose_constructed(
-            rows[:-held_out], rows[-held_out:], self.members.constructed
-        )
+        return self._bench().choose_constructed(rows[:-held_out], rows[-held_out:], self._credit)
 
     def correct(self, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Under AUC, a row is correct if it is ranked rightly against one of the other class.
@@ -98,9 +98,7 @@ class Adaptive(Base):
         if self.plan.for_batch() > 0.5 and (verdict := self.concepts.reconsider(self._bench())):
             self.info.report("adapted", f"{verdict}: its rows are used again")
         if self._predictions:
-            y = self.history.latest.y
-            newest = {name: values[-len(y) :] for name, values in self._predictions.items()}
-            self.members.vote(newest, y, 0.05 * self.plan.for_batch())
+            self._vote(self._predictions, self.history.latest.y)
 
     def adapt(self) -> None:
         """An alarm: find where the loss rose, and test whether to drop the rows before."""
@@ -112,12 +110,16 @@ class Adaptive(Base):
             row = len(self.history.latest) - n_new
             message = f"{verdict}: learning from the last {n_new} rows, without those before"
             self.info.report("adapted", message, row=max(0, row))
-            self.members.doubt(0.1)
+            self.members.weights.fade(0.1)
             self._untried, self._losses = n_new, np.empty(0)
         else:
             print("the old rows still help, so they stay")
             self.carry_on()
             self._postponed = 0 < n_new < 5 * LEAST_ROWS  # too few to tell: look again next time
+
+    def _vote(self, predictions: Predictions, y: np.ndarray, trust: float = 1) -> None:
+        newest = {name: values[-len(y) :] for name, values in predictions.items()}
+        self.members.weights.vote(newest, y, self.info.metric == "auc_metric", trust)
 
     def _bench(self) -> Bench:
         return Bench(self.info, self.history.layout, 0.03 * self.plan.for_batch())

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from history import Layout, Rows
+from history import Layout, Rows, sample_of
 
 FOLDS = 5
 SMOOTHING = 20
@@ -117,6 +117,10 @@ class _Category:
             axis=-1,
         ).reshape(FOLDS, size, -1)
         totals[:, -1] = 0
+        # Each fold is measured against its own class shares, or a level that was common in a
+        # period of many positives would pass for a sign of them.
+        overall = totals.sum(axis=1, keepdims=True)
+        totals[..., 1:] -= totals[..., :1] * overall[..., 1:] / np.maximum(1, overall[..., :1])
         self._shares = _lift(totals.sum(axis=0))
         others = np.stack([_lift(totals.sum(axis=0) - own) for own in totals])
         self._training: np.ndarray | None = self._encode(codes, others[fold, codes])
@@ -145,7 +149,15 @@ class _Category:
 
 
 def _lift(totals: np.ndarray) -> np.ndarray:
-    """From each level's rows and class counts, return its class shares less the overall ones."""
-    rows, hits = totals[:, :1], totals[:, 1:]
-    overall = hits.sum(axis=0) / max(1, rows.sum())
-    return (hits - rows * overall) / (rows + SMOOTHING)
+    """From each level's rows and its surplus of each class, return the smoothed surplus per row."""
+    return totals[:, 1:] / (totals[:, :1] + SMOOTHING)
+
+
+def steadiness(train: np.ndarray, batch: np.ndarray) -> np.ndarray:
+    """Return, for each feature, 1 if a batch is distributed as the training rows, down to 0."""
+    train = np.nan_to_num(train[sample_of(len(train), 5000)], nan=-1e30)
+    gaps = [
+        np.mean(train > edges, axis=0) - np.mean(batch > edges, axis=0)
+        for edges in np.quantile(train, np.linspace(0, 1, 12), axis=0).astype(np.float32)
+    ]
+    return 1 - np.abs(gaps).max(axis=0)  # the Kolmogorov-Smirnov distance

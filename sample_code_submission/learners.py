@@ -1,4 +1,4 @@
-"""The adaptive strategy's fast learners, and the recipes that say which rows each one is given."""
+"""The adaptive strategy's fast learners."""
 
 from __future__ import annotations
 
@@ -22,7 +22,11 @@ warnings.filterwarnings("ignore", category=ConvergenceWarning)
 
 @dataclass(frozen=True)
 class Task:
-    """Weighted rows to learn from, and the means to do it with."""
+    """Weighted rows to learn from, and the means to do it with.
+
+    `steadiness` says how little each feature has moved between these rows and those to predict.
+    Of two features that explain the labels equally well, the learners prefer the steadier.
+    """
 
     X: np.ndarray
     y: np.ndarray
@@ -30,6 +34,7 @@ class Task:
     deadline: float
     seed: int
     cores: int
+    steadiness: np.ndarray
 
 
 def learn(learner: Callable[[Task], Predictor], task: Task, n_classes: int) -> Predictor:
@@ -56,7 +61,8 @@ def fit_booster(task: Task, rounds: int = 120, **changes: Any) -> lightgbm.Boost
         "min_data_in_leaf": int(np.clip(rows / 25, 2, 20)),
         "min_data_in_bin": 1,
         "lambda_l2": 3.0,
-        "feature_fraction": 0.7,
+        "feature_fraction": 0.7 if task.X.shape[1] > 5 else 1,  # a tree needs a few to combine
+        "feature_contri": (0.5 + task.steadiness / 2).tolist(),  # multiplies a split's gain
         "seed": task.seed,
         "num_threads": task.cores,
         "force_col_wise": True,
@@ -85,14 +91,14 @@ def boosting(task: Task, **changes: Any) -> Predictor:
 
 def linear(task: Task) -> Predictor:
     """Logistic regression, which needs the fewest rows and so follows a drift soonest."""
-    scale = _scaler(task.X)
+    scale = _scaler(task)
     model = LogisticRegression(max_iter=60).fit(scale(task.X), task.y, task.weights)
     return lambda X: model.predict_proba(scale(X))
 
 
 def network(task: Task) -> Predictor:
     """A small neural network. It takes no weights, so its rows are drawn by weight instead."""
-    scale, rng = _scaler(task.X), np.random.default_rng(task.seed)
+    scale, rng = _scaler(task), np.random.default_rng(task.seed)
     X, chances = scale(task.X), task.weights / task.weights.sum()
     model = MLPClassifier(
         (64,), alpha=0.01, batch_size=256, learning_rate_init=0.01, random_state=task.seed
@@ -110,7 +116,7 @@ def network(task: Task) -> Predictor:
 
 def forest(task: Task) -> Predictor:
     """Extremely randomised trees, which cost no more with many classes than with two."""
-    scale = _scaler(task.X)
+    scale = _scaler(task)
     X = scale(task.X)
     model = ExtraTreesClassifier(
         0,
@@ -120,7 +126,7 @@ def forest(task: Task) -> Predictor:
         random_state=task.seed,
         n_jobs=task.cores,
     )
-    trees = int(np.clip(2_000_000 / len(X), 20, 60))  # with more rows, each tree is surer
+    trees = int(np.clip(2_000_000 / len(X), 20, 150))  # with more rows, each tree is surer
     while model.n_estimators < trees and (
         not model.n_estimators or time.monotonic() < task.deadline
     ):
@@ -129,33 +135,19 @@ def forest(task: Task) -> Predictor:
     return lambda X: model.predict_proba(scale(X))
 
 
-def _scaler(X: np.ndarray) -> Predictor:
-    """Return a function that standardises columns, tames outliers and fills gaps with the mean."""
-    sample = np.ma.masked_invalid(X[:: 1 + len(X) // 20_000].astype(float))
+def _scaler(task: Task) -> Predictor:
+    """Return a function that standardises columns, tames outliers and fills gaps with the mean.
+
+    Unsteady columns shrink, so the penalty on large coefficients weighs more on them.
+    """
+    sample = np.ma.masked_invalid(task.X[:: 1 + len(task.X) // 20_000].astype(float))
     centre = sample.mean(axis=0).filled(0).astype(np.float32)
     spread = sample.std(axis=0).filled(1).astype(np.float32)
     spread[spread < 1e-20] = np.inf
-    return lambda X: np.arcsinh(np.nan_to_num((X - centre) / spread).clip(-50, 50) / 3) * 3
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """A learner and how fast it forgets: a row's weight halves every `half_life` batches."""
-
-    learner: Callable[[Task], Predictor]
-    half_life: float = np.inf
+    size = 3 * task.steadiness.astype(np.float32)
+    return lambda X: np.arcsinh(np.nan_to_num((X - centre) / spread).clip(-50, 50) / 3) * size
 
 
 quick_boosting = partial(boosting, rounds=40, learning_rate=0.2, feature_fraction=1.0)
+plain_boosting = partial(boosting, feature_contri=None)  # as a feature may rightly move, too
 random_boosting = partial(boosting, extra_trees=True, learning_rate=0.12)
-RECIPES = {
-    "boosting:all": Recipe(boosting),
-    "linear:0.1": Recipe(linear, 0.1),
-    "linear:1": Recipe(linear, 1),
-    "boosting:0.3": Recipe(boosting, 0.3),
-    "random-boosting:4": Recipe(random_boosting, 4),
-    "network:4": Recipe(network, 4),
-    "boosting:2": Recipe(boosting, 2),
-    "random-boosting:0.7": Recipe(random_boosting, 0.7),
-    "forest:2": Recipe(forest, 2),
-}

@@ -1,31 +1,27 @@
-"""Fitting the adaptive strategy's members afresh, in the time at hand, and blending them."""
+"""Fitting the adaptive strategy's members afresh, in the time at hand."""
 
 from __future__ import annotations
 
 import time
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
-from ensemble import SELECTION_ROUNDS, Member, select_greedily
-from features import Constructed, Features
-from history import Layout, Rows, sample_of
-from learners import RECIPES, Task, learn
-from losses import brier, loss_for
+from ensemble import Member
+from features import Constructed, Features, steadiness
+from history import Layout, Rows
+from learners import Task, learn
+from recipes import RECIPES
 from search import Search
+from weights import Predictions, Weights
 
-Predictions = dict[str, np.ndarray]
-HALF_LIVES_KEPT = 5
-LEAST_ROWS = 50
 LEAST_SECONDS = 0.2
-IDLE_WEIGHT = 0.03  # a member below this sits out until the votes against it have faded
-MEMORY = 0.8  # what a batch's verdict on the members counts for, one batch later
-SELECTION_SPEED = 5_000_000
+IDLE_WEIGHT = 0.03  # a member below this sits out until the votes against it have faded...
+IDLE_SHARE = 0.03  # ...unless it takes less than this share of the time anyway
 
 
 class Pool:
-    """The recipes' learners and the search's pipelines, with a weight for each.
+    """The recipes' learners and the search's pipelines.
 
     Attributes
     ----------
@@ -33,15 +29,16 @@ class Pool:
         What the search found, by name.
     constructed
         The constructed features that the recipes get.
+    weights
+        How much each member counts, which also decides how much time it gets.
     """
 
     def __init__(self, info: Any, layout: Layout, search: Search) -> None:
         self._info, self._layout, self._search = info, layout, search
         self.pipelines: dict[str, Member] = {}
         self.constructed = Constructed()
-        self._votes: dict[str, float] = defaultdict(float)
-        self._ballots: dict[str, float] = defaultdict(float)
-        self._speeds: dict[str, float] = {}  # training rows per second, as last measured
+        self.weights = Weights()
+        self._costs: dict[str, tuple[int, float]] = {}  # the rows and seconds of each last fit
 
     def predict(self, rows: Rows, X: np.ndarray, batch_size: int, seconds: float) -> Predictions:
         """Fit members on `rows` while time lasts, weightiest first, and let each predict `X`."""
@@ -50,101 +47,53 @@ class Pool:
         rows = rows[-self._affordable("features", 0.2 * seconds, 2_000_000) :]
         features = Features(self._layout, rows, X, self.constructed)
         encoded = features.transform(X)
-        self._measure("features", len(rows), started)
-        # A member's claim on the time grows with its weight, and with how long it has sat out.
-        claims = {
-            name: self.weight(name) + 0.2 / (1 + self._ballots[name]) for name in self.names()
-        }
+        steady = steadiness(features.train, encoded)
+        self._costs["features"] = len(rows), time.monotonic() - started
+        claims = self._claims(seconds)
         predictions: Predictions = {}
-        for name in sorted(claims, key=lambda name: -claims[name]):
+        for name in list(claims):
             started = time.monotonic()
             left = deadline - started
-            idle = self.weight(name) < IDLE_WEIGHT and self._ballots[name] > 1
-            if predictions and (idle or left < LEAST_SECONDS + (name in self.pipelines)):
-                continue
             share = max(LEAST_SECONDS, left * max(0.15, claims[name] / sum(claims.values())))
+            del claims[name]
+            if predictions and left < LEAST_SECONDS + (name in self.pipelines):
+                continue
             if name in self.pipelines:
                 own = rows[-self._affordable(name, share / 2, 40_000) :]
-                if len(np.unique(own.y)) > 1:
-                    member = self._refit(self.pipelines[name], own, started + share / 2)
-                    predictions[name] = member.predict(X)
-                count = len(own)
+                count, values = len(own), self._refit(name, own, started + share / 2).predict(X)
             else:
-                half_life = RECIPES[name].half_life * batch_size
-                wanted = min(len(rows), max(LEAST_ROWS, HALF_LIVES_KEPT * half_life))
-                count = min(int(wanted), self._affordable(name, 0.8 * share, 500_000))
-                weights = 0.5 ** (np.arange(count)[::-1] / max(half_life, 10))
-                task = Task(
-                    features.train[-count:],
-                    rows.y[-count:],
-                    weights / np.sqrt(weights.mean()),
-                    started + share,
-                    self._info.seed,
-                    self._info.cores,
-                )
-                predictions[name] = learn(RECIPES[name].learner, task, self._info.n_classes)(
-                    encoded
-                )
-            self._measure(name, count, started)
-            del claims[name]
-        return {name: values for name, values in predictions.items() if values.any()}
+                recipe, info = RECIPES[name], self._info
+                room = self._affordable(name, 0.8 * share, 500_000)
+                drawn, weights = recipe.draw(len(rows), batch_size, room)
+                train, y, due = features.train[drawn], rows.y[drawn], started + share
+                task = Task(train, y, weights, due, info.seed, info.cores, steady)
+                count, values = len(y), learn(recipe.learner, task, info.n_classes)(encoded)
+            self._costs[name] = count, time.monotonic() - started
+            if values.any():  # a pipeline may abstain
+                predictions[name] = values
+        return predictions
 
-    def names(self) -> list[str]:
-        """Return every member's name."""
-        return [*RECIPES, *self.pipelines]
+    def _claims(self, seconds: float) -> dict[str, float]:
+        """Return each member's claim on the time, which grows with its weight and as it waits."""
+        claims = {}
+        for name in [*RECIPES, *self.pipelines]:
+            weight, evidence = self.weights[name], self.weights.evidence(name)
+            if weight > IDLE_WEIGHT or evidence <= 1 or self._costs[name][1] < IDLE_SHARE * seconds:
+                claims[name] = weight + 0.2 / (1 + evidence)
+        return dict(sorted(claims.items(), key=lambda claim: -claim[1]))
 
-    def weight(self, name: str) -> float:
-        """Return a member's mean vote, over the batches in which it took part."""
-        return self._votes[name] / self._ballots[name] if self._ballots[name] else 0.0
-
-    def blend(self, predictions: Predictions) -> np.ndarray:
-        """Return the weighted mean of the members' predictions."""
-        weights = [self.weight(name) + 1e-6 for name in predictions]
-        return np.average(list(predictions.values()), axis=0, weights=weights)
-
-    def vote(
-        self, predictions: Predictions, y: np.ndarray, seconds: float, trust: float = 1
-    ) -> None:
-        """Move the weights towards what would have been best on these out-of-sample predictions."""
-        work = SELECTION_ROUNDS * len(predictions) * self._info.n_classes
-        some = sample_of(len(y), np.clip(seconds * SELECTION_SPEED / work, 500, 20_000))
-        candidates, y = [values[some] for values in predictions.values()], y[some]
-        losses = np.array([brier(y, values).mean() for values in candidates])
-        # One batch is a noisy judge, so three opinions are averaged: greedy selection by the
-        # Brier score and by the metric, and equal weights for all that came close to the best.
-        close = losses <= 1.1 * losses.min() + 1e-4
-        opinions = [
-            select_greedily(candidates, y, lambda y, values: brier(y, values).mean()),
-            select_greedily(candidates, y, loss_for(self._info.metric)),
-            close / close.sum(),
-        ]
-        self.doubt(MEMORY)
-        for name, vote in zip(predictions, np.mean(opinions, axis=0)):
-            self._votes[name] += trust * vote
-            self._ballots[name] += trust
-
-    def doubt(self, kept: float) -> None:
-        """Let the earlier votes count for only this share."""
-        for name in self.names():
-            self._votes[name] *= kept
-            self._ballots[name] *= kept
-
-    def _refit(self, member: Member, rows: Rows, deadline: float) -> Member:
+    def _refit(self, name: str, rows: Rows, deadline: float) -> Member:
+        member = self.pipelines[name]
         try:
-            return self._search.refit(member, rows, deadline)
+            return self._search.refit(member, rows, deadline) if np.ptp(rows.y) else member
         except ValueError as error:  # its hyperparameters may not suit so few rows, say
-            print(f"{member.name} stays as it was: {error}")
+            print(f"{name} stays as it was: {error}")
             return member
 
     def _affordable(self, name: str, seconds: float, cells_per_second: float) -> int:
-        guess = cells_per_second / self._layout.width / max(1, self._info.n_classes / 2)
-        return max(500, int(seconds * self._speeds.get(name, guess)))
-
-    def _measure(self, name: str, rows: int, started: float) -> None:
-        self._speeds[name] = max(rows, 1000) / (time.monotonic() - started + 1e-3)
-
-    def __str__(self) -> str:
-        total = sum(map(self.weight, self.names())) or 1
-        shares = {name: self.weight(name) / total for name in self.names()}
-        ranked = sorted(shares.items(), key=lambda item: -item[1])
-        return ", ".join(f"{name} {share:.2f}" for name, share in ranked if share >= 0.005)
+        """Return how many rows fit in `seconds`, at the speed last measured or else at a guess."""
+        speed = cells_per_second / self._layout.width / max(1, self._info.n_classes / 2)
+        if name in self._costs:
+            rows, taken = self._costs[name]
+            speed = max(rows, 1000) / (taken + 1e-3)
+        return max(500, int(seconds * speed))

@@ -20,7 +20,7 @@ SEPARABLE = 0.95
 MAX_ROWS = 15_000
 MAX_COLUMNS_TO_PAIR = 20
 KEPT_DIFFERENCES = 12
-LEAST_GAIN, LEAST_EVIDENCE = 0.002, 2.0
+MEMORY = 0.7  # what a batch's verdict on a family of features counts for, one batch later
 
 
 def clearly_lower(losses: np.ndarray, others: np.ndarray, share: float, errors: float) -> bool:
@@ -64,9 +64,9 @@ class Bench:
         return bool(np.mean(predict(X[1::2]).argmax(axis=1) == period[1::2]) > SEPARABLE)
 
     def choose_constructed(
-        self, train: Rows, validation: Rows, current: Constructed
+        self, train: Rows, validation: Rows, credit: dict[str, float]
     ) -> Constructed:
-        """Add each family of features that clearly helps, and drop each that clearly hurts."""
+        """Try each family of features, add its gain to its `credit`, and keep those in credit."""
         numbers, validation = self._layout.numbers, validation.thinned(self.rows)
 
         def losses(constructed: Constructed) -> np.ndarray:
@@ -79,18 +79,17 @@ class Bench:
         both = train.thinned(self.rows) + validation
         pairs = self._useful_differences(both)
         equal = [(a, b) for a, b in pairs if np.mean(both.X[:, a] == both.X[:, b]) > 0.01]
-        families: list[dict[str, Any]] = [
-            {"differences": pairs, "equalities": equal},
-            {"centred": numbers},
-        ]
-        for family in families:
+        families: dict[str, dict[str, Any]] = {
+            "pairs": {"differences": pairs, "equalities": equal},
+            "centred": {"centred": numbers},
+        }
+        for name, family in families.items():
             candidate = replace(chosen, **family)
             found = losses(candidate)
-            if any(getattr(current, name) for name in family):
-                keep = not clearly_lower(best, found, LEAST_GAIN, LEAST_EVIDENCE)
-            else:
-                keep = clearly_lower(found, best, LEAST_GAIN, LEAST_EVIDENCE)
-            if keep:
+            gains = (best - found) / (best.mean() + found.mean() + 0.01)
+            gain = gains.mean() - gains.std() / len(gains) ** 0.5  # less its standard error
+            credit[name] = MEMORY * credit.get(name, 0) + gain
+            if credit[name] > 0:
                 chosen, best = candidate, found
         return chosen
 
@@ -113,5 +112,5 @@ class Bench:
         return features, self._task_for(features.train, rows.y)
 
     def _task_for(self, X: np.ndarray, y: np.ndarray) -> Task:
-        deadline = time.monotonic() + self._seconds
-        return Task(X, y, np.ones(len(y)), deadline, self._info.seed, self._info.cores)
+        deadline, steady = time.monotonic() + self._seconds, np.ones(X.shape[1])
+        return Task(X, y, np.ones(len(y)), deadline, self._info.seed, self._info.cores, steady)

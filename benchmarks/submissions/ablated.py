@@ -7,12 +7,18 @@ import sample
 
 import concepts
 import features
-import learners
+import pool
+import quick
+import recipes
 
 
 def never_forget_gradually(model):
-    for name, recipe in learners.RECIPES.items():
-        learners.RECIPES[name] = learners.Recipe(recipe.learner)
+    for name, recipe in recipes.RECIPES.items():
+        recipes.RECIPES[name] = recipes.Recipe(recipe.learner)
+
+
+def equal_weights(predictions):
+    return np.mean(list(predictions.values()), axis=0)
 
 
 PARTS = {
@@ -20,8 +26,11 @@ PARTS = {
     "alarms": lambda model: setattr(model.detector, "first_alarm", lambda correct: None),
     "fhddm": lambda model: setattr(model.detector, "first_alarm", lambda correct: 0),
     "recognition": lambda model: setattr(concepts.Concepts, "_recognise", lambda *_: None),
+    "undoing": lambda model: setattr(concepts.Concepts, "reconsider", lambda *_: ""),
+    "shift-test": lambda model: setattr(quick.Bench, "tells_apart", lambda *_: False),
     "half-lives": never_forget_gradually,
-    "weights": lambda model: setattr(model.strategy.members, "vote", lambda *_, **__: None),
+    "weights": lambda model: setattr(model.strategy.members.weights, "blend", equal_weights),
+    "steadiness": lambda model: setattr(pool, "steadiness", lambda X, _: np.ones(X.shape[1])),
     "constructed": lambda model: setattr(
         model.strategy, "construct", lambda rows: features.Constructed()
     ),
