@@ -13,8 +13,8 @@ from driftcup_ingestion.dataset import TEXT_KINDS
 from driftcup_ingestion.errors import DataError
 
 from . import spelling
-from .sources import Source
 from .spelling import AmbiguousError, Spelling, matches
+from .table import Source
 
 SAMPLE_ROWS = 5000
 # A column that parses in this share of its rows is taken to be numbers or dates with mistakes.

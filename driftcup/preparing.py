@@ -23,8 +23,10 @@ from .batching import cut_batches, read_classes
 from .columns import Column, Converter
 from .kit import PathLike
 from .running import speaker
-from .sources import PROGRESS_ROWS, Source, open_source, same_name, stem_of
+from .sources import open_source, stem_of
 from .spelling import Spelling
+from .table import Source, same_name
+from .text_tables import PROGRESS_ROWS
 from .writing import (
     DEFAULT_TIME_BUDGET,
     Description,

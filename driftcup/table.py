@@ -1,0 +1,38 @@
+"""An organiser's table once it is open, whatever its format."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+
+@dataclass
+class Source:
+    """An open table.
+
+    Attributes
+    ----------
+    row_numbers
+        Each row's number in the file, as a spreadsheet would count it.
+    delimiter
+        Empty unless the table is delimited text, where the spelling of numbers is in doubt.
+    levels
+        For the columns that the file declares categorical, their values in its order.
+    """
+
+    label: str
+    names: list[str]
+    column: Callable[[int], pa.ChunkedArray]
+    row_numbers: np.ndarray
+    delimiter: str = ""
+    levels: dict[int, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    unnamed: set[int] = field(default_factory=set)
+
+
+def same_name(one: str, other: str) -> bool:
+    """Compare column names, ignoring case and stray spaces."""
+    return one.casefold().split() == other.casefold().split()
