@@ -23,7 +23,7 @@ REFIT_ALL = ROOT / "baselines" / "refit_all"
 # Each part is taken away on the datasets where it can act.
 ABLATIONS = {
     "electricity": "search alarms fhddm half-lives weights steadiness constructed",
-    "poker": "search shift-test steadiness constructed",
+    "poker": "search shift-test steadiness",
     "sea": "search alarms fhddm half-lives weights",
     "hyperplane": "search alarms fhddm half-lives weights",
     "clicks": "search alarms fhddm undoing half-lives weights steadiness class-shares",

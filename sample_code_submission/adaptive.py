@@ -34,7 +34,7 @@ class Adaptive(Base):
         super().__init__(info, history, plan, search)
         self.members = Pool(info, history.layout, search)
         self.concepts = Concepts(history)
-        self._predictions: Predictions = {}
+        self.predictions: Predictions = {}  # each member's, for the newest batch
         self._losses = np.empty(0)  # of the rows predicted in the last two batches
         self._credit: dict[str, float] = {}  # what each family of constructed features has gained
         self._untried = 0  # the newest rows, if no member has been judged on their concept
@@ -51,23 +51,21 @@ class Adaptive(Base):
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """Fit the members, now that the batch's categories can be counted too, and blend them."""
-        self._predictions = {}
+        self.predictions = {}
         if not self.plan.for_batch():
             return self.fall_back(X, "no time left for any model")
         rows = self.concepts.rows()
         if self.plan.for_batch() > 1:
             self.members.constructed = self.construct(rows)
-            if self._untried >= LEAST_ROWS:  # a first verdict, on the newest third
-                test = rows[-(min(self._untried, 3 * len(X)) // 3) :]
-                seconds = 0.25 * self.plan.for_batch()
-                trial = self.members.predict(rows[: -len(test)], test.X, len(X), seconds)
-                self._vote(trial, test.y, trust=0.5)
+            if self._untried >= LEAST_ROWS:
+                self._rehearse(rows, len(X))
         self._untried = 0
-        self._predictions = self.members.predict(rows, X, len(X), 0.8 * self.plan.for_batch())
+        self.predictions = self.members.predict(rows, X, len(X), 0.8 * self.plan.for_batch())
         self.info.report("ensemble", str(self.members.weights))
-        probabilities = self.members.weights.blend(self._predictions)
+        probabilities = self.members.weights.blend(self.predictions)
         if self.info.metric == "bac_metric":  # every class counts the same, however rare
-            probabilities /= np.bincount(rows.y, minlength=self.info.n_classes) + 1
+            so_far = (np.bincount(rows.y, minlength=self.info.n_classes) + 1) / len(rows)
+            probabilities /= np.maximum(so_far, probabilities.mean(axis=0))
             probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities
 
@@ -97,8 +95,8 @@ class Adaptive(Base):
             return
         if self.plan.for_batch() > 0.5 and (verdict := self.concepts.reconsider(self._bench())):
             self.info.report("adapted", f"{verdict}: its rows are used again")
-        if self._predictions:
-            self._vote(self._predictions, self.history.latest.y)
+        if self.predictions:
+            self._vote(self.predictions, self.history.latest.y)
 
     def adapt(self) -> None:
         """An alarm: find where the loss rose, and test whether to drop the rows before."""
@@ -116,6 +114,16 @@ class Adaptive(Base):
             print("the old rows still help, so they stay")
             self.carry_on()
             self._postponed = 0 < n_new < 5 * LEAST_ROWS  # too few to tell: look again next time
+
+    def _rehearse(self, rows: Rows, batch_size: int) -> None:
+        """Try the members on the newest third of a new concept's rows, for their first weights."""
+        test = rows[-min(self._untried // 3, batch_size) :]
+        seconds = 0.25 * self.plan.for_batch()
+        trial = self.members.predict(rows[: -len(test)], test.X, batch_size, seconds)
+        self._vote(trial, test.y, trust=0.5)
+        # The detector has no level to fall from yet, so the next batch is held against this one.
+        self.correct(self.members.weights.blend(trial), test.y)
+        self._postponed = True
 
     def _vote(self, predictions: Predictions, y: np.ndarray, trust: float = 1) -> None:
         newest = {name: values[-len(y) :] for name, values in predictions.items()}

@@ -11,12 +11,14 @@ from typing import Any
 
 import lightgbm
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 Predictor = Callable[[np.ndarray], np.ndarray]
+TREE_SECONDS = 6e-8  # about what one tree takes to predict one row
 warnings.filterwarnings("ignore", category=ConvergenceWarning)
 
 
@@ -35,6 +37,11 @@ class Task:
     seed: int
     cores: int
     steadiness: np.ndarray
+    n_to_predict: int = 0
+
+    def is_due(self, trees: float = 0) -> bool:
+        """Tell whether fitting must stop, for so many trees to predict by the deadline."""
+        return time.monotonic() + trees * self.n_to_predict * TREE_SECONDS > self.deadline
 
 
 def learn(learner: Callable[[Task], Predictor], task: Task, n_classes: int) -> Predictor:
@@ -73,7 +80,7 @@ def fit_booster(task: Task, rounds: int = 120, **changes: Any) -> lightgbm.Boost
     data = lightgbm.Dataset(task.X, task.y, weight=task.weights, params=params)
     booster = lightgbm.Booster(params, data)
     for _ in range(rounds):
-        if booster.update() or time.monotonic() > task.deadline:
+        if booster.update() or task.is_due(booster.num_trees()):
             break
     return booster.free_dataset()
 
@@ -109,7 +116,7 @@ def network(task: Task) -> Predictor:
         model.partial_fit(X[drawn], task.y[drawn], classes=np.arange(task.y.max() + 1))
         # scikit-learn has no public way to let Adam's step size decay.
         model._optimizer.learning_rate_init = 0.01 * (1 - (step + 1) / (steps + 1))
-        if time.monotonic() > task.deadline:
+        if task.is_due():
             break
     return lambda X: model.predict_proba(scale(X))
 
@@ -127,11 +134,10 @@ def forest(task: Task) -> Predictor:
         n_jobs=task.cores,
     )
     trees = int(np.clip(2_000_000 / len(X), 20, 150))  # with more rows, each tree is surer
-    while model.n_estimators < trees and (
-        not model.n_estimators or time.monotonic() < task.deadline
-    ):
-        model.n_estimators += 10
-        model.fit(X, task.y, task.weights)
+    for count in range(10, trees + 1, 10):
+        model.set_params(n_estimators=count).fit(X, task.y, task.weights)
+        if task.is_due(count * (2 + model.n_classes_ / 8)):  # deep, and with every class in a leaf
+            break
     return lambda X: model.predict_proba(scale(X))
 
 
@@ -140,7 +146,9 @@ def _scaler(task: Task) -> Predictor:
 
     Unsteady columns shrink, so the penalty on large coefficients weighs more on them.
     """
-    sample = np.ma.masked_invalid(task.X[:: 1 + len(task.X) // 20_000].astype(float))
+    values = task.X[:: 1 + len(task.X) // 20_000].astype(float)
+    low, high = pd.DataFrame(values[:: 1 + len(values) // 2000]).quantile([0.01, 0.99]).to_numpy()
+    sample = np.ma.masked_invalid(np.where(low < high, values.clip(low, high), values))
     centre = sample.mean(axis=0).filled(0).astype(np.float32)
     spread = sample.std(axis=0).filled(1).astype(np.float32)
     spread[spread < 1e-20] = np.inf

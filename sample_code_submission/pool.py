@@ -15,6 +15,7 @@ from recipes import RECIPES
 from search import Search
 from weights import Predictions, Weights
 
+BYTES_PER_VALUE = 40  # at a learner's peak, with its copies
 LEAST_SECONDS = 0.2
 IDLE_WEIGHT = 0.03  # a member below this sits out until the votes against it have faded...
 IDLE_SHARE = 0.03  # ...unless it takes less than this share of the time anyway
@@ -43,8 +44,9 @@ class Pool:
     def predict(self, rows: Rows, X: np.ndarray, batch_size: int, seconds: float) -> Predictions:
         """Fit members on `rows` while time lasts, weightiest first, and let each predict `X`."""
         started = time.monotonic()
-        deadline = started + seconds
-        rows = rows[-self._affordable("features", 0.2 * seconds, 2_000_000) :]
+        deadline, least = started + seconds, min(LEAST_SECONDS, seconds / 4)
+        held = self._rows_in_memory(rows)
+        rows = rows[-min(2 * held, self._affordable("features", 0.2 * seconds, 2_000_000)) :]
         features = Features(self._layout, rows, X, self.constructed)
         encoded = features.transform(X)
         steady = steadiness(features.train, encoded)
@@ -54,23 +56,26 @@ class Pool:
         for name in list(claims):
             started = time.monotonic()
             left = deadline - started
-            share = max(LEAST_SECONDS, left * max(0.15, claims[name] / sum(claims.values())))
+            share = max(least, left * max(0.15, claims[name] / sum(claims.values())))
             del claims[name]
-            if predictions and left < LEAST_SECONDS + (name in self.pipelines):
-                continue
-            if name in self.pipelines:
-                own = rows[-self._affordable(name, share / 2, 40_000) :]
-                count, values = len(own), self._refit(name, own, started + share / 2).predict(X)
-            else:
+            if predictions and left < least:
+                break
+            if name in RECIPES:
                 recipe, info = RECIPES[name], self._info
-                room = self._affordable(name, 0.8 * share, 500_000)
+                room = min(held, self._affordable(name, 0.8 * share, 500_000))
                 drawn, weights = recipe.draw(len(rows), batch_size, room)
                 train, y, due = features.train[drawn], rows.y[drawn], started + share
-                task = Task(train, y, weights, due, info.seed, info.cores, steady)
-                count, values = len(y), learn(recipe.learner, task, info.n_classes)(encoded)
-            self._costs[name] = count, time.monotonic() - started
-            if values.any():  # a pipeline may abstain
-                predictions[name] = values
+                task = Task(train, y, weights, due, info.seed, info.cores, steady, len(X))
+                predictions[name] = learn(recipe.learner, task, info.n_classes)(encoded)
+            elif left > 1 + 2 * self.pipelines[name].seconds_per_row * len(X):
+                own = rows[-min(held, self._affordable(name, share / 2, 40_000)) :]
+                y, predictions[name] = own.y, self._refit(name, own, started + share / 2).predict(X)
+            else:
+                continue
+            if np.ptp(y):  # a single class takes no time, and says nothing about speed
+                self._costs[name] = len(y), time.monotonic() - started
+            if not predictions[name].any():  # a pipeline may abstain
+                del predictions[name]
         return predictions
 
     def _claims(self, seconds: float) -> dict[str, float]:
@@ -78,7 +83,8 @@ class Pool:
         claims = {}
         for name in [*RECIPES, *self.pipelines]:
             weight, evidence = self.weights[name], self.weights.evidence(name)
-            if weight > IDLE_WEIGHT or evidence <= 1 or self._costs[name][1] < IDLE_SHARE * seconds:
+            _, taken = self._costs.get(name, (0, 0))
+            if weight > IDLE_WEIGHT or evidence <= 1 or taken < IDLE_SHARE * seconds:
                 claims[name] = weight + 0.2 / (1 + evidence)
         return dict(sorted(claims.items(), key=lambda claim: -claim[1]))
 
@@ -89,6 +95,12 @@ class Pool:
         except ValueError as error:  # its hyperparameters may not suit so few rows, say
             print(f"{name} stays as it was: {error}")
             return member
+
+    def _rows_in_memory(self, rows: Rows) -> int:
+        """Return how many encoded rows a member can work on in half of the memory limit."""
+        few = rows.thinned(500)
+        width = Features(self._layout, few, few.X[:0], self.constructed).train.shape[1]
+        return max(500, int(self._info.memory_limit * 2**20 / 2 / (BYTES_PER_VALUE * width)))
 
     def _affordable(self, name: str, seconds: float, cells_per_second: float) -> int:
         """Return how many rows fit in `seconds`, at the speed last measured or else at a guess."""

@@ -96,9 +96,9 @@ class Bench:
     def _useful_differences(self, rows: Rows) -> tuple[tuple[int, int], ...]:
         """Offer trees every difference of two columns, and see which they use most."""
         pairs = list(itertools.combinations(self._layout.numbers[:MAX_COLUMNS_TO_PAIR], 2))
-        if not pairs:
-            return ()
         fewer = rows.thinned(self.rows * self._layout.width / (self._layout.width + len(pairs) / 2))
+        if not pairs or not np.ptp(fewer.y):
+            return ()
         _, task = self._task(fewer, Constructed(pairs))
         booster = fit_booster(task, rounds=20, learning_rate=0.3)
         gains = booster.feature_importance("gain")[-len(pairs) :]

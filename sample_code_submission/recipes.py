@@ -20,6 +20,7 @@ from learners import (
 
 HALF_LIVES_KEPT = 5
 LEAST_HALF_LIFE = 10  # in rows
+SMALL_BATCH = 500  # a smaller batch counts as a tenth of the history, up to this many rows
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Recipe:
         If there is `room` for fewer, rows are drawn by weight, so that old ones thin out instead
         of ending at a cut.
         """
+        batch_size = max(batch_size, min(n_rows // 10, SMALL_BATCH))
         half_life = max(self.half_life * batch_size, LEAST_HALF_LIFE)
         ages = np.arange(int(min(n_rows, HALF_LIVES_KEPT * half_life)))[::-1]
         weights = 0.5 ** (ages / half_life)
@@ -48,10 +50,10 @@ class Recipe:
 # Where time is short and no vote has been cast, the first ones are served first.
 RECIPES = {
     "random-boosting:4": Recipe(random_boosting, 4),
-    "linear:0.4": Recipe(linear, 0.4),
+    "linear:all": Recipe(linear),
     "boosting:2": Recipe(boosting, 2),
     "forest:2": Recipe(forest, 2),
-    "linear:all": Recipe(linear),
+    "linear:0.4": Recipe(linear, 0.4),
     "plain-boosting:all": Recipe(plain_boosting),
     "boosting:0.3": Recipe(boosting, 0.3),
     "linear:0.1": Recipe(linear, 0.1),

@@ -33,13 +33,16 @@ class Weights:
 
     def blend(self, predictions: Predictions) -> np.ndarray:
         """Return the weighted mean of the members' predictions."""
-        weights = [self[name] + 1e-6 for name in predictions]
-        return np.average(list(predictions.values()), axis=0, weights=weights)
+        weights = {name: self[name] + 1e-6 for name in predictions}
+        total = sum(weight * predictions[name].astype(float) for name, weight in weights.items())
+        return np.asarray(total) / sum(weights.values())
 
     def vote(
         self, predictions: Predictions, y: np.ndarray, ranking: bool, trust: float = 1
     ) -> None:
         """Move the weights towards what would have been best on these out-of-sample predictions."""
+        if len(predictions) < 2:
+            return
         self.fade(MEMORY)
         for name, vote in zip(predictions, best_weights(list(predictions.values()), y, ranking)):
             self._votes[name] += trust * vote

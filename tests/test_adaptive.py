@@ -9,9 +9,11 @@ import pytest
 
 import driftcup
 import history
+import pool
 from driftcup_ingestion.dataset import find_datasets
 from driftcup_scoring.metrics import METRICS
 from features import Constructed
+from learners import learn, linear
 from model import Model
 from options import STRATEGIES
 from quick import Bench
@@ -106,6 +108,18 @@ def test_a_difference_is_kept_only_where_it_helps():
     assert (kept[0][0], kept[1]) == ((0, 2), ())
 
 
+def test_one_odd_batch_does_not_drop_features_that_have_earned_their_place():
+    X = np.random.default_rng(0).integers(0, 30, (1500, 3)).astype(float)
+    kept = []
+    for earlier in ([], [abs(X[:, 0] - X[:, 2]) < 3]):
+        model, _ = build(["Numerical"] * 3, 1)
+        for y in [*earlier, X[:, 1] > 9]:
+            model.history.add(X, y.astype(int))
+            chosen = model.strategy.construct(model.history.latest)
+        kept.append(bool(chosen.differences))
+    assert kept == [False, True]
+
+
 def test_more_rows_are_held_out_where_labels_come_in_runs():
     held_out = []
     for run in (1, 40, 3000):
@@ -173,3 +187,35 @@ def test_a_change_is_undone_if_the_next_batch_follows_the_old_rule():
     model.history.add(X, (X[:, 0] > 0.5).astype(int))
     assert concepts.reconsider(bench) == "concept 1 never ended"
     assert len(concepts.rows()) == 1200
+
+
+def test_a_change_right_after_the_training_data_is_found():
+    rng = np.random.default_rng(0)
+    model, events = build(["Numerical"] * 2, 2)
+    train, X = (pd.DataFrame(rng.random((600, 2))) for _ in range(2))
+    model.fit(train, (train[0] > 0.5).to_numpy(int))
+    model.predict(X)
+    model.update(X, (X[0] < 0.5).to_numpy(int))
+    assert [event[1][:16] for event in events if event[0] == "adapted"] == ["concept 2 is new"]
+    assert len(model.strategy.concepts.rows()) == pytest.approx(600, abs=10)
+
+
+def test_a_sample_that_misses_a_rare_class_constructs_nothing():
+    model, _ = build(["Numerical"] * 20, 1, "auc_metric")
+    X = np.random.default_rng(0).random((6000, 20))
+    model.history.add(X, (np.arange(6000) == 17).astype(int))
+    rows, hurried = model.history.rows, Bench(model.info, model.history.layout, 0.001)
+    assert hurried.choose_constructed(rows[:4000], rows[4000:], {}).differences == ()
+
+
+def test_members_get_no_more_rows_than_the_memory_holds(monkeypatch):
+    model, _ = build(["Categorical"] * 5, 1)
+    model.info.memory_limit = 4
+    X = np.random.default_rng(0).integers(0, 12, (3000, 5)).astype(float)
+    model.history.add(X, (X[:, 0] > 5).astype(int))
+    sizes = []
+    monkeypatch.setattr(
+        pool, "learn", lambda _, task, n: sizes.append(task.X.size) or learn(linear, task, n)
+    )
+    model.strategy.members.predict(model.history.rows, X[:10], 3000, 1000)
+    assert 40_000 < max(sizes) < 60_000  # of 180,000 after one-hot encoding
