@@ -26,8 +26,8 @@ ABLATIONS = {
     "poker": "search shift-test steadiness",
     "sea": "search alarms fhddm half-lives weights",
     "hyperplane": "search alarms fhddm half-lives weights",
-    "clicks": "search alarms fhddm undoing half-lives weights steadiness class-shares",
-    "tiny-stagger": "search alarms fhddm recognition undoing half-lives weights",
+    "clicks": "search alarms fhddm half-lives weights steadiness class-shares",
+    "tiny-stagger": "search alarms fhddm recognition half-lives weights",
 }
 
 

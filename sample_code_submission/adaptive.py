@@ -89,13 +89,10 @@ class Adaptive(Base):
         return correct
 
     def carry_on(self) -> None:
-        """No alarm: judge the members, and the last change of concept, on the new labels."""
+        """No alarm: judge the members on the new labels, unless an inquiry is still owed."""
         if self._postponed:
             self.adapt()
-            return
-        if self.plan.for_batch() > 0.5 and (verdict := self.concepts.reconsider(self._bench())):
-            self.info.report("adapted", f"{verdict}: its rows are used again")
-        if self.predictions:
+        elif self.predictions:
             self._vote(self.predictions, self.history.latest.y)
 
     def adapt(self) -> None:

@@ -44,32 +44,15 @@ class Concepts:
         self._history = history
         self._starts = {0: 1}  # the row at which each stretch began, with its concept
         self._past: dict[int, Concept] = {}
-        self._doubts = 0  # for how many more batches the last change may be undone
 
-    def rows(self, *also: int) -> Rows:
-        """Return the rows of every stretch of the current concept, and of those in `also`."""
+    def rows(self) -> Rows:
+        """Return the rows of every stretch of the current concept."""
         rows = self._history.rows
         numbers = self._history.seen - len(rows) + np.arange(len(rows))
         stretch = np.searchsorted(list(self._starts), numbers, side="right") - 1
-        chosen = np.isin(list(self._starts.values()), [self.current, *also])[stretch]
+        chosen = np.array(list(self._starts.values()))[stretch] == self.current
         first = int(chosen.argmax())
         return rows[first:] if chosen[first:].all() else rows[chosen]  # a slice copies nothing
-
-    def reconsider(self, bench: Bench) -> str:
-        """Undo the last change if the rows it dropped would have helped on the newest batch."""
-        if not self._doubts:
-            return ""
-        self._doubts -= 1
-        *_, (_, before), (start, _) = self._starts.items()
-        test, cut = self._history.latest.thinned(bench.rows), -len(self._history.latest)
-        if len(self.rows()) + cut < 2:
-            return ""
-        alone = _best_losses(bench, self.rows()[:cut], test)
-        if not clearly_lower(_best_losses(bench, self.rows(before)[:cut], test), alone, 0, 0.5):
-            return ""
-        del self._starts[start]
-        self.current, self._doubts = before, 0
-        return f"concept {before} never ended"
 
     def examine(self, n_new: int, bench: Bench) -> str:
         """Decide whether the newest `n_new` rows follow another concept than those before.
@@ -101,7 +84,6 @@ class Concepts:
             row: c for row, c in self._starts.items() if row < self._history.seen - n_new
         }
         self._starts[self._history.seen - n_new] = self.current
-        self._doubts = 2
         return f"concept {self.current} is {'back' if returned else 'new'}"
 
     def _recognise(self, new: Rows, bench: Bench) -> int | None:

@@ -179,16 +179,6 @@ def test_rows_stay_if_the_features_tell_the_periods_apart(shift, verdict):
     assert model.strategy.concepts.examine(300, bench) == verdict
 
 
-def test_a_change_is_undone_if_the_next_batch_follows_the_old_rule():
-    model, bench = flipped_tail(0)
-    concepts = model.strategy.concepts
-    assert concepts.examine(300, bench)
-    X = np.random.default_rng(1).random((300, 2))
-    model.history.add(X, (X[:, 0] > 0.5).astype(int))
-    assert concepts.reconsider(bench) == "concept 1 never ended"
-    assert len(concepts.rows()) == 1200
-
-
 def test_a_change_right_after_the_training_data_is_found():
     rng = np.random.default_rng(0)
     model, events = build(["Numerical"] * 2, 2)

@@ -26,7 +26,6 @@ PARTS = {
     "alarms": lambda model: setattr(model.detector, "first_alarm", lambda correct: None),
     "fhddm": lambda model: setattr(model.detector, "first_alarm", lambda correct: 0),
     "recognition": lambda model: setattr(concepts.Concepts, "_recognise", lambda *_: None),
-    "undoing": lambda model: setattr(concepts.Concepts, "reconsider", lambda *_: ""),
     "shift-test": lambda model: setattr(quick.Bench, "tells_apart", lambda *_: False),
     "half-lives": never_forget_gradually,
     "weights": lambda model: setattr(model.strategy.members.weights, "blend", equal_weights),
