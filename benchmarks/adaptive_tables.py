@@ -47,22 +47,21 @@ def main():
     parser.add_argument("--peers", action="store_true", help="run the peers in adaptive's place")
     arguments = parser.parse_args()
     out, table = arguments.out, arguments.table
-    real = gather(
-        arguments.streams, FURTHER if table == "further" else STREAMS, out / table / "data"
-    )
-    if table == "ablation":
-        ablate(real, generate_all(out / "synthetic"), out)
-        return
-    data = generate_all(out / "synthetic") if table == "generated" else real
-    if not arguments.peers:
-        entries, seeds = (
-            [Entry("adaptive", frozen_sample(out / "sample"))],
-            3 if table == "real" else 1,
-        )
-    elif table == "real":
-        entries, seeds = [RIVER, FLAML, *BASELINES], 1
+    if table == "generated":
+        data = generate_all(out / "synthetic")
     else:
-        entries, seeds = [RIVER, FLAML, LIGHTGBM, REFIT_ALL], 1
+        names = FURTHER if table == "further" else STREAMS
+        data = gather(arguments.streams, names, out / table / "data")
+    if table == "ablation":
+        ablate(data, generate_all(out / "synthetic"), out)
+        return
+    if not arguments.peers:
+        entries = [Entry("adaptive", frozen_sample(out / "sample"))]
+    elif table == "real":
+        entries = [RIVER, FLAML, *BASELINES]
+    else:
+        entries = [RIVER, FLAML, LIGHTGBM, REFIT_ALL]
+    seeds = 3 if table == "real" and not arguments.peers else 1
     results = out / table / ("peers" if arguments.peers else "adaptive")
     budget = 45 if table == "tight" else 300
     print(driftcup.compare(entries, data, results, seeds=seeds, time_budget=budget))

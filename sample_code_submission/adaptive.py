@@ -42,7 +42,7 @@ class Adaptive(Base):
     def start(self) -> None:
         """Search for pipelines on the training data."""
         rows, seconds = self.history.rows, self.plan.for_first_search()
-        self._untried, held_out = len(rows), max(1, len(rows) // 3)
+        self._untried, held_out = len(rows), self.history.rows_to_hold_out()
         seconds = min(seconds, max(SEARCH_SHARE * seconds, 1.5 * self.search.least_seconds))
         found = self.search.find(rows[:-held_out], rows[-held_out:], seconds, warm=True)
         self.members.pipelines = {member.name: member for member in found[:PIPELINES]}
