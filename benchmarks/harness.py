@@ -21,7 +21,7 @@ import psutil
 
 import driftcup
 from driftcup.kit import ROOT
-from driftcup_ingestion.dataset import find_datasets
+from driftcup_ingestion.data.dataset import find_datasets
 
 CONSTANT = """
 import numpy as np

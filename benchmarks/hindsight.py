@@ -15,7 +15,7 @@ import pandas as pd
 
 import driftcup
 from driftcup.kit import ROOT
-from driftcup_ingestion.dataset import find_datasets
+from driftcup_ingestion.data.dataset import find_datasets
 from driftcup_scoring.metrics import METRICS
 
 sys.path.insert(0, str(ROOT / "sample_code_submission"))

@@ -13,10 +13,10 @@ from pathlib import Path
 import psutil
 import yaml
 
-from driftcup_ingestion.dataset import INFO_SUFFIX, Dataset, find_datasets
-from driftcup_ingestion.environment import cache_folder, uv
+from driftcup_ingestion.data.dataset import INFO_SUFFIX, Dataset, find_datasets
+from driftcup_ingestion.data.reader import BatchReader
+from driftcup_ingestion.environments.building import cache_folder, uv
 from driftcup_ingestion.errors import DataError, SubmissionError, UsageError
-from driftcup_ingestion.reader import BatchReader
 from driftcup_ingestion.vault import FORMAT_VERSION, MANIFEST
 
 from . import kit

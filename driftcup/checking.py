@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from driftcup_ingestion.dataset import INFO_SUFFIX
+from driftcup_ingestion.data.dataset import INFO_SUFFIX
 from driftcup_ingestion.errors import UsageError
 
 from .bundle_rules import check_bundle

@@ -12,9 +12,9 @@ from functools import partial
 import dask
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 
-from driftcup_ingestion.cores import usable_cores
-from driftcup_ingestion.environment import Echo
+from driftcup_ingestion.environments.building import Echo
 from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion.isolation.cores import usable_cores
 
 from .jobs import Job, Result, execute
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftcup_ingestion.dataset import TEXT_KINDS
+from driftcup_ingestion.data.dataset import TEXT_KINDS
 from driftcup_ingestion.errors import DataError
 
 from . import spelling

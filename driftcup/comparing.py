@@ -12,11 +12,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from driftcup_ingestion.dataset import Dataset
-from driftcup_ingestion.environment import Echo
+from driftcup_ingestion.data.dataset import Dataset
+from driftcup_ingestion.data.reader import BatchReader
+from driftcup_ingestion.environments.building import Echo
 from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.ingest import choose_interpreter
-from driftcup_ingestion.reader import BatchReader
 from driftcup_ingestion.settings import Settings, parse_params
 from driftcup_ingestion.submission import locate
 

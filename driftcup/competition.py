@@ -12,7 +12,7 @@ from string import Template
 import yaml
 from dateutil.parser import isoparse
 
-from driftcup_ingestion.dataset import KINDS, Dataset
+from driftcup_ingestion.data.dataset import KINDS, Dataset
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.files import read_text
 from driftcup_scoring.metrics import METRICS

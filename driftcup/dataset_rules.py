@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
-from driftcup_ingestion.dataset import TEXT_KINDS, Dataset
+from driftcup_ingestion.data.dataset import TEXT_KINDS, Dataset
 from driftcup_ingestion.errors import DataError
 
 from .findings import Report

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from driftcup_ingestion.log import printable
+from driftcup_ingestion.isolation.log import printable
 
 
 @dataclass(frozen=True)

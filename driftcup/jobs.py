@@ -12,9 +12,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from driftcup_ingestion.cores import claim_cores
-from driftcup_ingestion.dataset import Dataset
+from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.errors import SubmissionError, UsageError
+from driftcup_ingestion.isolation.cores import claim_cores
 from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission import unpack
 

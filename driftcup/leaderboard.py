@@ -13,7 +13,7 @@ import pandas as pd
 
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.files import write_atomically
-from driftcup_ingestion.log import printable
+from driftcup_ingestion.isolation.log import printable
 from driftcup_scoring.chart import PALETTE, Chart
 from driftcup_scoring.page import Markup, document, fragment, table, tag
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from driftcup_ingestion.child.frames import FrameBuilder
-from driftcup_ingestion.dataset import Dataset
+from driftcup_ingestion.data.dataset import Dataset
+from driftcup_ingestion.data.reader import read_batches
 from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.reader import read_batches
 
 from .kit import PathLike
 from .running import open_datasets

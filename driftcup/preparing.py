@@ -14,10 +14,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftcup_ingestion.dataset import KINDS, TEXT_KINDS
-from driftcup_ingestion.environment import Echo
+from driftcup_ingestion.data.dataset import KINDS, TEXT_KINDS
+from driftcup_ingestion.environments.building import Echo
 from driftcup_ingestion.errors import DataError, UsageError
-from driftcup_ingestion.log import printable
+from driftcup_ingestion.isolation.log import printable
 
 from .batching import cut_batches, read_classes
 from .columns import Column, Converter

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from driftcup_ingestion.cli import DEFAULT_OUT
-from driftcup_ingestion.dataset import Dataset, find_datasets
-from driftcup_ingestion.environment import Echo
+from driftcup_ingestion.data.dataset import Dataset, find_datasets
+from driftcup_ingestion.environments.building import Echo
 from driftcup_ingestion.errors import DataError
 from driftcup_ingestion.ingest import ingest
 from driftcup_ingestion.progress import say

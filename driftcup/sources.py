@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from fsspec.utils import infer_compression
 
-from driftcup_ingestion.environment import Echo
+from driftcup_ingestion.environments.building import Echo
 from driftcup_ingestion.errors import DataError, UsageError
 
 from .table import Source

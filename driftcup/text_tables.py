@@ -20,7 +20,7 @@ from fsspec.compression import compr
 from fsspec.utils import infer_compression
 from pyarrow import csv as arrow_csv
 
-from driftcup_ingestion.environment import Echo
+from driftcup_ingestion.environments.building import Echo
 from driftcup_ingestion.errors import DataError
 
 from .table import Source, same_name

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from driftcup_ingestion.dataset import KINDS
+from driftcup_ingestion.data.dataset import KINDS
 from driftcup_ingestion.errors import SubmissionError
 from driftcup_ingestion.record import DatasetRecord
 from driftcup_ingestion.submission import locate, unpack

@@ -17,7 +17,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from driftcup_ingestion.dataset import BINARY, FORMAT_VERSION, INFO_SUFFIX, MULTICLASS, TEXT_KINDS
+from driftcup_ingestion.data.dataset import (
+    BINARY,
+    FORMAT_VERSION,
+    INFO_SUFFIX,
+    MULTICLASS,
+    TEXT_KINDS,
+)
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.settings import Settings
 from driftcup_scoring.metrics import METRICS

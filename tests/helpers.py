@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 import pytest
 
-from driftcup_ingestion.confinement import landlock_abi
+from driftcup_ingestion.isolation.confinement import landlock_abi
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLE = ROOT / "sample_code_submission"

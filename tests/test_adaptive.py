@@ -10,7 +10,7 @@ import pytest
 import driftcup
 import history
 import pool
-from driftcup_ingestion.dataset import find_datasets
+from driftcup_ingestion.data.dataset import find_datasets
 from driftcup_scoring.metrics import METRICS
 from features import Constructed
 from learners import learn, linear

@@ -8,7 +8,7 @@ import yaml
 
 import driftcup
 from driftcup.packing import zip_folder
-from driftcup_ingestion.environment import Declaration, build_environment
+from driftcup_ingestion.environments.building import Declaration, build_environment
 from helpers import ROOT, call, without_landlock, write_data, write_submission
 from workers import IMAGES, CodabenchA, CodabenchB, CodaLab, unzip
 

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driftcup import load
-from driftcup_ingestion import reader, tables
 from driftcup_ingestion.child.wire import STABLE_CODES
-from driftcup_ingestion.dataset import KINDS, find_datasets
+from driftcup_ingestion.data import parser, reader
+from driftcup_ingestion.data.dataset import KINDS, find_datasets
 from driftcup_ingestion.errors import DataError
 from helpers import cli, write_batches
 
@@ -69,7 +69,7 @@ def test_both_parsers_give_the_same_buffers(tmp_path_factory, rows, trailing_spa
     end = " \n" if trailing_space else "\n"
     path.write_bytes("".join(f"{number!r} {text}{end}" for number, text in rows).encode())
     known = [None, b"NaN\na\n"]
-    fast, plain = tables._read_with_arrow(path, known), tables._read_plainly(path, known)
+    fast, plain = parser._read_with_arrow(path, known), parser._read_plainly(path, known)
     np.testing.assert_array_equal(fast.buffers[0], plain.buffers[0])
     assert [bytes(b) for b in fast.buffers[1:]] == [bytes(b) for b in plain.buffers[1:]]
 

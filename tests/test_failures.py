@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from driftcup_ingestion.log import HEAD_BYTES, TAIL_BYTES
+from driftcup_ingestion.isolation.log import HEAD_BYTES, TAIL_BYTES
 from helpers import cli, log_of, write_data
 
 IN_BATCH_2 = [

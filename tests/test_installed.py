@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from driftcup.verbs import VERBS
-from driftcup_ingestion.environment import find_python, uv
+from driftcup_ingestion.environments.building import find_python, uv
 from helpers import ROOT, call, cli
 
 NEWEST_PYTHON = "3.13"

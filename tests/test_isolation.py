@@ -6,7 +6,7 @@ import os
 import pytest
 
 import driftcup
-from driftcup_ingestion.confinement import landlock_abi
+from driftcup_ingestion.isolation.confinement import landlock_abi
 from helpers import cli, needs_landlock, told, without_landlock, write_data, write_submission
 
 ATTEMPT = """

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from driftcup_ingestion import reader, tables
-from driftcup_ingestion.cores import claim_cores, usable_cores
+from driftcup_ingestion.data import parser, reader
+from driftcup_ingestion.isolation.cores import claim_cores, usable_cores
 from helpers import COMMAND, alive, told, wait_for
 
 STUBBORN = """
@@ -48,9 +48,9 @@ def test_imports_are_on_the_clock(play):
 
 
 def test_slow_reading_is_neither_charged_nor_usable(play, monkeypatch):
-    read = tables.Parser.read
+    read = parser.Parser.read
     monkeypatch.setattr(reader, "PRELOAD_BYTES", 0)
-    monkeypatch.setattr(tables.Parser, "read", lambda *a: time.sleep(1) or read(*a))
+    monkeypatch.setattr(parser.Parser, "read", lambda *a: time.sleep(1) or read(*a))
     result = play(
         init="self.helper = subprocess.Popen(['sh', '-c', 'while :; do :; done'])",
         predict="tell(sum(map(int, open(f'/proc/{self.helper.pid}/stat').read().split()[13:15])))",

@@ -36,8 +36,8 @@ class Model(sample.Model):
 def store_first_search(ingestion_program, folder, seed, budget, out):
     sys.path.append(ingestion_program)
     from driftcup_ingestion.child.frames import FrameBuilder
-    from driftcup_ingestion.dataset import find_datasets
-    from driftcup_ingestion.reader import read_batches
+    from driftcup_ingestion.data.dataset import find_datasets
+    from driftcup_ingestion.data.reader import read_batches
 
     (dataset,) = find_datasets(Path(folder))
     (batch,) = dataset.train

@@ -9,10 +9,10 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from .confinement import landlock_abi
-from .dataset import find_datasets
+from .data.dataset import find_datasets
 from .errors import UsageError
 from .ingest import ingest
+from .isolation.confinement import landlock_abi
 from .settings import add_options, settings_from
 from .vault import find_vault
 

@@ -13,17 +13,18 @@ from pathlib import Path
 
 import psutil
 
-from . import __version__, confinement, progress
-from .budget import MEGABYTE, Limits
-from .cores import claim_cores
-from .dataset import Dataset
-from .environment import Echo, build_environment, read_declaration
+from . import __version__, progress
+from .data.dataset import Dataset
+from .data.reader import BatchReader
+from .environments.building import Echo, build_environment, read_declaration
+from .environments.interpreter import Interpreter, probe
 from .errors import DataError, SubmissionError, UsageError
-from .interpreter import Interpreter, probe
+from .isolation import confinement
+from .isolation.cores import claim_cores
+from .isolation.sandbox import Launch, Sandbox
+from .isolation.watchdog import MEGABYTE, Limits
 from .protocol import Referee
-from .reader import BatchReader
 from .record import BatchRecord, DatasetRecord, Output, RunRecord
-from .sandbox import Launch, Sandbox
 from .settings import Settings
 from .submission import locate, unpack
 from .vault import Vault, refuse_own_command

@@ -7,11 +7,11 @@ from typing import Any
 
 from . import predictions
 from .child import wire
-from .dataset import Batch, Dataset
-from .log import printable
+from .data.dataset import Batch, Dataset
+from .data.parser import Table
+from .isolation.log import printable
+from .isolation.sandbox import Sandbox
 from .record import BatchRecord, DatasetRecord, Event, Output, RunRecord
-from .sandbox import Sandbox
-from .tables import Table
 
 MAX_EVENTS = 1000
 

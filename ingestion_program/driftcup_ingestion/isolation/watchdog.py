@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .errors import SubmissionError
+from ..errors import SubmissionError
 from .processes import ProcessTree
 
 POLL_SECONDS = 0.1

@@ -16,16 +16,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..child import wire
+from ..environments.interpreter import Interpreter
+from ..errors import SubmissionError
+from ..submission import unpack
 from . import confinement, keeper
-from .budget import Limits, Watchdog
-from .child import wire
-from .errors import SubmissionError
-from .interpreter import Interpreter
 from .log import Log, printable
 from .processes import ProcessTree
-from .submission import unpack
+from .watchdog import Limits, Watchdog
 
-PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parents[1]
 # What the child may give as a reason, with the status and the cause that we record for it.
 REASONS = {
     "no_model": ("invalid_submission", "model.py defines no class Model; add one"),

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .errors import DataError
-from .files import read_text
+from ..errors import DataError
+from ..files import read_text
 from .labels import read_labels
 
 FORMAT_VERSION = 1

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ..errors import DataError
 from .dataset import Batch, Dataset
-from .errors import DataError
-from .tables import Parser, Table, count_rows
+from .parser import Parser, Table, count_rows
 
 PRELOAD_BYTES = 48 << 20
 PREVIEW_ROWS = 50

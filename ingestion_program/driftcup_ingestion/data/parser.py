@@ -17,9 +17,9 @@ from typing import Any, Optional
 
 import numpy as np
 
-from .child.wire import STABLE_CODES
+from ..child.wire import STABLE_CODES
+from ..errors import DataError
 from .dataset import TEXT_KINDS
-from .errors import DataError
 
 MISSING_NUMBERS = {b"NA", b"N/A", b"null", b"NULL", b"None"}
 CELLS_PER_CHUNK = 200_000

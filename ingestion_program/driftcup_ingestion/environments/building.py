@@ -15,8 +15,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from .errors import SubmissionError, UsageError
-from .files import read_text
+from ..errors import SubmissionError, UsageError
+from ..files import read_text
 
 Echo = Callable[[str], None]
 OWN_VERSION = "{}.{}".format(*sys.version_info)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from .environment import cache_folder
+from ..environments.building import cache_folder
 
 
 def usable_cores() -> list[int]:

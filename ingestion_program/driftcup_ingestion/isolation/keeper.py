@@ -20,7 +20,7 @@ from typing import Any
 
 def keep(orders: dict[str, Any]) -> int | None:
     """Run the child to its end. Return its exit code, or None if it had to be killed."""
-    from driftcup_ingestion import confinement
+    from driftcup_ingestion.isolation import confinement
 
     confinement.adopt_orphans()
     woken, waker = os.pipe()
