@@ -12,15 +12,15 @@ from driftcup_ingestion.errors import UsageError
 
 _HOMES = {
     "run": "running",
-    "check": "checking",
-    "pack": "packing",
-    "prepare": "preparing",
-    "generate": "generating",
-    "bundle": "bundling",
-    "compare": "comparing",
-    "Entry": "comparing",
-    "init": "starting",
-    "load": "loading",
+    "check": "checks.checking",
+    "pack": "hosting.packing",
+    "prepare": "datasets.preparing",
+    "generate": "datasets.generating",
+    "bundle": "hosting.bundling",
+    "compare": "comparison.comparing",
+    "Entry": "comparison.comparing",
+    "init": "hosting.starting",
+    "load": "datasets.loading",
 }
 __all__ = ["UsageError", "__version__"]
 __all__.extend(_HOMES)

@@ -8,9 +8,9 @@ from typing import Union
 
 PathLike = Union[str, "os.PathLike[str]"]
 
-_PACKAGE = Path(__file__).resolve().parent
-ROOT = _PACKAGE / "_kit" if (_PACKAGE / "_kit").is_dir() else _PACKAGE.parent
-TEMPLATES = _PACKAGE / "templates"
+PACKAGE = Path(__file__).resolve().parent
+ROOT = PACKAGE / "_kit" if (PACKAGE / "_kit").is_dir() else PACKAGE.parent
+TEMPLATES = PACKAGE / "templates"
 
 
 def sample(name: str) -> Path:

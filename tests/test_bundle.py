@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 import driftcup
-from driftcup.packing import zip_folder
+from driftcup.hosting.packing import zip_folder
 from driftcup_ingestion.environments.building import Declaration, build_environment
 from helpers import ROOT, call, without_landlock, write_data, write_submission
 from workers import IMAGES, CodabenchA, CodabenchB, CodaLab, unzip

@@ -13,8 +13,8 @@ import pytest
 from scipy import stats
 
 import driftcup
-from driftcup.jobs import Result
-from driftcup.ranking import Run, friedman, rank
+from driftcup.comparison.jobs import Result
+from driftcup.comparison.ranking import Run, friedman, rank
 from helpers import COMMAND, cli, wait_for, write_data
 
 SIGNED = "return X[0] * self.info.params.get('sign', 1)"

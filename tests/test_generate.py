@@ -5,8 +5,8 @@ import pytest
 
 import driftcup
 from driftcup import load
-from driftcup.generating import DRIFTS
-from driftcup.streams import STREAMS
+from driftcup.datasets.generating import DRIFTS
+from driftcup.datasets.streams import STREAMS
 
 
 def contents(folder):

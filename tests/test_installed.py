@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from driftcup.verbs import VERBS
+from driftcup.cli.verbs import VERBS
 from driftcup_ingestion.environments.building import find_python, uv
 from helpers import ROOT, call, cli
 

@@ -10,8 +10,8 @@ from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.submission import locate, unpack
 from driftcup_ingestion.vault import refuse_own_command
 
-from .kit import PathLike
-from .writing import staged
+from ..datasets.writing import staged
+from ..kit import PathLike
 
 METADATA = "description: A driftcup submission.\n"
 COMMENT = b"driftcup submission"

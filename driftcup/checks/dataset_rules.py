@@ -13,9 +13,9 @@ from sklearn.tree import DecisionTreeClassifier
 from driftcup_ingestion.data.dataset import TEXT_KINDS, Dataset
 from driftcup_ingestion.errors import DataError
 
+from ..datasets.loading import read_frames
+from ..running import open_datasets
 from .findings import Report
-from .loading import read_frames
-from .running import open_datasets
 
 SAMPLE_ROWS = 20_000
 GIVEAWAY_RECALL = 0.97

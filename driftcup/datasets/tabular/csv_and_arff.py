@@ -23,7 +23,7 @@ from pyarrow import csv as arrow_csv
 from driftcup_ingestion.environments.building import Echo
 from driftcup_ingestion.errors import DataError
 
-from .table import Source, same_name
+from .raw_table import Source, same_name
 
 DELIMITERS = ",;\t|"
 HEAD_LINES = 200

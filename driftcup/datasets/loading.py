@@ -12,8 +12,8 @@ from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.reader import read_batches
 from driftcup_ingestion.errors import UsageError
 
-from .kit import PathLike
-from .running import open_datasets
+from ..kit import PathLike
+from ..running import open_datasets
 
 
 def load(folder: PathLike) -> list[tuple[pd.DataFrame, np.ndarray]]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from driftcup_ingestion.errors import UsageError
 
-from .kit import PathLike
+from ..kit import PathLike
 from .streams import STREAMS, Stream
 from .writing import DEFAULT_TIME_BUDGET, Description, dataset_folder, staged, write_dataset
 

@@ -16,8 +16,8 @@ from fsspec.utils import infer_compression
 from driftcup_ingestion.environments.building import Echo
 from driftcup_ingestion.errors import DataError, UsageError
 
-from .table import Source
-from .text_tables import open_bytes, read_text
+from .csv_and_arff import open_bytes, read_text
+from .raw_table import Source
 
 
 def stem_of(file: str) -> str:

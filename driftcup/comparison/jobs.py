@@ -18,7 +18,7 @@ from driftcup_ingestion.isolation.cores import claim_cores
 from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission import unpack
 
-from .running import open_datasets, run_on, speaker
+from ..running import open_datasets, run_on, speaker
 
 FORMAT_VERSION = 1
 RESULT = "result.json"

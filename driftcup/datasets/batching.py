@@ -10,8 +10,8 @@ import pandas as pd
 
 from driftcup_ingestion.errors import DataError, UsageError
 
-from .columns import Column
-from .spelling import NOT_AVAILABLE
+from .tabular.columns import Column
+from .tabular.numbers_and_dates import NOT_AVAILABLE
 
 PERIODS = {"hour": "h", "day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 MAX_BATCHES = 2000

@@ -19,14 +19,14 @@ from driftcup_ingestion.environments.building import Echo
 from driftcup_ingestion.errors import DataError, UsageError
 from driftcup_ingestion.isolation.log import printable
 
+from ..kit import PathLike
+from ..running import speaker
 from .batching import cut_batches, read_classes
-from .columns import Column, Converter
-from .kit import PathLike
-from .running import speaker
-from .sources import open_source, stem_of
-from .spelling import Spelling
-from .table import Source, same_name
-from .text_tables import PROGRESS_ROWS
+from .tabular.columns import Column, Converter
+from .tabular.csv_and_arff import PROGRESS_ROWS
+from .tabular.numbers_and_dates import Spelling
+from .tabular.opening import open_source, stem_of
+from .tabular.raw_table import Source, same_name
 from .writing import (
     DEFAULT_TIME_BUDGET,
     Description,

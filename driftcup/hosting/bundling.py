@@ -19,16 +19,16 @@ from driftcup_ingestion.environments.building import cache_folder, uv
 from driftcup_ingestion.errors import DataError, SubmissionError, UsageError
 from driftcup_ingestion.vault import FORMAT_VERSION, MANIFEST
 
-from . import kit
-from .bundle_rules import check_bundle
+from .. import kit
+from ..checks.bundle_rules import check_bundle
+from ..datasets.generating import generate
+from ..datasets.writing import refuse_overwrite, staged
+from ..kit import PathLike
+from ..running import open_datasets, speaker
 from .competition import DEFAULTS, Competition, Phase
-from .generating import generate
-from .kit import PathLike
 from .packing import zip_folder
 from .platforms import PARTS, PLATFORMS, STARTING_KIT, Platform, score_columns
-from .running import open_datasets, speaker
 from .starting import PROGRAMS, copy_program, copy_tree, write_kit
-from .writing import refuse_overwrite, staged
 
 
 def bundle(
@@ -145,7 +145,7 @@ def _write_phase(
 
 def _write_starting_kit(folder: Path, competition: Competition, phases: Sequence[Phase]) -> None:
     write_kit(folder)
-    copy_tree(Path(__file__).parent, folder / "driftcup", "_kit")
+    copy_tree(kit.PACKAGE, folder / "driftcup", "_kit")
     _copy([kit.ROOT / "setup.cfg", kit.ROOT / "pyproject.toml"], folder)
     hidden = _labels([dataset for phase in phases for dataset in phase.datasets])
     samples = folder / "sample_data"

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from driftcup_ingestion.data.dataset import TEXT_KINDS
 from driftcup_ingestion.errors import DataError
 
-from . import spelling
-from .spelling import AmbiguousError, Spelling, matches
-from .table import Source
+from . import numbers_and_dates
+from .numbers_and_dates import AmbiguousError, Spelling, matches
+from .raw_table import Source
 
 SAMPLE_ROWS = 5000
 # A column that parses in this share of its rows is taken to be numbers or dates with mistakes.
@@ -75,19 +75,21 @@ class Converter:
         if not how.decimal and self._source.delimiter != ";" and not matches(values, ",").any():
             how = replace(how, decimal=".")  # only semicolons make 1.234 a doubtful number
         weights = np.bincount(text.indices.drop_null().to_numpy(), minlength=len(values))
-        weights[matches(values, spelling.NOT_AVAILABLE)] = 0
+        weights[matches(values, numbers_and_dates.NOT_AVAILABLE)] = 0
         present = weights > 0
-        if not kind and matches(values, spelling.IDENTIFIER).any():
+        if not kind and matches(values, numbers_and_dates.IDENTIFIER).any():
             return Column(name, "Categorical", text, note="ids: leading zeros or over 15 digits")
         if not kind and _looks_like_lists(values, weights, how.decimal):
             return Column(name, "Multi-value", text)
 
         is_date = kind == "Time" and "%" in how.dates
         parsed = (
-            np.full(len(values), np.nan) if is_date else spelling.read_numbers(values, how.decimal)
+            np.full(len(values), np.nan)
+            if is_date
+            else numbers_and_dates.read_numbers(values, how.decimal)
         )
         if kind != "Numerical" and weights[~np.isnan(parsed)].sum() < MOSTLY * weights.sum():
-            dated = spelling.read_dates(values, how.dates)
+            dated = numbers_and_dates.read_dates(values, how.dates)
             if weights[~np.isnan(dated)].sum() >= weights[~np.isnan(parsed)].sum():
                 parsed, is_date = dated, True
         unread = present & np.isnan(parsed)
@@ -104,7 +106,11 @@ class Converter:
                 f"expected {what}; correct it, name it with --missing, or pass "
                 f"--kind {name + '=categorical'!r}",
             )
-        note = "" if is_date or not matches(values, spelling.UNIT).any() else "unit signs removed"
+        note = (
+            ""
+            if is_date or not matches(values, numbers_and_dates.UNIT).any()
+            else "unit signs removed"
+        )
         return Column(
             name,
             kind or ("Time" if is_date else "Numerical"),
@@ -115,7 +121,7 @@ class Converter:
 
     def _nullable(self, numbers: np.ndarray) -> pa.Array:
         """Mark as missing NaN, and the numbers named so in any spelling, such as -999.0."""
-        named = spelling.read_numbers(self._missing, ".")
+        named = numbers_and_dates.read_numbers(self._missing, ".")
         return pa.array(numbers, mask=np.isnan(numbers) | np.isin(numbers, named))
 
     def _text(self, raw: pa.ChunkedArray, name: str) -> pa.DictionaryArray:
@@ -142,7 +148,9 @@ class Converter:
         for index, name in enumerate(source.names):
             values = self._text(source.column(index)[:SAMPLE_ROWS], name).dictionary
             marks.add(
-                spelling.decimal_evidence(values.filter(~matches(values, spelling.NOT_AVAILABLE)))
+                numbers_and_dates.decimal_evidence(
+                    values.filter(~matches(values, numbers_and_dates.NOT_AVAILABLE))
+                )
             )
         marks.discard("")
         if len(marks) == 1:
@@ -167,7 +175,10 @@ def _looks_like_lists(values: pa.Array, weights: np.ndarray, decimal: str) -> bo
     if weights[joined].sum() < 0.1 * max(1, weights.sum()) or matches(values, ", ").any():
         return False
     lists = values.filter(joined)
-    if any(matches(lists, spelling.number_pattern(mark)).mean() > 0.95 for mark in decimal or ".,"):
+    if any(
+        matches(lists, numbers_and_dates.number_pattern(mark)).mean() > 0.95
+        for mark in decimal or ".,"
+    ):
         return False
     items = pc.list_flatten(pc.split_pattern(values, ","))
     return len(pc.unique(items)) < len(items)

@@ -13,9 +13,9 @@ from typing import Any
 import yaml
 from dateutil import parser
 
-from .competition import IMAGE_SIGNATURES, PAGES
+from ..hosting.competition import IMAGE_SIGNATURES, PAGES
+from ..hosting.platforms import PARTS
 from .findings import Report
-from .platforms import PARTS
 
 SHARED_QUEUE_SECONDS = 600
 MAX_BYTES = 200 << 30

@@ -16,10 +16,10 @@ from driftcup_ingestion.record import DatasetRecord
 from driftcup_ingestion.submission import locate, unpack
 from driftcup_ingestion.vault import refuse_own_command
 
+from ..datasets.writing import Description, write_dataset
+from ..kit import PathLike
+from ..running import open_datasets, run
 from .findings import Report
-from .kit import PathLike
-from .running import open_datasets, run
-from .writing import Description, write_dataset
 
 TIME_BUDGET = 30.0
 ROWS = 120

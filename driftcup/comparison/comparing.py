@@ -20,12 +20,12 @@ from driftcup_ingestion.ingest import choose_interpreter
 from driftcup_ingestion.settings import Settings, parse_params
 from driftcup_ingestion.submission import locate
 
+from ..kit import PathLike
+from ..running import open_datasets, speaker
 from .cluster import dispatch
 from .jobs import Job, Result, dataset_digest, job_key, snapshot, stored_result
-from .kit import PathLike
 from .leaderboard import Comparison
 from .ranking import Run
-from .running import open_datasets, speaker
 
 MAX_RUNS = 100_000
 

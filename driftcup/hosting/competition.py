@@ -17,7 +17,7 @@ from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.files import read_text
 from driftcup_scoring.metrics import METRICS
 
-from . import kit
+from .. import kit
 
 DEFAULTS = kit.TEMPLATES / "settings.yaml"
 FORMAT_VERSION = 1

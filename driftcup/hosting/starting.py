@@ -10,10 +10,10 @@ import driftcup_scoring
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.submission import CLUTTER
 
-from . import kit
-from .kit import PathLike
+from .. import kit
+from ..datasets.writing import staged
+from ..kit import PathLike
 from .packing import METADATA
-from .writing import staged
 
 PROGRAMS = {"ingestion_program": driftcup_ingestion, "scoring_program": driftcup_scoring}
 

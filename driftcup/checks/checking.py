@@ -9,10 +9,10 @@ from typing import Any
 from driftcup_ingestion.data.dataset import INFO_SUFFIX
 from driftcup_ingestion.errors import UsageError
 
+from ..kit import PathLike
 from .bundle_rules import check_bundle
 from .dataset_rules import check_datasets
 from .findings import Report
-from .kit import PathLike
 from .trial import check_submission
 
 

@@ -1,0 +1,1 @@
+"""The checks on a submission, a dataset and a bundle."""

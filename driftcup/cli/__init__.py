@@ -1,0 +1,5 @@
+"""The ``driftcup`` command."""
+
+from .command import main
+
+__all__ = ["main"]

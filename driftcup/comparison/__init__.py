@@ -1,0 +1,1 @@
+"""Running many submissions, and ranking them."""

@@ -1,0 +1,1 @@
+"""Making datasets, from a table or a generator, and loading them."""

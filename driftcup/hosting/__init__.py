@@ -1,0 +1,1 @@
+"""What goes to and from a platform: bundles, starting kits and packed submissions."""
