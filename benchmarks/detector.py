@@ -9,7 +9,7 @@ from river.drift.binary import FHDDM as RiverFHDDM
 from driftcup.kit import ROOT
 
 sys.path.append(str(ROOT / "sample_code_submission"))
-from detectors import FHDDM
+from driftcup_learner.detectors.fhddm import FHDDM
 
 if __name__ == "__main__":
     bits = np.random.default_rng(0).random(1_000_000) < 0.9

@@ -19,8 +19,8 @@ from driftcup_ingestion.data.dataset import find_datasets
 from driftcup_scoring.metrics import METRICS
 
 sys.path.insert(0, str(ROOT / "sample_code_submission"))
-from ensemble import select_greedily
-from losses import loss_for
+from driftcup_learner.losses import loss_for
+from driftcup_learner.search.ensemble import select_greedily
 from model import Model
 
 

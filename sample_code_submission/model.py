@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from history import History
-from options import assemble
-from plan import Plan
+from driftcup_learner.history import History
+from driftcup_learner.options import assemble
+from driftcup_learner.plan import Plan
 
 
 class Model:

@@ -8,15 +8,15 @@ import pandas as pd
 import pytest
 
 import driftcup
-import history
-import pool
 from driftcup_ingestion.data.dataset import find_datasets
+from driftcup_learner import history
+from driftcup_learner.adaptive import pool
+from driftcup_learner.adaptive.experiments import Bench
+from driftcup_learner.adaptive.features import Constructed
+from driftcup_learner.adaptive.learners import learn, linear
+from driftcup_learner.options import STRATEGIES
 from driftcup_scoring.metrics import METRICS
-from features import Constructed
-from learners import learn, linear
 from model import Model
-from options import STRATEGIES
-from quick import Bench
 
 
 def build(feature_types, n_test_batches, metric="acc_metric", n_classes=2, **params):

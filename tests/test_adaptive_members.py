@@ -6,11 +6,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from features import Constructed, Features, steadiness
-from history import Layout, Rows
-from learners import Task, boosting, fit_booster, learn, linear, network, random_boosting
-from recipes import Recipe
-from weights import Weights, best_weights
+from driftcup_learner.adaptive.features import Constructed, Features, steadiness
+from driftcup_learner.adaptive.learners import (
+    Task,
+    boosting,
+    fit_booster,
+    learn,
+    linear,
+    network,
+    random_boosting,
+)
+from driftcup_learner.adaptive.recipes import Recipe
+from driftcup_learner.adaptive.weights import Weights, best_weights
+from driftcup_learner.history import Layout, Rows
 
 
 def predict(learner, X, y, batch):

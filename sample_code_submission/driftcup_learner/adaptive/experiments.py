@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from features import Constructed, Features
-from history import Layout, Rows
-from learners import Predictor, Task, fit_booster, learn, quick_boosting
-from losses import row_losses
+from ..history import Layout, Rows
+from ..losses import row_losses
+from .features import Constructed, Features
+from .learners import Predictor, Task, fit_booster, learn, quick_boosting
 
 CELLS_PER_SECOND = 400_000
 SEPARABLE = 0.95

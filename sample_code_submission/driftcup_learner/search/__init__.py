@@ -7,8 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ensemble import Member
-from history import Rows
+from ..history import Rows
+from .ensemble import Member
 
 
 class Search(Protocol):

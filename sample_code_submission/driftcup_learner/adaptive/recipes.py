@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from learners import (
+from .learners import (
     Predictor,
     Task,
     boosting,

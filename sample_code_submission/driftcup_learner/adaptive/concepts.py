@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from history import History, Rows
-from learners import Predictor, linear, quick_boosting
-from quick import Bench, clearly_lower
+from ..history import History, Rows
+from .experiments import Bench, clearly_lower
+from .learners import Predictor, linear, quick_boosting
 
 MAX_CONCEPTS = 8
 LEAST_ROWS = 40

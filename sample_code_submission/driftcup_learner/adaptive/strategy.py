@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from concepts import LEAST_ROWS, Concepts, locate_change
-from features import Constructed
-from history import History, Rows
-from losses import brier, is_ranking, misranked, rarer_class
-from plan import Plan
-from pool import Pool
-from quick import Bench
-from search import Search
-from strategies import Base
-from weights import Predictions
+from ..history import History, Rows
+from ..losses import brier, is_ranking, misranked, rarer_class
+from ..paper.strategies import Base
+from ..plan import Plan
+from ..search import Search
+from .concepts import LEAST_ROWS, Concepts, locate_change
+from .experiments import Bench
+from .features import Constructed
+from .pool import Pool
+from .weights import Predictions
 
 PIPELINES = 2
 SEARCH_SHARE = 0.5  # of what the paper's strategies spend on their first search

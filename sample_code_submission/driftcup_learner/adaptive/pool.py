@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ensemble import Member
-from features import Constructed, Features, steadiness
-from history import Layout, Rows
-from learners import Task, learn
-from recipes import RECIPES
-from search import Search
-from weights import Predictions, Weights
+from ..history import Layout, Rows
+from ..search import Search
+from ..search.ensemble import Member
+from .features import Constructed, Features, steadiness
+from .learners import Task, learn
+from .recipes import RECIPES
+from .weights import Predictions, Weights
 
 BYTES_PER_VALUE = 40  # at a learner's peak, with its copies
 LEAST_SECONDS = 0.2

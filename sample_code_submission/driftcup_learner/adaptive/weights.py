@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 from scipy.optimize import nnls
 
-from history import sample_of
+from ..history import sample_of
 
 Predictions = dict[str, np.ndarray]
 MEMORY = 0.7  # what a batch's vote counts for, one batch later

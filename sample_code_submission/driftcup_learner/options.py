@@ -6,23 +6,23 @@ from dataclasses import dataclass, fields
 from importlib import import_module
 from typing import Any
 
-from detectors import DETECTORS, Detector
-from history import History
-from plan import Plan
-from strategies import Base
+from .detectors.fhddm import DETECTORS, Detector
+from .history import History
+from .paper.strategies import Base
+from .plan import Plan
 
 # Strategies and searches are imported only if chosen, since each needs its own libraries.
 STRATEGIES = {
-    "adaptive": "adaptive.Adaptive",
-    "base": "strategies.Base",
-    "replacement": "strategies.Replacement",
-    "wu-all": "strategies.WUAll",
-    "wu-latest": "strategies.WULatest",
-    "add-new": "strategies.AddNew",
+    "adaptive": "driftcup_learner.adaptive.strategy.Adaptive",
+    "base": "driftcup_learner.paper.strategies.Base",
+    "replacement": "driftcup_learner.paper.strategies.Replacement",
+    "wu-all": "driftcup_learner.paper.strategies.WUAll",
+    "wu-latest": "driftcup_learner.paper.strategies.WULatest",
+    "add-new": "driftcup_learner.paper.strategies.AddNew",
 }
 SEARCHES = {
-    "auto-sklearn": "autosklearn_search.AutoSklearn",
-    "portfolio": "portfolio.Portfolio",
+    "auto-sklearn": "driftcup_learner.search.auto_sklearn.AutoSklearn",
+    "portfolio": "driftcup_learner.search.portfolio.Portfolio",
 }
 
 
@@ -78,5 +78,5 @@ def assemble(info: Any, history: History, plan: Plan) -> tuple[Detector, Base]:
 
 
 def _load(path: str) -> Any:
-    module, name = path.split(".")
+    module, name = path.rsplit(".", 1)
     return getattr(import_module(module), name)

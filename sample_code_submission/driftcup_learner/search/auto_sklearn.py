@@ -23,10 +23,10 @@ from typing import Any
 
 import numpy as np
 
-from encoding import Encoder
-from ensemble import SELECTION_ROUNDS, Member
-from history import Layout, Rows
-from losses import loss_for
+from ..history import Layout, Rows
+from ..losses import loss_for
+from .encoding import Encoder
+from .ensemble import SELECTION_ROUNDS, Member
 
 warnings.filterwarnings("ignore", module="sklearn|autosklearn|smac")
 try:

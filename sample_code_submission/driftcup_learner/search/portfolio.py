@@ -15,10 +15,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from encoding import Encoder
-from ensemble import Member, select_greedily
-from history import Layout, Rows
-from losses import loss_for
+from ..history import Layout, Rows
+from ..losses import loss_for
+from .encoding import Encoder
+from .ensemble import Member, select_greedily
 
 CELLS_PER_SECOND = 30_000
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ensemble import SELECTION_ROUNDS, Ensemble, Member
-from history import History, Rows, sample_of
-from plan import Plan
-from search import Search
+from ..history import History, Rows, sample_of
+from ..plan import Plan
+from ..search import Search
+from ..search.ensemble import SELECTION_ROUNDS, Ensemble, Member
 
 MAX_POOL = 40
 # How many probabilities ensemble selection gets through in a second, with room to spare.

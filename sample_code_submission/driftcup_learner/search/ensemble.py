@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from losses import Loss
+from ..losses import Loss
 
 SELECTION_ROUNDS = 25
 

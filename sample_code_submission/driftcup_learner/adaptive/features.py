@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from history import Layout, Rows, sample_of
+from ..history import Layout, Rows, sample_of
 
 FOLDS = 5
 SMOOTHING = 20

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from history import Layout
+from ..history import Layout
 
 MAX_LEVELS = 30
 
