@@ -1,7 +1,7 @@
 """AutoML under drift: Algorithm 1 of "Towards AutoML in the presence of Drift" (2018).
 
 A search yields a pool of models, a detector watches their ensemble, and a strategy says what to do
-on an alarm. Choose each with ``--set``; `options.py` lists the keys.
+on an alarm. Choose each with ``--set``; `driftcup_learner/options.py` lists the keys.
 """
 
 from __future__ import annotations

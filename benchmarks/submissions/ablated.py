@@ -22,7 +22,7 @@ PARTS = {
     "alarms": lambda model: setattr(model.detector, "first_alarm", lambda correct: None),
     "fhddm": lambda model: setattr(model.detector, "first_alarm", lambda correct: 0),
     "recognition": lambda model: setattr(concepts.Concepts, "_recognise", lambda *_: None),
-    "shift-test": lambda model: setattr(experiments.Bench, "tells_apart", lambda *_: False),
+    "shift-test": lambda model: setattr(experiments.Experiments, "tells_apart", lambda *_: False),
     "half-lives": never_forget_gradually,
     "weights": lambda model: setattr(model.strategy.members.weights, "blend", equal_weights),
     "steadiness": lambda model: setattr(pool, "steadiness", lambda X, _: np.ones(X.shape[1])),

@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields
 from importlib import import_module
 from typing import Any
 
-from .detectors.fhddm import DETECTORS, Detector
+from .detectors import DETECTORS, Detector
 from .history import History
-from .paper.strategies import Base
 from .plan import Plan
+from .strategy import Strategy
 
 # Strategies and searches are imported only if chosen, since each needs its own libraries.
 STRATEGIES = {
@@ -69,7 +69,7 @@ def read_options(params: dict[str, Any]) -> Options:
     return options
 
 
-def assemble(info: Any, history: History, plan: Plan) -> tuple[Detector, Base]:
+def assemble(info: Any, history: History, plan: Plan) -> tuple[Detector, Strategy]:
     """Return the detector and the strategy that ``info.params`` asks for."""
     options = read_options(info.params)
     search = _load(SEARCHES[options.search])(info, history.layout, options.trials)

@@ -11,7 +11,7 @@ import driftcup
 from driftcup_ingestion.data.dataset import find_datasets
 from driftcup_learner import history
 from driftcup_learner.adaptive import pool
-from driftcup_learner.adaptive.experiments import Bench
+from driftcup_learner.adaptive.experiments import Experiments
 from driftcup_learner.adaptive.features import Constructed
 from driftcup_learner.adaptive.learners import learn, linear
 from driftcup_learner.options import STRATEGIES
@@ -170,13 +170,13 @@ def flipped_tail(shift):
     X = rng.random((900, 2))
     X[600:, 1] += shift
     model.history.add(X, (X[:, 0] > 0.5).astype(int) ^ (np.arange(900) >= 600))
-    return model, Bench(model.info, model.history.layout, 10)
+    return model, Experiments(model.info, model.history.layout, 10)
 
 
 @pytest.mark.parametrize(("shift", "verdict"), [(0, "concept 2 is new"), (5, "")])
 def test_rows_stay_if_the_features_tell_the_periods_apart(shift, verdict):
-    model, bench = flipped_tail(shift)
-    assert model.strategy.concepts.examine(300, bench) == verdict
+    model, experiments = flipped_tail(shift)
+    assert model.strategy.concepts.examine(300, experiments) == verdict
 
 
 def test_a_change_right_after_the_training_data_is_found():
@@ -194,7 +194,7 @@ def test_a_sample_that_misses_a_rare_class_constructs_nothing():
     model, _ = build(["Numerical"] * 20, 1, "auc_metric")
     X = np.random.default_rng(0).random((6000, 20))
     model.history.add(X, (np.arange(6000) == 17).astype(int))
-    rows, hurried = model.history.rows, Bench(model.info, model.history.layout, 0.001)
+    rows, hurried = model.history.rows, Experiments(model.info, model.history.layout, 0.001)
     assert hurried.choose_constructed(rows[:4000], rows[4000:], {}).differences == ()
 
 
@@ -205,7 +205,9 @@ def test_members_get_no_more_rows_than_the_memory_holds(monkeypatch):
     model.history.add(X, (X[:, 0] > 5).astype(int))
     sizes = []
     monkeypatch.setattr(
-        pool, "learn", lambda _, task, n: sizes.append(task.X.size) or learn(linear, task, n)
+        pool,
+        "learn",
+        lambda _, fitting, n: sizes.append(fitting.X.size) or learn(linear, fitting, n),
     )
     model.strategy.members.predict(model.history.rows, X[:10], 3000, 1000)
     assert 40_000 < max(sizes) < 60_000  # of 180,000 after one-hot encoding

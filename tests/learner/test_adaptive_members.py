@@ -8,7 +8,7 @@ import pytest
 
 from driftcup_learner.adaptive.features import Constructed, Features, steadiness
 from driftcup_learner.adaptive.learners import (
-    Task,
+    Fitting,
     boosting,
     fit_booster,
     learn,
@@ -23,8 +23,8 @@ from driftcup_learner.history import Layout, Rows
 
 def predict(learner, X, y, batch):
     X, batch = X.astype(np.float32), batch.astype(np.float32)
-    task = Task(X, y, np.ones(len(y)), time.monotonic() + 3000, 0, 1, steadiness(X, batch))
-    return learn(learner, task, 2)(batch).argmax(axis=1)
+    fitting = Fitting(X, y, np.ones(len(y)), time.monotonic() + 3000, 0, 1, steadiness(X, batch))
+    return learn(learner, fitting, 2)(batch).argmax(axis=1)
 
 
 def two_classes(positive):
@@ -108,9 +108,11 @@ def test_one_outlier_does_not_hide_a_column():
 
 def test_boosting_leaves_time_to_predict_a_large_batch():
     X = np.random.default_rng(0).random((300, 2))
-    task = Task(X, (X[:, 0] > X[:, 1]) * 1, np.ones(300), time.monotonic() + 3000, 0, 1, np.ones(2))
-    assert fit_booster(task).num_trees() == 120
-    assert fit_booster(replace(task, n_to_predict=10**10)).num_trees() == 5
+    fitting = Fitting(
+        X, (X[:, 0] > X[:, 1]) * 1, np.ones(300), time.monotonic() + 3000, 0, 1, np.ones(2)
+    )
+    assert fit_booster(fitting).num_trees() == 120
+    assert fit_booster(replace(fitting, n_to_predict=10**10)).num_trees() == 5
 
 
 def test_very_small_batches_do_not_shrink_the_windows_to_nothing():

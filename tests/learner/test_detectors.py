@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from river.drift.binary import FHDDM as RiverFHDDM
 
-from driftcup_learner.detectors.fhddm import DETECTORS, FHDDM
+from driftcup_learner.detectors import DETECTORS, FHDDM
 
 
 def alarms_in_batches(detector, bits, size):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..history import History, Rows
-from .experiments import Bench, clearly_lower
+from .experiments import Experiments, clearly_lower
 from .learners import Predictor, linear, quick_boosting
 
 MAX_CONCEPTS = 8
@@ -54,7 +54,7 @@ class Concepts:
         first = int(chosen.argmax())
         return rows[first:] if chosen[first:].all() else rows[chosen]  # a slice copies nothing
 
-    def examine(self, n_new: int, bench: Bench) -> str:
+    def examine(self, n_new: int, experiments: Experiments) -> str:
         """Decide whether the newest `n_new` rows follow another concept than those before.
 
         They do if half of them teach the other half better alone than together with the old rows.
@@ -64,21 +64,24 @@ class Concepts:
         if not LEAST_ROWS <= n_new <= len(rows) - LEAST_ROWS:
             return ""
         old, new, half = rows[:-n_new], rows[-n_new:], n_new // 2
-        train, test = new[:-half].thinned(bench.rows / 3), new[-half:].thinned(bench.rows)
+        train, test = (
+            new[:-half].thinned(experiments.rows / 3),
+            new[-half:].thinned(experiments.rows),
+        )
         # The old rows get no more than two thirds of the say. They must contradict the new ones,
         # not merely drown them, as they would if only the features had moved.
-        alone = _best_losses(bench, train, test)
-        together = _best_losses(bench, old.thinned(2 * len(train)) + train, test)
+        alone = _best_losses(experiments, train, test)
+        together = _best_losses(experiments, old.thinned(2 * len(train)) + train, test)
         shares = np.bincount(test.y, minlength=self._history.n_classes) / len(test)
-        guessing = bench.losses(lambda X: np.tile(shares, (len(X), 1)), test)
+        guessing = experiments.losses(lambda X: np.tile(shares, (len(X), 1)), test)
         if alone.mean() >= guessing.mean():  # a run of one label is no concept
             return ""
         if not clearly_lower(alone, together, LEAST_GAIN, LEAST_EVIDENCE):
             return ""
-        if bench.tells_apart(old, new):  # then the members can learn both rules side by side
+        if experiments.tells_apart(old, new):  # then the members can learn both rules side by side
             return ""
-        returned = self._recognise(new.thinned(bench.rows), bench)
-        self._remember(old, bench)
+        returned = self._recognise(new.thinned(experiments.rows), experiments)
+        self._remember(old, experiments)
         self.current = returned or max(*self._starts.values(), *self._past) + 1
         self._starts = {
             row: c for row, c in self._starts.items() if row < self._history.seen - n_new
@@ -86,26 +89,26 @@ class Concepts:
         self._starts[self._history.seen - n_new] = self.current
         return f"concept {self.current} is {'back' if returned else 'new'}"
 
-    def _recognise(self, new: Rows, bench: Bench) -> int | None:
+    def _recognise(self, new: Rows, experiments: Experiments) -> int | None:
         """Return a past concept whose model does about as well on `new` as in its own day."""
         excess = {
-            number: bench.losses(concept.predict, new).mean() - 1.15 * concept.loss - 0.01
+            number: experiments.losses(concept.predict, new).mean() - 1.15 * concept.loss - 0.01
             for number, concept in self._past.items()
             if number != self.current
         }
         best = min(excess, key=excess.__getitem__, default=None)
         return best if best and excess[best] < 0 else None
 
-    def _remember(self, rows: Rows, bench: Bench) -> None:
+    def _remember(self, rows: Rows, experiments: Experiments) -> None:
         cut = len(rows) * 3 // 4
-        predict, test = bench.fit(rows[:cut]), rows[cut:].thinned(bench.rows)
+        predict, test = experiments.fit(rows[:cut]), rows[cut:].thinned(experiments.rows)
         self._past.pop(self.current, None)
-        self._past[self.current] = Concept(predict, float(bench.losses(predict, test).mean()))
+        self._past[self.current] = Concept(predict, float(experiments.losses(predict, test).mean()))
         if len(self._past) > MAX_CONCEPTS:
             del self._past[next(iter(self._past))]
 
 
-def _best_losses(bench: Bench, train: Rows, test: Rows) -> np.ndarray:
+def _best_losses(experiments: Experiments, train: Rows, test: Rows) -> np.ndarray:
     """Return each test row's loss under the better of a tree model and a linear one."""
-    fitted = (bench.fit(train, learner) for learner in (quick_boosting, linear))
-    return min((bench.losses(predict, test) for predict in fitted), key=np.mean)
+    fitted = (experiments.fit(train, learner) for learner in (quick_boosting, linear))
+    return min((experiments.losses(predict, test) for predict in fitted), key=np.mean)

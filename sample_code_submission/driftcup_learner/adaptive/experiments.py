@@ -13,7 +13,7 @@ import numpy as np
 from ..history import Layout, Rows
 from ..losses import row_losses
 from .features import Constructed, Features
-from .learners import Predictor, Task, fit_booster, learn, quick_boosting
+from .learners import Fitting, Predictor, fit_booster, learn, quick_boosting
 
 CELLS_PER_SECOND = 400_000
 SEPARABLE = 0.95
@@ -29,7 +29,7 @@ def clearly_lower(losses: np.ndarray, others: np.ndarray, share: float, errors: 
     return bool(gains.mean() > max(share * others.mean(), errors * gains.std() / len(gains) ** 0.5))
 
 
-class Bench:
+class Experiments:
     """Fits small models on a sample of rows, each in about `seconds`."""
 
     def __init__(self, info: Any, layout: Layout, seconds: float) -> None:
@@ -40,12 +40,12 @@ class Bench:
     def fit(
         self,
         rows: Rows,
-        learner: Callable[[Task], Predictor] = quick_boosting,
+        learner: Callable[[Fitting], Predictor] = quick_boosting,
         constructed: Constructed | None = None,
     ) -> Predictor:
         """Return a function from a batch's matrix to probabilities."""
-        features, task = self._task(rows, constructed or Constructed())
-        predict = learn(learner, task, self._info.n_classes)
+        features, fitting = self._fitting(rows, constructed or Constructed())
+        predict = learn(learner, fitting, self._info.n_classes)
         del features.train
         return lambda X: predict(features.transform(X))
 
@@ -60,7 +60,7 @@ class Bench:
             return False
         X = np.vstack([rows.thinned(count).X[:, numbers] for rows in (old, new)])
         period = np.repeat([0, 1], count)
-        predict = quick_boosting(self._task_for(X[::2], period[::2]))
+        predict = quick_boosting(self._fitting_for(X[::2], period[::2]))
         return bool(np.mean(predict(X[1::2]).argmax(axis=1) == period[1::2]) > SEPARABLE)
 
     def choose_constructed(
@@ -99,18 +99,18 @@ class Bench:
         fewer = rows.thinned(self.rows * self._layout.width / (self._layout.width + len(pairs) / 2))
         if not pairs or not np.ptp(fewer.y):
             return ()
-        _, task = self._task(fewer, Constructed(pairs))
-        booster = fit_booster(task, rounds=20, learning_rate=0.3)
+        _, fitting = self._fitting(fewer, Constructed(pairs))
+        booster = fit_booster(fitting, rounds=20, learning_rate=0.3)
         gains = booster.feature_importance("gain")[-len(pairs) :]
         return tuple(
             pairs[index] for index in np.argsort(-gains)[:KEPT_DIFFERENCES] if gains[index]
         )
 
-    def _task(self, rows: Rows, constructed: Constructed) -> tuple[Features, Task]:
+    def _fitting(self, rows: Rows, constructed: Constructed) -> tuple[Features, Fitting]:
         rows = rows.thinned(self.rows)
         features = Features(self._layout, rows, rows.X[:0], constructed)
-        return features, self._task_for(features.train, rows.y)
+        return features, self._fitting_for(features.train, rows.y)
 
-    def _task_for(self, X: np.ndarray, y: np.ndarray) -> Task:
+    def _fitting_for(self, X: np.ndarray, y: np.ndarray) -> Fitting:
         deadline, steady = time.monotonic() + self._seconds, np.ones(X.shape[1])
-        return Task(X, y, np.ones(len(y)), deadline, self._info.seed, self._info.cores, steady)
+        return Fitting(X, y, np.ones(len(y)), deadline, self._info.seed, self._info.cores, steady)

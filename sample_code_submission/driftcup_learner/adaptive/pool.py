@@ -11,7 +11,7 @@ from ..history import Layout, Rows
 from ..search import Search
 from ..search.ensemble import Member
 from .features import Constructed, Features, steadiness
-from .learners import Task, learn
+from .learners import Fitting, learn
 from .recipes import RECIPES
 from .weights import Predictions, Weights
 
@@ -65,8 +65,8 @@ class Pool:
                 room = min(held, self._affordable(name, 0.8 * share, 500_000))
                 drawn, weights = recipe.draw(len(rows), batch_size, room)
                 train, y, due = features.train[drawn], rows.y[drawn], started + share
-                task = Task(train, y, weights, due, info.seed, info.cores, steady, len(X))
-                predictions[name] = learn(recipe.learner, task, info.n_classes)(encoded)
+                fitting = Fitting(train, y, weights, due, info.seed, info.cores, steady, len(X))
+                predictions[name] = learn(recipe.learner, fitting, info.n_classes)(encoded)
             elif left > 1 + 2 * self.pipelines[name].seconds_per_row * len(X):
                 own = rows[-min(held, self._affordable(name, share / 2, 40_000)) :]
                 y, predictions[name] = own.y, self._refit(name, own, started + share / 2).predict(X)

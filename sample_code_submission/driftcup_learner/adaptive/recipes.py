@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .learners import (
+    Fitting,
     Predictor,
-    Task,
     boosting,
     forest,
     linear,
@@ -27,7 +27,7 @@ SMALL_BATCH = 500  # a smaller batch counts as a tenth of the history, up to thi
 class Recipe:
     """A learner and how fast it forgets: a row's weight halves every `half_life` batches."""
 
-    learner: Callable[[Task], Predictor]
+    learner: Callable[[Fitting], Predictor]
     half_life: float = np.inf
 
     def draw(self, n_rows: int, batch_size: int, room: int) -> tuple[np.ndarray, np.ndarray]:

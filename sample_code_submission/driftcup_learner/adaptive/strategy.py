@@ -8,11 +8,11 @@ import numpy as np
 
 from ..history import History, Rows
 from ..losses import brier, is_ranking, misranked, rarer_class
-from ..paper.strategies import Base
 from ..plan import Plan
 from ..search import Search
+from ..strategy import Strategy
 from .concepts import LEAST_ROWS, Concepts, locate_change
-from .experiments import Bench
+from .experiments import Experiments
 from .features import Constructed
 from .pool import Pool
 from .weights import Predictions
@@ -21,7 +21,7 @@ PIPELINES = 2
 SEARCH_SHARE = 0.5  # of what the paper's strategies spend on their first search
 
 
-class Adaptive(Base):
+class Adaptive(Strategy):
     """Before each batch, fits a pool of members on the current concept's rows and blends them.
 
     The members are the search's best pipelines, and fast learners that forget at different rates.
@@ -38,6 +38,7 @@ class Adaptive(Base):
         self._losses = np.empty(0)  # of the rows predicted in the last two batches
         self._credit: dict[str, float] = {}  # what each family of constructed features has gained
         self._untried = 0  # the newest rows, if no member has been judged on their concept
+        self._postponed = False  # whether an inquiry is owed
 
     def start(self) -> None:
         """Search for pipelines on the training data."""
@@ -72,7 +73,9 @@ class Adaptive(Base):
     def construct(self, rows: Rows) -> Constructed:
         """Return the constructed features that would have helped on the newest batch."""
         held_out = max(1, min(len(self.history.latest), len(rows) // 2))
-        return self._bench().choose_constructed(rows[:-held_out], rows[-held_out:], self._credit)
+        return self._experiments().choose_constructed(
+            rows[:-held_out], rows[-held_out:], self._credit
+        )
 
     def correct(self, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Under AUC, a row is correct if it is ranked rightly against one of the other class.
@@ -100,7 +103,7 @@ class Adaptive(Base):
         self._postponed, verdict, n_new = False, "", 0
         if len(self._losses) > 1 and self.plan.for_batch() > 0.5:
             n_new = len(self._losses) - locate_change(self._losses)
-            verdict = self.concepts.examine(n_new, self._bench())
+            verdict = self.concepts.examine(n_new, self._experiments())
         if verdict:
             row = len(self.history.latest) - n_new
             message = f"{verdict}: learning from the last {n_new} rows, without those before"
@@ -126,5 +129,5 @@ class Adaptive(Base):
         newest = {name: values[-len(y) :] for name, values in predictions.items()}
         self.members.weights.vote(newest, y, self.info.metric == "auc_metric", trust)
 
-    def _bench(self) -> Bench:
-        return Bench(self.info, self.history.layout, 0.03 * self.plan.for_batch())
+    def _experiments(self) -> Experiments:
+        return Experiments(self.info, self.history.layout, 0.03 * self.plan.for_batch())

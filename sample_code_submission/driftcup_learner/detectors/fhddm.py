@@ -1,21 +1,10 @@
-"""Drift detectors. Each reads one bit per row: was the prediction correct?"""
+"""The Fast Hoeffding Drift Detection Method."""
 
 from __future__ import annotations
 
 import math
-from typing import Protocol
 
 import numpy as np
-
-
-class Detector(Protocol):
-    """Watches a stream of bits that arrives in batches."""
-
-    def first_alarm(self, correct: np.ndarray) -> int | None:
-        """Read the next bits and return the index of the first alarm among them, if any."""
-
-    def reset(self) -> None:
-        """Forget every bit read so far."""
 
 
 class FHDDM:
@@ -66,6 +55,3 @@ class FHDDM:
         means, best = self.trace(correct)
         alarms = np.flatnonzero(best - means > self.epsilon)
         return int(alarms[0]) if len(alarms) else None
-
-
-DETECTORS = {"fhddm": FHDDM}

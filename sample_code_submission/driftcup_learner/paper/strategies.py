@@ -11,6 +11,7 @@ from ..history import History, Rows, sample_of
 from ..plan import Plan
 from ..search import Search
 from ..search.ensemble import SELECTION_ROUNDS, Ensemble, Member
+from ..strategy import Strategy
 
 MAX_POOL = 40
 # How many probabilities ensemble selection gets through in a second, with room to spare.
@@ -18,13 +19,13 @@ SELECTION_SPEED = 15_000_000
 Judged = tuple[np.ndarray, np.ndarray]  # the pool's predictions on some rows, and their labels
 
 
-class Base:
+class Base(Strategy):
     """No adaptation: the first ensemble serves throughout. The others override `respond`."""
 
     delta = 1e-6  # the paper's setting of FHDDM
 
     def __init__(self, info: Any, history: History, plan: Plan, search: Search) -> None:
-        self.info, self.history, self.plan, self.search = info, history, plan, search
+        super().__init__(info, history, plan, search)
         self.pool: list[Member] = []
         self.ensemble = Ensemble()
         self._postponed = False
@@ -41,15 +42,6 @@ class Base:
         if probabilities is None:
             return self.fall_back(X, "no time left for any model" if self.pool else "no model yet")
         return probabilities
-
-    def fall_back(self, X: np.ndarray, reason: str) -> np.ndarray:
-        """Return the class shares, and say so."""
-        self.info.report("warning", f"{reason}, so this batch gets the class shares")
-        return self.history.prior(len(X))
-
-    def correct(self, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """Return the detector's input: one bit per row."""
-        return probabilities.argmax(axis=1) == y
 
     def carry_on(self) -> None:
         """No alarm: change nothing, unless earlier work is still owed."""

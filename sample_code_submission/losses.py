@@ -1,0 +1,7 @@
+"""Another name for `driftcup_learner.losses`."""
+
+import sys
+
+from driftcup_learner import losses
+
+sys.modules[__name__] = losses
