@@ -1,35 +1,66 @@
 """Run, score and host machine-learning competitions on data that drifts.
 
-Every verb of the ``driftcup`` command is a function here. Each is imported on first use, so that
-``driftcup run`` does not wait for pandas or Dask.
+Every verb of the ``driftcup`` command is a function here, and `evaluate` and `rank` try models
+without leaving Python. Each is imported on first use, so that the command does not wait for pandas
+or Dask.
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 from driftcup_ingestion import __version__
 from driftcup_ingestion.errors import UsageError
 
-_HOMES = {
-    "run": "running",
-    "check": "checks.checking",
-    "pack": "hosting.packing",
-    "prepare": "datasets.preparing",
-    "generate": "datasets.generating",
-    "bundle": "hosting.bundling",
-    "compare": "comparison.comparing",
-    "Entry": "comparison.comparing",
-    "init": "hosting.starting",
-    "load": "datasets.loading",
-}
-__all__ = ["UsageError", "__version__"]
-__all__.extend(_HOMES)
+if TYPE_CHECKING:
+    from .checks.checking import check
+    from .comparison.comparing import Entry, compare
+    from .comparison.rank_results import rank
+    from .datasets.generating import generate
+    from .datasets.loading import load
+    from .datasets.preparing import prepare
+    from .evaluating import evaluate
+    from .hosting.bundling import bundle
+    from .hosting.packing import pack
+    from .hosting.starting import init
+    from .running import run
+else:
+    _HOMES = {
+        "check": "checks.checking",
+        "Entry": "comparison.comparing",
+        "compare": "comparison.comparing",
+        "rank": "comparison.rank_results",
+        "generate": "datasets.generating",
+        "load": "datasets.loading",
+        "prepare": "datasets.preparing",
+        "evaluate": "evaluating",
+        "bundle": "hosting.bundling",
+        "pack": "hosting.packing",
+        "init": "hosting.starting",
+        "run": "running",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"driftcup has no {name!r}; it has {', '.join(_HOMES)}")
+        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"driftcup has no {name!r}; it has {', '.join(_HOMES)}")
-    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+__all__ = [
+    "Entry",
+    "UsageError",
+    "__version__",
+    "bundle",
+    "check",
+    "compare",
+    "evaluate",
+    "generate",
+    "init",
+    "load",
+    "pack",
+    "prepare",
+    "rank",
+    "run",
+]
 
 
 def __dir__() -> list[str]:

@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from driftcup_ingestion.cli import DEFAULT_OUT
-from driftcup_ingestion.data.dataset import Dataset, find_datasets
-from driftcup_ingestion.environments.building import Echo
-from driftcup_ingestion.errors import DataError
+import numpy as np
+
+from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.ingest import ingest
-from driftcup_ingestion.progress import say
+from driftcup_ingestion.moved import old_names
 from driftcup_ingestion.record import RunRecord
 from driftcup_ingestion.settings import Settings
 from driftcup_scoring import output, page, report
-from driftcup_scoring.files import Reference, ScoringError
-from driftcup_scoring.scores import Scores, find_metric, score_run
+from driftcup_scoring.files import Reference
+from driftcup_scoring.scores import Scores, score_run, score_values
 
 from . import kit
+from .arguments import as_path, gather
+from .console import Echo, progress_printer
+from .datasets.folders import as_data_error, open_datasets
 from .kit import PathLike
+
+__getattr__ = old_names(__name__)
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,7 +46,8 @@ class RunResult:
         return {dataset.name: dataset.score for dataset in self.details.datasets}
 
     def __repr__(self) -> str:
-        return output.summary(self.details)
+        summary = output.summary(self.details)
+        return f"{summary}\n{report.UNFAIR}" if self.record.debug else summary
 
     def _repr_html_(self) -> str:
         return page.fragment(*report.sections(self.details))
@@ -52,10 +56,18 @@ class RunResult:
 def run(
     submission: PathLike | None = None,
     data: PathLike | None = None,
-    out: PathLike = DEFAULT_OUT,
+    out: PathLike = "driftcup_output",
     *,
+    time_budget: float | None = None,
+    memory_limit: int | None = None,
+    cores: int | None = None,
+    seed: int = 0,
+    params: dict[str, Any] | None = None,
+    python: PathLike | None = None,
+    require_isolation: bool = False,
+    allow_read: Sequence[PathLike] = (),
+    debug: bool = False,
     quiet: bool = False,
-    **settings: Any,
 ) -> RunResult:
     """Run a submission on datasets and score it.
 
@@ -67,20 +79,42 @@ def run(
         One dataset's folder, or a folder of them. Default: the sample data.
     out
         Gets ``predictions/`` and ``scores/``, replacing those of an earlier run.
+    time_budget, memory_limit, cores
+        Seconds per dataset, megabytes and cores. Default: the dataset's own budget, 80% of the
+        memory, and every core.
+    seed, params
+        Given to the model as ``info.seed`` and ``info.params``.
+    python
+        The interpreter for the submission, in place of the environment that it declares.
+    require_isolation
+        Refuse to run unconfined, and refuse to build the submission's requirements.
+    allow_read
+        More files and folders that the submission may read.
+    debug
+        Run in this process, with no sandbox and no limits. That is no fair run.
     quiet
         Print no progress.
-    **settings
-        ``time_budget``, ``memory_limit``, ``cores``, ``seed``, ``params``, ``python``,
-        ``require_isolation`` and ``allow_read``, as in `driftcup_ingestion.settings.Settings`.
 
     Raises
     ------
     UsageError
         If the data or a setting cannot be used. A failing submission is a result, not an error.
+
+    Examples
+    --------
+    >>> driftcup.run("baselines/prior", "sample_data/flights", "out", quiet=True).scores
+    {'flights': 0.0}
     """
-    datasets = open_datasets(data or kit.sample("sample_data"))
-    folder = Path(submission or kit.sample("sample_code_submission"))
-    return run_on(folder, datasets, Path(out), Settings(**settings), speaker(quiet))
+    settings = gather(Settings, locals())
+    folder = _or_sample(submission, "submission", "sample_code_submission")
+    datasets = open_datasets(_or_sample(data, "data", "sample_data"))
+    echo = progress_printer(quiet)
+    return run_on(folder, datasets, as_path(out, "out"), settings, echo, debug=debug)
+
+
+def _or_sample(given: PathLike | None, place: str, sample: str) -> Path:
+    absent = given is None or (isinstance(given, str) and not given)
+    return kit.sample(sample) if absent else as_path(given, place)
 
 
 def run_on(
@@ -90,42 +124,36 @@ def run_on(
     settings: Settings,
     echo: Echo,
     hidden: Sequence[Path] = (),
+    debug: bool = False,
 ) -> RunResult:
     """Run and score a submission on datasets that are already open."""
-    stale = [out / "scores" / name for name in output.FILES]
-    record = ingest(
-        submission, datasets, out / "predictions", settings, echo, [out, *hidden], outdated=stale
+    by_name = {dataset.name: dataset for dataset in datasets}
+
+    def judge(name: str, number: int, values: np.ndarray) -> float | None:
+        dataset = by_name[name]
+        y = dataset.test[number - 1].labels
+        assert y is not None
+        return score_values(dataset.metric, number, y, values, dataset.n_classes).score
+
+    play: Callable[..., RunRecord] = ingest
+    if debug:
+        from .debugging import ingest_here as play  # it imports pandas, which is slow
+    predictions, stale = out / "predictions", [out / "scores" / name for name in output.FILES]
+    record = play(
+        submission,
+        datasets,
+        predictions,
+        settings,
+        echo,
+        [out, *hidden],
+        outdated=stale,
+        judge=judge,
     )
     references = [
         Reference(d.name, d.folder, [batch.label_path for batch in d.test], d.info)
         for d in datasets
     ]
-    with _as_data_error():
-        scores = score_run(references, out / "predictions")
+    with as_data_error():
+        scores = score_run(references, predictions)
     output.write_scores(scores, out / "scores")
     return RunResult(record, scores, out)
-
-
-def open_datasets(data: PathLike) -> list[Dataset]:
-    """Open datasets, making sure now that a run on them can be scored."""
-    datasets = find_datasets(Path(data))
-    for dataset in datasets:
-        with _as_data_error():
-            find_metric(dataset.metric, dataset.name)
-        last = dataset.test[-1]
-        if last.labels is None:
-            raise DataError(f"{last.label_path} is missing; scoring needs every batch's labels")
-    return datasets
-
-
-def speaker(quiet: bool) -> Echo:
-    """Return what progress lines are handed to."""
-    return (lambda line: None) if quiet else say
-
-
-@contextmanager
-def _as_data_error() -> Iterator[None]:
-    try:
-        yield
-    except ScoringError as error:
-        raise DataError(str(error)) from None

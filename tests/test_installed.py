@@ -1,5 +1,7 @@
 """driftcup outside the checkout, and its command line."""
 
+import configparser
+import os
 import re
 import shlex
 import shutil
@@ -13,6 +15,28 @@ from driftcup_ingestion.environments.building import find_python, uv
 from helpers import ROOT, call, cli
 
 NEWEST_PYTHON = "3.13"
+RANKING = ["--data", "sample_data", "--out", "ranking", "--workers", "1"]
+IN_PYTHON = """
+import driftcup, lightgbm, pandas as pd
+days = pd.date_range("2024-01-01", periods=360, tz="Europe/Paris")
+frame = pd.DataFrame({"day": days, "shop": pd.Categorical([*"ab"] * 180), "y": [0, 1] * 180})
+model = lightgbm.LGBMClassifier(n_jobs=1, min_data_per_group=5)
+print(driftcup.rank({"m": driftcup.evaluate(model, frame, target="y", time="day", batches=3)}))
+assert driftcup.check(driftcup.prepare(frame, "y", "mine", time="day", every="month")).ok
+"""
+TYPED = """import driftcup
+score: float = driftcup.evaluate(object, "data", refit=2).score
+driftcup.run(time_budgt=3)
+name: int = driftcup.prepare("t.csv", "y", "data")
+driftcup.evalute
+"""
+
+
+def lowest_versions():
+    """Pin each requirement to the lowest release that setup.cfg allows."""
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    return setup["options"]["install_requires"].replace(">=", "==").split()
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +53,9 @@ def checkout(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("version", "source"), [("3.9", "wheel"), (NEWEST_PYTHON, "git")])
-def test_an_installed_driftcup_writes_a_working_kit(checkout, tmp_path, version, source):
+def test_an_installed_driftcup_works_on_the_lowest_and_the_newest_versions(
+    checkout, tmp_path, version, source
+):
     package = f"git+{checkout.as_uri()}"
     if source == "wheel":
         uv(
@@ -46,10 +72,13 @@ def test_an_installed_driftcup_writes_a_working_kit(checkout, tmp_path, version,
         (package,) = tmp_path.glob("*.whl")
     programs = tmp_path / "venv/bin"
     uv(["venv", "--python", str(find_python(version, print)), str(programs.parent)])
-    uv(["pip", "install", "--python", str(programs / "python"), str(package)])
+    install = ["pip", "install", "--python", str(programs / "python"), str(package)]
+    uv([*install, *(lowest_versions() if source == "wheel" else [])])
+
+    own_cache = {**os.environ, "DRIFTCUP_CACHE": str(tmp_path / "cache")}  # so that uv is used
 
     def succeeds(program, *arguments, cwd=tmp_path / "kit"):
-        done = call(programs / program, *arguments, cwd=cwd)
+        done = call(programs / program, *arguments, cwd=cwd, env=own_cache)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
@@ -75,6 +104,12 @@ def test_an_installed_driftcup_writes_a_working_kit(checkout, tmp_path, version,
     )
     portfolio = ["--set", "search=portfolio", "--python", programs / "python"]
     succeeds("driftcup", "run", "--data", "data", *portfolio, cwd=tmp_path)
+    assert "1.0000 *" in succeeds("python", "-c", IN_PYTHON)
+    assert "2 runs" in succeeds("driftcup", "compare", "baselines/prior", *RANKING)
+    (tmp_path / "typed.py").write_text(TYPED)
+    mypy = ["-m", "mypy", "--python-executable", programs / "python", "typed.py"]
+    complaints = call(sys.executable, *mypy, cwd=tmp_path).stdout
+    assert re.findall(r"typed.py:(\d+): error", complaints) == ["3", "4", "5"], complaints
     succeeds("driftcup", "bundle", "--data", "data", "--out", "cup.zip", cwd=tmp_path)
     with zipfile.ZipFile(tmp_path / "cup.zip") as bundle:
         zipfile.ZipFile(bundle.open("starting_kit.zip")).extractall(tmp_path / "download")

@@ -112,7 +112,7 @@ class _Rules:
         if not path:
             return {}
         if path.is_dir():
-            files = {str(p.relative_to(path)): p for p in path.rglob("*") if p.is_file()}
+            files = {p.relative_to(path).as_posix(): p for p in path.rglob("*") if p.is_file()}
             return {
                 n: p.read_bytes() if n.startswith("metadata") else b"" for n, p in files.items()
             }

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from driftcup_ingestion.data.dataset import INFO_SUFFIX
+from driftcup_ingestion.data.header import INFO_SUFFIX
 from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion.settings import Settings
 
+from ..arguments import as_path, gather
 from ..kit import PathLike
 from .bundle_rules import check_bundle
 from .dataset_rules import check_datasets
@@ -16,21 +19,41 @@ from .findings import Report
 from .trial import check_submission
 
 
-def check(path: PathLike, *, data: PathLike | None = None, **settings: Any) -> Report:
+def check(
+    path: PathLike,
+    *,
+    data: PathLike | None = None,
+    time_budget: float | None = None,
+    memory_limit: int | None = None,
+    cores: int | None = None,
+    seed: int = 0,
+    params: dict[str, Any] | None = None,
+    python: PathLike | None = None,
+    require_isolation: bool = False,
+    allow_read: Sequence[PathLike] = (),
+    quiet: bool = False,
+) -> Report:
     """Check a submission, a dataset (or a folder of them) or a bundle.
 
     Parameters
     ----------
     data
         For a submission: give the trial's data the columns and classes of these datasets.
-    **settings
-        For a submission's trial, as for `run`.
+    time_budget, memory_limit, cores, seed, params, python, require_isolation, allow_read
+        For a submission's trial, as for `run`. The budget defaults to 30 s.
+    quiet
+        Has no effect, since a check prints nothing until its report is shown.
+
+    Examples
+    --------
+    >>> driftcup.check("sample_data/stagger").ok
+    True
     """
-    path = Path(path)
+    settings, path = gather(Settings, locals()), as_path(path, "path")
     if not path.exists():
         raise UsageError(f"{path} does not exist; give a submission, a dataset or a bundle")
     if path.is_dir():
-        names = [str(p.relative_to(path)) for depth in ("*", "*/*") for p in path.glob(depth)]
+        names = [p.relative_to(path).as_posix() for depth in ("*", "*/*") for p in path.glob(depth)]
     elif zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             names = archive.namelist()

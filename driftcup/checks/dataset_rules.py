@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
-from driftcup_ingestion.data.dataset import TEXT_KINDS, Dataset
+from driftcup_ingestion.data.dataset import Dataset
+from driftcup_ingestion.data.header import TEXT_KINDS
 from driftcup_ingestion.errors import DataError
 
+from ..datasets.folders import open_datasets
 from ..datasets.loading import read_frames
-from ..running import open_datasets
 from .findings import Report
 
 SAMPLE_ROWS = 20_000

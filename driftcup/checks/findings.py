@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from driftcup_ingestion.isolation.log import printable
+from ..console import printable
 
 
 @dataclass(frozen=True)

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from driftcup_ingestion.data.dataset import KINDS
+from driftcup_ingestion.data.header import KINDS
+from driftcup_ingestion.data.writer import Description, write_dataset
 from driftcup_ingestion.errors import SubmissionError
 from driftcup_ingestion.record import DatasetRecord
+from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission import locate, unpack
 from driftcup_ingestion.vault import refuse_own_command
 
-from ..datasets.writing import Description, write_dataset
+from ..console import progress_printer
+from ..datasets.folders import open_datasets
 from ..kit import PathLike
-from ..running import open_datasets, run
+from ..running import run_on
 from .findings import Report
 
 TIME_BUDGET = 30.0
@@ -37,7 +40,7 @@ TIMEOUT_REMEDY = (
 
 
 def check_submission(
-    path: Path, names: Sequence[str], data: PathLike | None, settings: dict[str, Any]
+    path: Path, names: Sequence[str], data: PathLike | None, settings: Settings
 ) -> Report:
     """Name each rule that a submission breaks. `names` are the files in it, as it is packed."""
     report = Report(f"submission {path}")
@@ -59,7 +62,7 @@ def check_submission(
                 "a platform installs nothing, so its image must hold what requirements.txt lists; "
                 "the auto-sklearn sample needs the image of the bundle's Dockerfile",
             )
-        settings = {"time_budget": TIME_BUDGET, **settings}
+        settings = replace(settings, time_budget=settings.time_budget or TIME_BUDGET)
         for shape in _shapes(data):
             if not _Trial(path, shape, scratch, settings, report).run():
                 break
@@ -91,7 +94,7 @@ class _Trial:
         path: Path,
         shape: Description,
         scratch: Path,
-        settings: dict[str, Any],
+        settings: Settings,
         report: Report,
     ) -> None:
         self._path, self._shape, self._settings, self._report = path, shape, settings, report
@@ -139,7 +142,13 @@ class _Trial:
             for number, case in enumerate(script)
         ]
         write_dataset(folder / "data", self._shape, batches)
-        result = run(self._path, folder / "data", folder / "out", quiet=True, **self._settings)
+        result = run_on(
+            self._path,
+            open_datasets(folder / "data"),
+            folder / "out",
+            self._settings,
+            progress_printer(quiet=True),
+        )
         return result.record.datasets[0]
 
     def _batch(

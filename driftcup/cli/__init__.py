@@ -1,5 +1,5 @@
 """The ``driftcup`` command."""
 
-from .command import main
+from .command import Parser, main
 
-__all__ = ["main"]
+__all__ = ["Parser", "main"]

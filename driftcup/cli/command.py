@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from typing import Any
 
 import driftcup
-from driftcup_ingestion.cli import guarded
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.settings import parse_params
+from driftcup_ingestion.stopping import StopSignals
 
 from .verbs import VERBS
 
@@ -47,8 +48,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.print_help()
         return 2
     # An option that was not given leaves the function's own default in force.
-    given = vars(parser.parse_args(argv)).items()
-    return guarded(lambda: _call(**{key: value for key, value in given if value is not None}))
+    given = {k: value for k, value in vars(parser.parse_args(argv)).items() if value is not None}
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # users' text may not fit the terminal
+    signals = StopSignals()
+    try:
+        return _call(**given)
+    except (UsageError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Interrupted. Finished work is kept.", file=sys.stderr)
+        return signals.exit_code()
 
 
 def _call(verb: str, **options: Any) -> int:

@@ -40,6 +40,11 @@ def _run(parser: ArgumentParser) -> None:
     add("submission", nargs="?", help="a folder or zip with model.py (default: the sample)")
     add("--data", metavar="DIR", help=f"{DATA} (default: the sample data)")
     add("--out", metavar="DIR", help="for predictions and scores (default: driftcup_output)")
+    add(
+        "--debug",
+        action="store_true",
+        help="run in this process, with no limits, so that print and breakpoint() work",
+    )
     add_options(parser)
 
 

@@ -12,11 +12,11 @@ from functools import partial
 import dask
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 
-from driftcup_ingestion.environments.building import Echo
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.isolation.cores import usable_cores
 
-from .jobs import Job, Result, execute
+from ..console import Echo
+from .jobs import Job, Outcome, execute
 
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10
@@ -33,7 +33,7 @@ QUIET = {
 
 def dispatch(
     jobs: Sequence[Job], workers: int | None, scheduler: str | None, echo: Echo
-) -> Generator[tuple[Job, Result], None, None]:
+) -> Generator[tuple[Job, Outcome], None, None]:
     """Yield each job with its result, as it finishes. Dask repeats the job of a lost worker."""
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(QUIET))

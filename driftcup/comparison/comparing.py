@@ -6,7 +6,7 @@ import itertools
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,20 +14,22 @@ from typing import Any
 
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.reader import BatchReader
-from driftcup_ingestion.environments.building import Echo
 from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.ingest import choose_interpreter
+from driftcup_ingestion.isolation.sandbox import require_sandbox
 from driftcup_ingestion.settings import Settings, parse_params
 from driftcup_ingestion.submission import locate
 
+from ..arguments import as_path, gather, wrong_kind
+from ..console import Echo, progress_printer
+from ..datasets.folders import open_datasets
 from ..kit import PathLike
-from ..running import open_datasets, speaker
-from .cluster import dispatch
-from .jobs import Job, Result, dataset_digest, job_key, snapshot, stored_result
-from .leaderboard import Comparison
-from .ranking import Run
+from .jobs import Job, Outcome, dataset_digest, job_key, snapshot, stored_result
+from .ranking import EntryOutcome
+from .stored import Comparison
 
 MAX_RUNS = 100_000
+FOR_MODELS = "for models in Python, call driftcup.rank({name: driftcup.evaluate(model, data), ...})"
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,15 @@ def compare(
     workers: int | None = None,
     scheduler: str | None = None,
     retry_failed: bool = False,
+    time_budget: float | None = None,
+    memory_limit: int | None = None,
+    cores: int | None = 1,
+    seed: int = 0,
+    params: dict[str, Any] | None = None,
+    python: PathLike | None = None,
+    require_isolation: bool = False,
+    allow_read: Sequence[PathLike] = (),
     quiet: bool = False,
-    **settings: Any,
 ) -> Comparison:
     """Run every submission on every dataset with every seed, and rank them.
 
@@ -68,19 +77,29 @@ def compare(
         The size of a local Dask cluster, or the address of an existing one.
     retry_failed
         Run again the kept runs that failed.
-    **settings
-        As for `run`, except ``seed``. ``cores`` defaults to 1.
+    time_budget, memory_limit, cores, params, python, require_isolation, allow_read
+        As for `run`.
+    seed
+        Has no effect; `seeds` decides.
+
+    Examples
+    --------
+    >>> entries = ["baselines/prior", "baselines/refit_last"]
+    >>> ranking = driftcup.compare(entries, "sample_data/stagger", "ranking", quiet=True)
+    >>> [line.entry for line in ranking.standings]
+    ['refit_last', 'prior']
     """
-    echo, out = speaker(quiet), Path(out).resolve()
+    common = _portable(gather(Settings, locals()))
+    echo, out = progress_printer(quiet), as_path(out, "out").resolve()
+    require_sandbox()
     if seeds < 1 or (workers is not None and workers < 1) or (workers and scheduler):
         raise UsageError("give --seeds from 1 up, and either --workers from 1 up or --scheduler")
-    common = _portable(Settings(**{"cores": 1, **settings}))
     entries, datasets = _entries(submissions), open_datasets(data)
     if len(entries) * len(datasets) * seeds > MAX_RUNS:
         raise UsageError(f"that is over the limit of {MAX_RUNS:,} runs; compare fewer at a time")
     jobs = _jobs(entries, datasets, seeds, common, out)
 
-    results: dict[Path, Result] = {}
+    results: dict[Path, Outcome] = {}
     for job in jobs:
         kept = stored_result(job.folder)
         if kept and (kept.status == "ok" or not retry_failed):
@@ -88,6 +107,8 @@ def compare(
     pending = list({job.folder: job for job in jobs if job.folder not in results}.values())
     echo(f"{len(jobs)} runs, {len(pending)} to do")
     if pending:
+        from .cluster import dispatch  # Dask is slow to import
+
         _preflight(pending, datasets, build=not scheduler, echo=echo)
         (out / "runs").mkdir(parents=True, exist_ok=True)
         with closing(dispatch(pending, workers, scheduler, echo)) as finished:
@@ -99,7 +120,9 @@ def compare(
                     f"seed {job.settings.seed}: {outcome} ({result.seconds:.1f} s)"
                 )
     runs = [
-        Run(job.entry, job.dataset, job.settings.seed, job.folder.name, results[job.folder])
+        EntryOutcome(
+            job.entry, job.dataset, job.settings.seed, job.folder.name, results[job.folder]
+        )
         for job in jobs
     ]
     comparison = Comparison(runs, out)
@@ -115,9 +138,13 @@ def _portable(settings: Settings) -> Settings:
     return replace(settings, python=python, allow_read=[*map(os.path.abspath, settings.allow_read)])
 
 
-def _entries(submissions: Sequence[PathLike | Entry]) -> list[Entry]:
+def _entries(submissions: Any) -> list[Entry]:
     entries: list[Entry] = []
-    for given in [submissions] if isinstance(submissions, (str, os.PathLike)) else submissions:
+    if isinstance(submissions, Mapping) and not all(map(os.path.exists, submissions)):
+        raise wrong_kind("submissions", submissions, "a list of paths", FOR_MODELS)
+    is_one = isinstance(submissions, str) or not isinstance(submissions, Iterable)
+    for given in [submissions] if is_one else submissions:
+        as_path(given.submission if isinstance(given, Entry) else given, "a submission", FOR_MODELS)
         entries += [given] if isinstance(given, Entry) else _expand(os.fspath(given))
     counts = Counter(entry.name for entry in entries)
     for index, entry in enumerate(entries):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import platform
 import shutil
 import tempfile
 from collections.abc import Iterable
@@ -18,7 +19,10 @@ from driftcup_ingestion.isolation.cores import claim_cores
 from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission import unpack
 
-from ..running import open_datasets, run_on, speaker
+from ..console import progress_printer
+from ..datasets.folders import open_datasets
+from ..running import run_on
+from .ranking import Outcome
 
 FORMAT_VERSION = 1
 RESULT = "result.json"
@@ -40,19 +44,6 @@ class Job:
     settings: Settings
     folder: Path
     hidden: tuple[Path, ...]
-
-
-@dataclass(frozen=True)
-class Result:
-    """What a job gave. A failure is a result too, with its cause and the worst scores."""
-
-    status: str
-    cause: str
-    metric: str
-    score: float
-    batch_scores: list[float | None]
-    seconds: float
-    peak_memory_mb: float
 
 
 def job_key(submission: str, dataset: str, settings: Settings) -> str:
@@ -86,7 +77,7 @@ def dataset_digest(dataset: Dataset) -> str:
     return _digest(dataset.folder, dataset.files())
 
 
-def stored_result(folder: Path) -> Result | None:
+def stored_result(folder: Path) -> Outcome | None:
     """Return the result that an earlier comparison left in a job's folder, if any."""
     try:
         stored: dict[str, Any] = json.loads((folder / RESULT).read_bytes())
@@ -94,14 +85,14 @@ def stored_result(folder: Path) -> Result | None:
         return None
     if stored.pop("format_version") > FORMAT_VERSION:
         raise UsageError(f"{folder} was written by a newer driftcup; upgrade to open it")
-    return Result(**stored)
+    return Outcome(**stored)
 
 
-def execute(job: Job) -> Result:
+def execute(job: Job) -> Outcome:
     """Run a job on cores of its own, and put its folder in place once it is whole."""
     if not job.submission.exists() or not job.data.is_dir() or not job.folder.parent.is_dir():
         raise UsageError(
-            f"the worker on {os.uname().nodename} cannot see {job.submission}, {job.data} and "
+            f"the worker on {platform.node()} cannot see {job.submission}, {job.data} and "
             f"{job.folder.parent}; workers need all three under the same paths"
         )
     datasets = [dataset for dataset in open_datasets(job.data) if dataset.name == job.dataset]
@@ -109,18 +100,14 @@ def execute(job: Job) -> Result:
         # An attempt has its own folder, in case a worker that was given up is still at it.
         attempt = Path(tempfile.mkdtemp(prefix=f".{job.folder.name}-", dir=job.folder.parent))
         run = run_on(
-            job.submission, datasets, attempt, job.settings, speaker(quiet=True), job.hidden
+            job.submission,
+            datasets,
+            attempt,
+            job.settings,
+            progress_printer(quiet=True),
+            job.hidden,
         )
-    (record,), (scored,) = run.record.datasets, run.details.datasets
-    result = Result(
-        status=record.status,
-        cause=": ".join(filter(None, [record.cause, record.detail])),
-        metric=scored.metric,
-        score=scored.score,
-        batch_scores=[batch.score for batch in scored.batches],
-        seconds=record.seconds,
-        peak_memory_mb=record.peak_memory_mb,
-    )
+    result = Outcome.of(run.record.datasets[0], run.details.datasets[0])
     if result.status not in PASSING_FAILURES:
         stored = {"format_version": FORMAT_VERSION, **asdict(result)}
         (attempt / RESULT).write_text(json.dumps(stored, indent=1))

@@ -1,33 +1,26 @@
-"""A comparison's leaderboard: in the terminal, as CSV, as JSON and as a page."""
+"""A leaderboard, as text and as HTML."""
 
 from __future__ import annotations
 
-import csv
-import io
-import json
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
-from pathlib import Path
+from collections.abc import Sequence
 
 import pandas as pd
 
 from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.files import write_atomically
-from driftcup_ingestion.isolation.log import printable
 from driftcup_scoring.chart import PALETTE, Chart
-from driftcup_scoring.page import Markup, document, fragment, table, tag
+from driftcup_scoring.page import Markup, fragment, table, tag
 
-from .ranking import LEVEL, Cell, Run, friedman, rank
+from ..console import printable
+from .ranking import LEVEL, Cell, EntryOutcome, friedman, rank
 
-FORMAT_VERSION = 1
 LEGEND = (
     "Scores are means over seeds (± one standard deviation). * is best on the dataset; ~ is behind "
     f"the best by no more than noise (t-test paired over batches, Holm-corrected, p ≥ {LEVEL})."
 )
 
 
-class Comparison:
-    """The runs of a comparison and their ranking. In Jupyter it shows itself as a table.
+class Leaderboard:
+    """Runs and their ranking. In Jupyter it shows itself as a table.
 
     Attributes
     ----------
@@ -37,8 +30,8 @@ class Comparison:
         The entries, best first.
     """
 
-    def __init__(self, runs: Sequence[Run], out: Path) -> None:
-        self.runs, self.out = list(runs), out
+    def __init__(self, runs: Sequence[EntryOutcome]) -> None:
+        self.runs = list(runs)
         self.standings = rank(runs)
         self._datasets = list(self.standings[0].cells)
         self._failed = [run for run in runs if run.result.status != "ok"]
@@ -47,10 +40,6 @@ class Comparison:
     def ok(self) -> bool:
         """Whether every run finished."""
         return not self._failed
-
-    def folder(self, run: Run) -> Path:
-        """Return where a run's predictions, log and report are."""
-        return self.out / "runs" / run.key
 
     def batch_scores(self, dataset: str) -> pd.DataFrame:
         """Return a dataset's scores, a row per batch and a column per entry, over all seeds."""
@@ -61,17 +50,6 @@ class Comparison:
         frame = pd.DataFrame(scores, [run.entry for run in runs], dtype=float)
         means = frame.groupby(level=0, sort=False).mean().T
         return means.set_axis(pd.RangeIndex(1, len(means) + 1, name="batch"))
-
-    def save(self) -> None:
-        """Write the leaderboard as CSV and HTML, and every run as CSV and JSON."""
-        stored = {"format_version": FORMAT_VERSION, "runs": [asdict(run) for run in self.runs]}
-        for name, text in {
-            "comparison.json": json.dumps(stored, indent=1),
-            "leaderboard.csv": _csv(self._leaderboard_rows()),
-            "runs.csv": _csv(self._run_rows()),
-            "leaderboard.html": document("Leaderboard", tag("h1", "Leaderboard"), *self._html()),
-        }.items():
-            write_atomically(self.out / name, text.encode(errors="replace"))
 
     def __repr__(self) -> str:
         rows = [[printable(cell, 80) for cell in row] for row in self._table()]
@@ -113,7 +91,7 @@ class Comparison:
 
     def _table(self) -> list[list[str]]:
         header = ["Entry", "Mean rank", *self._datasets, "Time (s)", "Peak (MB)", "Failed"]
-        return [header] + [
+        rows = [header] + [
             [
                 line.entry,
                 f"{line.mean_rank:.2f}",
@@ -124,6 +102,8 @@ class Comparison:
             ]
             for line in self.standings
         ]
+        gauged = all(line.peak_memory_mb or line.failures for line in self.standings)
+        return rows if gauged else [row[:-2] + row[-1:] for row in rows]  # only a sandbox has one
 
     def _cell(self, cell: Cell, dataset: str) -> str:
         text = f"{cell.mean:.4f}" + ("" if cell.spread is None else f" ±{cell.spread:.4f}")
@@ -145,31 +125,3 @@ class Comparison:
 
     def _failures(self) -> list[tuple[str, str, int, str]]:
         return [(run.entry, run.dataset, run.seed, run.result.cause) for run in self._failed]
-
-    def _leaderboard_rows(self) -> Iterable[Sequence[object]]:
-        ends = ("", "_spread", "_rank", "_p_value")
-        per_dataset = [dataset + end for dataset in self._datasets for end in ends]
-        yield ["entry", "mean_rank", *per_dataset, "seconds", "peak_memory_mb", "failures"]
-        for line in self.standings:
-            cells = [value for cell in line.cells.values() for value in asdict(cell).values()]
-            costs = [round(line.seconds, 3), line.peak_memory_mb, line.failures]
-            yield [line.entry, line.mean_rank, *cells, *costs]
-
-    def _run_rows(self) -> Iterable[Sequence[object]]:
-        facts = ["score", "metric", "status", "cause", "seconds", "peak_memory_mb"]
-        yield ["entry", "dataset", "seed", *facts, "folder"]
-        for run in self.runs:
-            values = [getattr(run.result, fact) for fact in facts]
-            yield [run.entry, run.dataset, run.seed, *values, f"runs/{run.key}"]
-
-
-def _csv(rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows([map(_no_formula, row) for row in rows])
-    return text.getvalue()
-
-
-def _no_formula(cell: object) -> object:
-    """Put a quote before text that a spreadsheet would take for a formula."""
-    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if risky else cell

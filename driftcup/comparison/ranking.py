@@ -10,21 +10,48 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from .jobs import Result
+from driftcup_ingestion.record import DatasetRecord
+from driftcup_scoring.scores import DatasetScore
 
 LEVEL = 0.05
 DECIMALS = 10  # scores that agree this far are tied, as on Codabench
 
 
 @dataclass(frozen=True)
-class Run:
-    """One result, with what it belongs to. `key` names its folder under ``runs/``."""
+class Outcome:
+    """What a run gave on one dataset. A failure is one too, with its cause and the worst scores."""
+
+    status: str
+    cause: str
+    metric: str
+    score: float
+    batch_scores: list[float | None]
+    seconds: float
+    peak_memory_mb: float
+
+    @classmethod
+    def of(cls, record: DatasetRecord, scored: DatasetScore) -> Outcome:
+        """Sum up a dataset's record and its scores."""
+        return cls(
+            status=record.status,
+            cause=": ".join(filter(None, [record.cause, record.detail])),
+            metric=scored.metric,
+            score=scored.score,
+            batch_scores=[batch.score for batch in scored.batches],
+            seconds=record.seconds,
+            peak_memory_mb=record.peak_memory_mb,
+        )
+
+
+@dataclass(frozen=True)
+class EntryOutcome:
+    """An outcome, with what it belongs to. `key` names its folder under ``runs/``."""
 
     entry: str
     dataset: str
     seed: int
     key: str
-    result: Result
+    result: Outcome
 
 
 @dataclass(frozen=True)
@@ -58,9 +85,9 @@ class Standing:
     failures: int
 
 
-def rank(runs: Sequence[Run]) -> list[Standing]:
+def rank(runs: Sequence[EntryOutcome]) -> list[Standing]:
     """Order the entries by mean rank over datasets. Tied scores share their ranks."""
-    grouped: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    grouped: dict[str, dict[str, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         grouped[run.dataset][run.entry].append(run.result)
     columns = {dataset: _cells(by_entry) for dataset, by_entry in grouped.items()}
@@ -95,9 +122,9 @@ def friedman(standings: Sequence[Standing]) -> tuple[float, float] | None:
     return float(p_value), float(quantile * math.sqrt(entries * (entries + 1) / (6 * datasets)))
 
 
-def _cells(by_entry: dict[str, list[Result]]) -> dict[str, Cell]:
-    scores = np.array([[result.score for result in results] for results in by_entry.values()])
-    means = scores.mean(axis=1)
+def _cells(by_entry: dict[str, list[Outcome]]) -> dict[str, Cell]:
+    scores = [np.array([result.score for result in results]) for results in by_entry.values()]
+    means = np.array([own.mean() for own in scores])
     ranks = stats.rankdata(-means.round(DECIMALS))
     batches = [
         np.mean([[s for s in result.batch_scores if s is not None] for result in results], axis=0)
@@ -109,7 +136,7 @@ def _cells(by_entry: dict[str, list[Result]]) -> dict[str, Cell]:
     return {
         entry: Cell(
             mean=float(means[index]),
-            spread=float(scores[index].std(ddof=1)) if scores.shape[1] > 1 else None,
+            spread=float(scores[index].std(ddof=1)) if len(scores[index]) > 1 else None,
             rank=float(ranks[index]),
             p_value=p_values.get(index),
         )

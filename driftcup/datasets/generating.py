@@ -9,11 +9,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from driftcup_ingestion.data.writer import DEFAULT_TIME_BUDGET, Description, write_dataset
 from driftcup_ingestion.errors import UsageError
 
+from ..arguments import as_path
+from ..files import staged
 from ..kit import PathLike
+from .naming import dataset_folder
 from .streams import STREAMS, Stream
-from .writing import DEFAULT_TIME_BUDGET, Description, dataset_folder, staged, write_dataset
 
 DRIFTS = ("abrupt", "gradual", "recurring", "none")
 MAX_ROWS = 20_000_000
@@ -52,6 +55,12 @@ def generate(
         The share of labels to flip. Default: 0.1 for SEA, 0.05 for the hyperplane, otherwise 0.
     force
         Replace a dataset of this name.
+
+    Examples
+    --------
+    >>> folder = driftcup.generate("sea", "data", rows=900, batches=3, drift_at=[450])
+    >>> [len(y) for _, y in driftcup.load(folder)]
+    [300, 300, 300]
     """
     if kind not in STREAMS:
         raise UsageError(f"unknown stream {kind!r}; use one of {', '.join(STREAMS)}")
@@ -67,7 +76,7 @@ def generate(
         raise UsageError(f"--drift-at must be rows from 1 to {rows - 1}")
     if not 0 <= noise <= 0.5 or seed < 0:
         raise UsageError("--noise must be from 0 to 0.5, and --seed 0 or more")
-    folder = dataset_folder(Path(out), name, force)
+    folder = dataset_folder(as_path(out, "out"), name, force)
 
     rng = np.random.default_rng(seed)
     points = [] if drift == "none" else points
@@ -82,7 +91,7 @@ def generate(
     with staged(folder) as partial:
         write_dataset(partial, description, (([table.take(cut)], labels[cut]) for cut in cuts))
         text = json.dumps({**truth, "width": width, "points": [_place(p, cuts) for p in points]})
-        (partial / f"{name}_drift.json").write_text(text + "\n")
+        (partial / f"{name}_drift.json").write_bytes(text.encode() + b"\n")
     return folder
 
 

@@ -10,23 +10,26 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import psutil
 import yaml
 
-from driftcup_ingestion.data.dataset import INFO_SUFFIX, Dataset, find_datasets
+from driftcup_ingestion.data.dataset import Dataset, find_datasets
+from driftcup_ingestion.data.header import INFO_SUFFIX
 from driftcup_ingestion.data.reader import BatchReader
-from driftcup_ingestion.environments.building import cache_folder, uv
-from driftcup_ingestion.errors import DataError, SubmissionError, UsageError
+from driftcup_ingestion.environments.vendor import vendored_packages
+from driftcup_ingestion.errors import DataError, UsageError
 from driftcup_ingestion.vault import FORMAT_VERSION, MANIFEST
 
 from .. import kit
+from ..arguments import as_path
 from ..checks.bundle_rules import check_bundle
+from ..console import progress_printer
+from ..datasets.folders import open_datasets
 from ..datasets.generating import generate
-from ..datasets.writing import refuse_overwrite, staged
+from ..files import refuse_overwrite, staged
 from ..kit import PathLike
-from ..running import open_datasets, speaker
-from .competition import DEFAULTS, Competition, Phase
+from .competition import DEFAULTS, Competition, Phase, read_competition
 from .packing import zip_folder
+from .pages import render_pages
 from .platforms import PARTS, PLATFORMS, STARTING_KIT, Platform, score_columns
 from .starting import PROGRAMS, copy_program, copy_tree, write_kit
 
@@ -52,17 +55,24 @@ def bundle(
     settings
         A file with the title, dates and pages. Default: ``NAME.settings.yaml`` beside `out`,
         which is written with the default values if it is not there.
+
+    Examples
+    --------
+    >>> driftcup.bundle("sample_data/stagger", "cup.zip").name
+    The title, dates and pages are set in cup.settings.yaml
+    'cup.zip'
     """
-    echo, out = speaker(quiet), Path(out)
+    echo, out = progress_printer(quiet), as_path(out, "out")
     if platform not in PLATFORMS:
         raise UsageError(f"unknown platform {platform!r}; use one of {', '.join(PLATFORMS)}")
     if out.is_dir():
         raise UsageError(f"{out} is a folder; give --out a file name such as competition.zip")
     refuse_overwrite(out, force)
     path = Path(settings or out.with_suffix(".settings.yaml"))
-    competition = Competition(path if settings or path.exists() else DEFAULTS)
-    phases = competition.phases(_open(data), _open(final_data) if final_data else [])
-    if final_data and _labels(phases[0].datasets) & _labels(phases[1].datasets):
+    competition = read_competition(path if settings or path.exists() else DEFAULTS)
+    final = [] if final_data is None or str(final_data) == "" else _open(final_data)
+    phases = competition.phases(_open(data), final)
+    if final and _labels(phases[0].datasets) & _labels(phases[1].datasets):
         echo("Warning: the final phase has batches that the feedback phase reveals")
 
     with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
@@ -101,9 +111,9 @@ def _write_description(
     root: Path, competition: Competition, phases: Sequence[Phase], platform: Platform
 ) -> None:
     (root / "pages").mkdir(parents=True)
-    for page, text in competition.pages(phases[0].datasets).items():
+    for page, text in render_pages(competition, phases[0].datasets).items():
         (root / "pages" / (page + platform.page_suffix)).write_bytes(platform.render(text).encode())
-    logo, content = competition.logo()
+    logo, content = competition.logo_file()
     (root / logo).write_bytes(content)
     definition = yaml.safe_dump(platform.define(competition, phases), sort_keys=False)
     (root / "competition.yaml").write_text(definition)
@@ -117,14 +127,14 @@ def _write_phase(
     """Write a phase's four parts as folders of `work`."""
     for name in PROGRAMS:
         copy_program(name, work / name)
-    copy_tree(_psutil_for_workers(), work / "ingestion_program" / "vendor")
+    copy_tree(vendored_packages(), work / "ingestion_program" / "vendor")
     limits = {
-        "--memory-limit": competition.number("memory_limit"),
-        "--cores": competition.number("cores"),
+        "--memory-limit": competition.memory_limit,
+        "--cores": competition.cores,
     }
     options = "".join(f" {option} {value}" for option, value in limits.items() if value)
     metadata = work / "ingestion_program" / "metadata"
-    metadata.write_text(metadata.read_text().replace("\n", f"{options}\n", 1))
+    metadata.write_bytes(metadata.read_text().replace("\n", f"{options}\n", 1).encode())
 
     vault, reference = work / platform.vault, work / "reference_data"
     for dataset in phase.datasets:
@@ -152,7 +162,7 @@ def _write_starting_kit(folder: Path, competition: Competition, phases: Sequence
     for dataset in find_datasets(samples):
         if _labels([dataset]) & hidden:  # the competition is on the sample data itself
             shutil.rmtree(dataset.folder)
-    practice = competition.path("practice_data")
+    practice = competition.practice_data
     for dataset in open_datasets(practice) if practice else ():
         if _labels([dataset]) & hidden:
             raise UsageError(f"practice_data: {dataset.name} has the competition's hidden labels")
@@ -170,20 +180,6 @@ def _labels(datasets: Iterable[Dataset]) -> set[bytes]:
         for y in labels
         if y is not None and y.std() * len(y) > 8
     }
-
-
-def _psutil_for_workers() -> Path:
-    """Return a folder with psutil for Linux on x86-64, which the stock ``py39`` image lacks."""
-    folder = cache_folder() / "vendor" / f"psutil-{psutil.__version__}"
-    if not folder.exists():
-        target = ["--python-platform", "x86_64-manylinux_2_28", "--python-version", "3.9"]
-        try:
-            with staged(folder) as partial:
-                package = f"psutil=={psutil.__version__}"
-                uv(["pip", "install", *target, "--no-build", "--target", str(partial), package])
-        except SubmissionError as failure:
-            raise UsageError(f"the bundle needs psutil from PyPI, once: {failure.detail}") from None
-    return folder
 
 
 def _copy(paths: Iterable[Path], folder: Path) -> None:

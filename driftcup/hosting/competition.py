@@ -1,23 +1,32 @@
-"""What an organiser decides about a competition: its settings file, its phases and its pages."""
+"""What an organiser decides about a competition: its settings file and its phases."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
-from string import Template
+from typing import Annotated, Any, Optional
 
 import yaml
 from dateutil.parser import isoparse
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    PrivateAttr,
+    ValidationError,
+    ValidationInfo,
+)
 
-from driftcup_ingestion.data.dataset import KINDS, Dataset
+from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.files import read_text
-from driftcup_scoring.metrics import METRICS
 
 from .. import kit
+from ..files import read_text
 
 DEFAULTS = kit.TEMPLATES / "settings.yaml"
 FORMAT_VERSION = 1
@@ -49,65 +58,81 @@ class Phase:
         return f"{self.name.lower()}_{part}.zip"
 
 
-class Competition:
-    """A settings file, read over the defaults. Every value is text until it is asked for."""
+def _beside_the_file(value: str, info: ValidationInfo) -> Path:
+    assert info.context
+    path: Path = info.context["file"].parent / Path(value).expanduser()
+    if not path.exists():
+        raise ValueError(f"names {path}, which does not exist")
+    return path
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._values = _read(DEFAULTS)
-        for key, value in _read(path).items():
-            if key not in self._values:
-                raise self._fault(key, f"is not a setting; use one of {', '.join(self._values)}")
-            if not isinstance(value, str):
-                raise self._fault(key, "must be one value; put it in quotes")
-            self._values[key] = value.strip() or self._values[key]
-        if (self.number("format_version") or 1) > FORMAT_VERSION:
-            raise self._fault("format_version", "is that of a newer driftcup; upgrade to open it")
-        if len(self.text("title")) > 100:
-            raise self._fault("title", "is over CodaLab's limit of 100 characters; shorten it")
 
-    def text(self, key: str) -> str:
-        """Return a setting as it was written."""
-        return self._values[key]
+def _moment(value: str) -> datetime:
+    try:
+        moment = isoparse(value)  # pydantic's own reading takes 20270301 for a Unix time
+    except ValueError:
+        raise ValueError("must be a date such as 2027-03-01 or 2027-03-01 18:00") from None
+    return moment.replace(tzinfo=moment.tzinfo or timezone.utc).astimezone(timezone.utc)
 
-    def number(self, key: str) -> int | None:
-        """Return a setting that is a whole number, or None if it is empty."""
-        value = self._values[key]
-        if value and not (value.isdecimal() and int(value) > 0):
-            raise self._fault(key, f"must be a whole number above 0, not {value!r}")
-        return int(value) if value else None
 
-    def flag(self, key: str) -> bool:
-        """Return a setting that is true or false."""
-        value = self._values[key].lower()
-        if value not in ("true", "yes", "false", "no"):
-            raise self._fault(key, f"must be true or false, not {value!r}")
-        return value in ("true", "yes")
+def _is_image(path: Path) -> Path:
+    if not path.read_bytes().startswith(tuple(IMAGE_SIGNATURES)):
+        raise ValueError("must be a PNG or JPEG image")
+    return path
 
-    def path(self, key: str) -> Path | None:
-        """Return a setting that names a file or folder, or None if it is empty."""
-        path = self._path.parent / Path(self._values[key]).expanduser()
-        if self._values[key] and not path.exists():
-            raise self._fault(key, f"names {path}, which does not exist")
-        return path if self._values[key] else None
 
-    def logo(self) -> tuple[str, bytes]:
+def _has_text(path: Path) -> Path:
+    if not read_text(path).strip():
+        raise ValueError("names an empty file, which the platforms refuse")
+    return path
+
+
+Nearby = Annotated[Path, BeforeValidator(_beside_the_file)]
+Moment = Annotated[datetime, BeforeValidator(_moment)]
+Page = Annotated[Nearby, AfterValidator(_has_text)]
+
+
+class Competition(BaseModel):
+    """The settings file. Its template holds the defaults, and says what each key means."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    format_version: int = Field(gt=0, le=FORMAT_VERSION)
+    title: str = Field(max_length=100)  # CodaLab's limit
+    description: str
+    contact_email: str = ""
+    logo: Annotated[Nearby, AfterValidator(_is_image)] = kit.TEMPLATES / "logo.png"
+    start: Optional[Moment] = None
+    final_start: Optional[Moment] = None
+    end: Optional[Moment] = None
+    overview: Optional[Page] = None
+    evaluation: Optional[Page] = None
+    data: Optional[Page] = None
+    terms: Optional[Page] = None
+    max_submissions: PositiveInt
+    max_submissions_per_day: PositiveInt
+    memory_limit: Optional[PositiveInt] = None
+    cores: Optional[PositiveInt] = None
+    practice_data: Optional[Nearby] = None
+    docker_image: str
+    queue: str = ""
+    mean_rank: bool
+    _file: Path = PrivateAttr(DEFAULTS)
+
+    def logo_file(self) -> tuple[str, bytes]:
         """Return the logo's file name and content."""
-        content = (self.path("logo") or kit.TEMPLATES / "logo.png").read_bytes()
-        for signature, suffix in IMAGE_SIGNATURES.items():
-            if content.startswith(signature):
-                return f"logo{suffix}", content
-        raise self._fault("logo", "must be a PNG or JPEG image")
+        content = self.logo.read_bytes()
+        suffix = next(end for start, end in IMAGE_SIGNATURES.items() if content.startswith(start))
+        return f"logo{suffix}", content
 
     def phases(self, feedback: Sequence[Dataset], final: Sequence[Dataset]) -> list[Phase]:
         """Return the feedback phase, and the final one if it has datasets."""
         today = datetime.now(timezone.utc).replace(hour=0, minute=0, second=0, microsecond=0)
-        start, end = self._moment("start") or today, self._moment("end")
-        switch = self._moment("final_start") or start + timedelta(days=60)
+        start, end = self.start or today, self.end
+        switch = self.final_start or start + timedelta(days=60)
         if final and switch <= start + timedelta(minutes=1):
-            raise self._fault("final_start", "must come after start")
+            raise UsageError(f"{self._file}: final_start must come after start")
         if end and end <= (switch if final else start):
-            raise self._fault("end", f"must come after {'final_start' if final else 'start'}")
+            raise UsageError(f"{self._file}: end must come after {'final_' * bool(final)}start")
         if not final:
             return [Phase("Feedback", start, end, feedback)]
         return [
@@ -115,61 +140,40 @@ class Competition:
             Phase("Final", switch, end, final),
         ]
 
-    def pages(self, datasets: Sequence[Dataset]) -> dict[str, str]:
-        """Return each page's Markdown. The default ones describe the feedback datasets."""
-        facts = {
-            "title": _literal(self.text("title")),
-            "image": _literal(self.text("docker_image")),
-            "datasets": _dataset_table(datasets),
-        }
-        pages = {}
-        for page in PAGES:
-            own = self.path(page)
-            default = Template(read_text(kit.TEMPLATES / f"{page}.md")).substitute(facts)
-            pages[page] = read_text(own) if own else default
-            if not pages[page].strip():
-                raise self._fault(page, "names an empty file, which the platforms refuse")
-        return pages
 
-    def _moment(self, key: str) -> datetime | None:
-        if not self._values[key]:
-            return None
-        try:
-            moment = isoparse(self._values[key])
-        except ValueError:
-            raise self._fault(
-                key, "must be a date such as 2027-03-01 or 2027-03-01 18:00"
-            ) from None
-        return moment.replace(tzinfo=moment.tzinfo or timezone.utc).astimezone(timezone.utc)
+def read_competition(path: Path) -> Competition:
+    """Read a settings file over the defaults, and name every value that is wrong."""
+    try:
+        values = {**_read(DEFAULTS), **_read(path)}
+        competition = Competition.model_validate(values, context={"file": path})
+    except ValidationError as error:
+        faults = (f"{path}: {fault['loc'][0]} {_in_words(fault)}" for fault in error.errors())
+        raise UsageError("\n".join(faults)) from None
+    competition._file = path
+    return competition
 
-    def _fault(self, key: str, problem: str) -> UsageError:
-        return UsageError(f"{self._path}: {key} {problem}")
+
+def _in_words(fault: Mapping[str, Any]) -> str:
+    return {
+        "extra_forbidden": f"is not a setting; use one of {', '.join(Competition.model_fields)}",
+        "less_than_equal": "is that of a newer driftcup; upgrade to open it",
+        "value_error": fault["msg"].removeprefix("Value error, "),
+    }.get(
+        fault["type"],
+        f"{fault['msg'].partition(' ')[2].partition(',')[0]}, not {fault['input']!r:.110}",
+    )
 
 
 def _read(path: Path) -> dict[str, str]:
+    """Return the values as text, since YAML would guess types. An empty one is left out."""
     try:
         values = yaml.load(read_text(path), yaml.BaseLoader) or {}
     except yaml.YAMLError as error:
         raise UsageError(f"{path}: {error}\nPut quotes around a value that holds ':'") from None
     if not isinstance(values, dict):
         raise UsageError(f"{path}: expected lines of key: value")
-    return values
-
-
-def _literal(text: str) -> str:
-    """Keep a user's text from being read as Markdown or HTML."""
-    return re.sub(r"[\\`*_\[\]<>&|#!~\n]", lambda match: f"&#{ord(match[0])};", text)
-
-
-def _dataset_table(datasets: Sequence[Dataset]) -> str:
-    lines = [
-        "| Dataset | Columns | Classes | Test batches | Metric | Budget (s) |",
-        "|---" * 6 + "|",
-    ]
-    for dataset in datasets:
-        counts = {kind: dataset.feature_types.count(kind) for kind in KINDS}
-        columns = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
-        cells = [_literal(dataset.name), columns, dataset.n_classes, len(dataset.test)]
-        cells += [METRICS[dataset.metric].title, f"{dataset.time_budget:g}"]
-        lines.append(f"| {' | '.join(map(str, cells))} |")
-    return "\n".join(lines)
+    for key, value in values.items():
+        if not isinstance(value, str):
+            raise UsageError(f"{path}: {key} must be one value; put it in quotes")
+    known = Competition.model_fields
+    return {key: text.strip() for key, text in values.items() if text.strip() or key not in known}

@@ -10,7 +10,8 @@ from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.submission import locate, unpack
 from driftcup_ingestion.vault import refuse_own_command
 
-from ..datasets.writing import staged
+from ..arguments import as_path
+from ..files import staged
 from ..kit import PathLike
 
 METADATA = "description: A driftcup submission.\n"
@@ -28,8 +29,13 @@ def pack(submission: PathLike, out: PathLike | None = None, *, force: bool = Fal
         Default: the submission's name with ``.zip``, in the working folder.
     force
         Replace a file that `pack` did not write. Its own zips are replaced without asking.
+
+    Examples
+    --------
+    >>> driftcup.pack("baselines/static").name
+    'static.zip'
     """
-    source = locate(Path(submission))
+    source = locate(as_path(submission, "submission", "a platform takes a folder with a model.py"))
     target = Path(out or f"{source.name.removesuffix('.zip')}.zip")
     if target.is_dir() or (target.exists() and not force and not _is_ours(target)):
         raise UsageError(f"{target} already exists; choose another --out, or pass --force")

@@ -48,17 +48,17 @@ def _codabench(competition: Competition, phases: Sequence[Phase]) -> Definition:
         {"key": key, "title": title, "sorting": "desc", "precision": 4}
         for key, title in scores.items()
     ]
-    if competition.flag("mean_rank"):
+    if competition.mean_rank:
         ranked = {"computation": "avg_rank", "computation_indexes": list(range(1, len(scores) + 1))}
         columns.insert(0, {"key": "mean_rank", "title": "Mean rank", "sorting": "asc", **ranked})
     columns.append({"key": "Duration", "title": "Duration (s)", "sorting": "asc", "precision": 1})
-    optional = {key: competition.text(key) for key in ("contact_email", "queue")}
+    optional = {key: getattr(competition, key) for key in ("contact_email", "queue")}
     return {
         "version": 2,
-        "title": competition.text("title"),
-        "description": competition.text("description"),
-        "image": competition.logo()[0],
-        "docker_image": competition.text("docker_image"),
+        "title": competition.title,
+        "description": competition.description,
+        "image": competition.logo_file()[0],
+        "docker_image": competition.docker_image,
         **{key: value for key, value in optional.items() if value},
         "enable_detailed_results": True,
         "make_programs_available": False,
@@ -118,10 +118,10 @@ def _codalab(competition: Competition, phases: Sequence[Phase]) -> Definition:
         "Duration": {"label": "Duration (s)", "sort": "asc", "numeric_format": 1},
     }
     return {
-        "title": competition.text("title"),
-        "description": competition.text("description"),
-        "image": competition.logo()[0],
-        "competition_docker_image": competition.text("docker_image"),
+        "title": competition.title,
+        "description": competition.description,
+        "image": competition.logo_file()[0],
+        "competition_docker_image": competition.docker_image,
         "has_registration": True,
         "enable_detailed_results": True,
         "force_submission_to_leaderboard": True,
@@ -161,7 +161,7 @@ def _phase_options(competition: Competition, phase: Phase, final: bool) -> Defin
     return {
         "description": "Submit code and see its scores.",
         "execution_time_limit": phase.time_limit,
-        **{key: competition.number(key) for key in limits},
+        **{key: getattr(competition, key) for key in limits},
         "starting_kit": STARTING_KIT,
     }
 

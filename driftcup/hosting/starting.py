@@ -11,7 +11,8 @@ from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.submission import CLUTTER
 
 from .. import kit
-from ..datasets.writing import staged
+from ..arguments import as_path
+from ..files import staged
 from ..kit import PathLike
 from .packing import METADATA
 
@@ -19,8 +20,14 @@ PROGRAMS = {"ingestion_program": driftcup_ingestion, "scoring_program": driftcup
 
 
 def init(directory: PathLike) -> Path:
-    """Write a starting kit into a folder, which may exist but must hold none of the kit's names."""
-    folder = Path(directory)
+    """Write a starting kit into a folder, which may exist but must hold none of the kit's names.
+
+    Examples
+    --------
+    >>> (driftcup.init("my_kit") / "my_submission" / "model.py").exists()
+    True
+    """
+    folder = as_path(directory, "directory")
     with staged(folder / "README.md") as readme:
         partial = readme.with_name("kit")
         write_kit(partial)

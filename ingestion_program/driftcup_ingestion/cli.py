@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import io
-import signal
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from .errors import UsageError
 from .ingest import ingest
 from .isolation.confinement import landlock_abi
 from .settings import add_options, settings_from
+from .stopping import StopSignals
 from .vault import find_vault
 
 PROGRAM = Path(__file__).resolve().parents[1]
@@ -41,16 +41,7 @@ def guarded(command: Callable[[], int]) -> int:
     """Run a command, turning a user's mistake or a request to stop into a line and an exit code."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # users' text may not fit the terminal
-    received: list[int] = []
-
-    def interrupt(number: int, _frame: object) -> None:
-        received.append(number)
-        if len(received) == 1:  # a second signal must not cut the clearing up short
-            raise KeyboardInterrupt
-
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup
-            signal.signal(number, interrupt)
+    signals = StopSignals()
     try:
         return command()
     except (UsageError, OSError) as error:
@@ -58,7 +49,7 @@ def guarded(command: Callable[[], int]) -> int:
         return 2
     except KeyboardInterrupt:
         print("Interrupted. Finished work is kept.", file=sys.stderr)
-        return 128 + (received[0] if received else signal.SIGINT)
+        return signals.exit_code()
 
 
 def _run(arguments: argparse.Namespace) -> int:

@@ -1,30 +1,26 @@
-"""A whole run: one submission on every dataset."""
+"""A whole run: one submission, in the sandbox, on every dataset."""
 
 from __future__ import annotations
 
-import platform
 import sys
 import tempfile
 import time
 from collections.abc import Collection, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
 from pathlib import Path
 
-import psutil
-
-from . import __version__, progress
 from .data.dataset import Dataset
 from .data.reader import BatchReader
-from .environments.building import Echo, build_environment, read_declaration
+from .environments.building import build_environment, read_declaration
 from .environments.interpreter import Interpreter, probe
-from .errors import DataError, SubmissionError, UsageError
+from .errors import SubmissionError, UsageError
 from .isolation import confinement
 from .isolation.cores import claim_cores
-from .isolation.sandbox import Launch, Sandbox
-from .isolation.watchdog import MEGABYTE, Limits
-from .protocol import Referee
-from .record import BatchRecord, DatasetRecord, Output, RunRecord
+from .isolation.sandbox import Launch, Sandbox, require_sandbox
+from .isolation.watchdog import Limits
+from .output import Output
+from .progress import Echo, Judge, Progress, say
+from .record import DatasetRecord, Isolation, RunRecord, Versions, blank_record
+from .recorded_run import RecordedRun
 from .settings import Settings
 from .submission import locate, unpack
 from .vault import Vault, refuse_own_command
@@ -42,10 +38,11 @@ def ingest(
     datasets: Sequence[Dataset],
     out: Path,
     settings: Settings,
-    echo: Echo = progress.say,
+    echo: Echo = say,
     hidden: Collection[Path] = (),
     vault: Vault | None = None,
     outdated: Collection[Path] = (),
+    judge: Judge | None = None,
 ) -> RunRecord:
     """Run a submission on each dataset, and write its predictions and ``run.json`` to `out`.
 
@@ -62,6 +59,8 @@ def ingest(
         limit holds.
     outdated
         Files to delete along with the earlier predictions, such as their scores.
+    judge
+        Scores each batch for its progress line.
 
     Raises
     ------
@@ -69,47 +68,45 @@ def ingest(
         If the data or the settings cannot be used.
     """
     started = time.time()
+    require_sandbox()
     submission = locate(submission)
     abi = confinement.landlock_abi()
     if settings.require_isolation and not abi:
         raise UsageError(f"--require-isolation: {UNCONFINED}")
-    entries = [_blank_record(dataset, settings) for dataset in datasets]
+    entries = [blank_record(dataset, len(dataset.test), settings) for dataset in datasets]
     reader = BatchReader(datasets)
     secret = {path.resolve() for path in (out, *hidden)}.union(*(d.folders() for d in datasets))
+    python: Interpreter | SubmissionError
     try:
         python = choose_interpreter(submission, settings, secret, echo, hosted=vault is not None)
-        launch: Launch | SubmissionError = Launch(
-            submission, python, secret, settings.allow_read, settings.seed
-        )
     except SubmissionError as failure:
-        launch = failure
-    for path in outdated:
-        path.unlink(missing_ok=True)
-    output = Output(out, vault.key if vault else None)
+        python = failure
+    output = Output(out, vault.key if vault else None, outdated)
     if not abi:
         echo("Warning: not isolated: " + ("this worker has no Landlock" if vault else UNCONFINED))
         confinement.shield_memory()
+    ends = started + vault.time_limit - SHUTDOWN_SECONDS if vault else float("inf")
+
+    def launch(entry: DatasetRecord) -> Sandbox:
+        if isinstance(python, SubmissionError):
+            raise python
+        entry.time_budget = max(0.0, min(entry.time_budget, ends - time.time()))
+        return Sandbox(
+            Launch(submission, python, secret, settings.allow_read, settings.seed),
+            Limits(entry.time_budget, record.memory_limit, cpus, ends),
+            output.log_path(entry.name),
+        )
 
     with claim_cores(settings.cores) as cpus:
         if settings.cores and len(cpus) < settings.cores:
             echo(f"Warning: --cores {settings.cores} asked for, but only {len(cpus)} can be used")
-        record = RunRecord(
-            submission=submission.name,
-            started=started,
-            seed=settings.seed,
-            params=settings.params,
-            cores=len(cpus),
-            memory_limit=settings.memory_limit or _default_memory_limit(),
-            isolation={"enforced": abi > 0, "landlock_abi": abi, "why": "" if abi else UNCONFINED},
-            versions={
-                "driftcup": __version__,
-                "python": platform.python_version(),
-                "submission": launch.interpreter.versions if isinstance(launch, Launch) else {},
-            },
-            datasets=entries,
-        )
-        ends = started + vault.time_limit - SHUTDOWN_SECONDS if vault else float("inf")
-        _Run(launch, reader, output, record, cpus, ends, echo, vault is not None).play(datasets)
+        isolation = Isolation(abi > 0, abi, "" if abi else UNCONFINED)
+        record = RunRecord.begin(submission.name, settings, entries, isolation, len(cpus))
+        record.started = started
+        if isinstance(python, Interpreter):
+            record.versions = Versions(python.versions)
+        progress = Progress(echo, judge, hosted=vault is not None)
+        RecordedRun(launch, record, output, progress).play(map(reader.take, datasets))
     return record
 
 
@@ -137,76 +134,3 @@ def choose_interpreter(
                 "code unconfined; pass --python with an environment that you trust"
             )
         return probe(str(build_environment(declaration, echo)))
-
-
-@dataclass
-class _Run:
-    """The state that all datasets of a run share."""
-
-    launch: Launch | SubmissionError
-    reader: BatchReader
-    output: Output
-    record: RunRecord
-    cpus: set[int]
-    ends: float
-    echo: Echo
-    hosted: bool
-
-    def play(self, datasets: Sequence[Dataset]) -> None:
-        record = self.record
-        try:
-            for dataset, entry in zip(datasets, record.datasets):
-                self.output.save_record(record)
-                self._play_one(dataset, entry)
-            record.status = "ok" if all(e.status == "ok" for e in record.datasets) else "failed"
-        finally:
-            if record.status == "running":
-                record.status = "interrupted"
-            self.output.save_record(record)
-
-    def _play_one(self, dataset: Dataset, entry: DatasetRecord) -> None:
-        referee = Referee(dataset, self.reader.take(dataset), self.output, entry)
-        log_path = self.output.log_path(dataset.name)
-        entry.status = "running"
-        try:
-            if isinstance(self.launch, SubmissionError):
-                raise self.launch
-            entry.time_budget = max(0.0, min(entry.time_budget, self.ends - time.time()))
-            limits = Limits(entry.time_budget, self.record.memory_limit, self.cpus, self.ends)
-            with closing(Sandbox(self.launch, limits, log_path)) as sandbox:
-                for _ in referee.play(sandbox, self.record):
-                    self.output.save_record(self.record)
-                    self.echo(progress.step(entry, referee.batch, self.hosted))
-            entry.status = "ok"
-        except SubmissionError as failure:
-            _record_failure(entry, referee, failure)
-            self.echo(progress.failure(entry, log_path, self.hosted))
-        except DataError as error:
-            _record_failure(entry, referee, SubmissionError("data_error", "bad data", str(error)))
-            raise
-        except KeyboardInterrupt:
-            _record_failure(entry, referee, SubmissionError("interrupted", "the run was stopped"))
-            raise
-
-
-def _record_failure(entry: DatasetRecord, referee: Referee, failure: SubmissionError) -> None:
-    place = f"batch {referee.batch}" if referee.batch else "training"
-    entry.status, entry.detail, entry.traceback = failure.status, failure.detail, failure.traceback
-    entry.failed_batch = referee.batch
-    entry.cause = f"{place}, {referee.call}: {failure.cause}"
-    for index, batch in enumerate(entry.batches):
-        if batch.status != "ok":
-            status = failure.status if batch.batch == referee.batch else "not_run"
-            entry.batches[index] = replace(batch, status=status, cause=entry.cause)
-
-
-def _blank_record(dataset: Dataset, settings: Settings) -> DatasetRecord:
-    budget = settings.time_budget or dataset.time_budget
-    if not budget:
-        raise DataError(f"{dataset.name}_public.info has no time_budget; add it or --time-budget")
-    batches = [BatchRecord(number) for number in range(1, len(dataset.test) + 1)]
-    return DatasetRecord(dataset.name, dataset.metric, budget, batches)
-
-
-def _default_memory_limit() -> int:
-    return int(0.8 * psutil.virtual_memory().total / MEGABYTE)

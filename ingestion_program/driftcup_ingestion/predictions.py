@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,19 +9,11 @@ import numpy as np
 from .errors import SubmissionError
 
 
-def validate(shape: Any, payload: list[bytearray], rows: int, n_classes: int) -> np.ndarray:
-    """Return a child's reply as ``(rows,)`` or ``(rows, n_classes)`` finite numbers."""
-    allowed = ([rows], [rows, 1], [rows, n_classes])
-    if shape not in allowed or [len(part) for part in payload] != [8 * math.prod(shape)]:
-        single = "scores for class 1" if n_classes == 2 else "class indexes"
-        known = isinstance(shape, list) and all(isinstance(size, int) for size in shape)
-        raise SubmissionError(
-            "bad_prediction",
-            f"predictions have the wrong shape; return ({rows},) {single} "
-            f"or ({rows}, {n_classes}) probabilities",
-            f"got {tuple(shape)!r:.60}" if known else "",
-        )
-    values = np.frombuffer(payload[0], np.float64).reshape(rows, -1)
+def validate(values: np.ndarray, rows: int, n_classes: int) -> np.ndarray:
+    """Return a model's answer as ``(rows,)`` or ``(rows, n_classes)`` finite numbers."""
+    if values.shape not in ((rows,), (rows, 1), (rows, n_classes)):
+        raise wrong_shape(list(values.shape), rows, n_classes)
+    values = values.reshape(rows, -1)
     _refuse(np.isnan(values), "NaN; return finite numbers")
     _refuse(np.isinf(values), "infinite; return finite numbers")
     if values.shape[1] > 1:
@@ -34,6 +25,18 @@ def validate(shape: Any, payload: list[bytearray], rows: int, n_classes: int) ->
         f"not class indexes; return 0 to {n_classes - 1}, or ({rows}, {n_classes}) probabilities",
     )
     return values[:, 0].astype(np.int64)
+
+
+def wrong_shape(shape: Any, rows: int, n_classes: int) -> SubmissionError:
+    """Explain what was expected in place of an answer of this shape."""
+    single = "scores for class 1" if n_classes == 2 else "class indexes"
+    known = isinstance(shape, list) and all(isinstance(size, int) for size in shape)
+    return SubmissionError(
+        "bad_prediction",
+        f"predictions have the wrong shape; return ({rows},) {single} "
+        f"or ({rows}, {n_classes}) probabilities",
+        f"got {tuple(shape)!r:.60}" if known else "",
+    )
 
 
 def as_text(values: np.ndarray) -> bytes:

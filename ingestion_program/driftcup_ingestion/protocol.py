@@ -1,119 +1,157 @@
-"""The protocol on one dataset: fit, then predict, reveal and update, batch after batch."""
+"""The protocol on one dataset: fit, then predict, reveal and update, batch after batch.
+
+This is the only copy of the loop. It knows nothing of processes or files: ``driftcup run`` gives it
+a sandbox and a folder, and ``driftcup.evaluate`` an object and a list.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Protocol
+
+import numpy as np
 
 from . import predictions
-from .child import wire
-from .data.dataset import Batch, Dataset
-from .data.parser import Table
-from .isolation.log import printable
-from .isolation.sandbox import Sandbox
-from .record import BatchRecord, DatasetRecord, Event, Output, RunRecord
+from .data.parser import ParsedBatch
+from .data.reader import BatchSource
+from .errors import SubmissionError
+from .failures import printable
+from .record import BatchRecord, DatasetRecord, Event, RunRecord
 
 MAX_EVENTS = 1000
+Message = dict[str, Any]
+
+
+class Player(Protocol):
+    """A model, wherever it runs."""
+
+    def start(self, briefing: Message, on_event: Callable[[Message], None]) -> None:
+        """Make the model. Whatever it reports from now on goes to `on_event`."""
+
+    def train(self, features: ParsedBatch, labels: np.ndarray, last: bool) -> None:
+        """Take a training batch."""
+
+    def predict(self, features: ParsedBatch) -> np.ndarray:
+        """Return the model's answer as float64, in whatever shape it has."""
+
+    def update(self, labels: np.ndarray) -> None:
+        """Take the labels of the batch just predicted."""
+
+
+class Clock(Protocol):
+    """What a player has used."""
+
+    def seconds_used(self) -> float:
+        """Return the time charged so far."""
+
+    def take_peak_mb(self) -> float:
+        """Return the highest memory use since this was last asked."""
+
+
+class Sink(Protocol):
+    """Where results go."""
+
+    def answered(self, batch: BatchRecord, values: np.ndarray) -> None:
+        """Keep a batch's valid predictions. Its labels are revealed only after this returns."""
+
+    def finished(self, batch: int) -> None:
+        """Note that a test batch, or training if `batch` is 0, is over."""
 
 
 class Referee:
-    """Takes one child through one dataset and keeps its record.
+    """Takes one player through one dataset, and fills in its `record`."""
 
-    Attributes
-    ----------
-    batch
-        The test batch in play, or 0 during training.
-    call
-        The model's method in play.
-    """
+    def __init__(self, source: BatchSource, record: DatasetRecord, run: RunRecord) -> None:
+        self._source, self._record, self._run = source, record, run
+        self._batch, self._call = 0, "start-up"
 
-    def __init__(
-        self, dataset: Dataset, tables: Iterator[Table], output: Output, record: DatasetRecord
-    ) -> None:
-        self.batch, self.call = 0, "start-up"
-        self._dataset, self._tables, self._output, self._record = dataset, tables, output, record
+    @property
+    def place(self) -> str:
+        """The batch and the call in play."""
+        return f"{f'batch {self._batch}' if self._batch else 'training'}, {self._call}"
 
-    def play(self, sandbox: Sandbox, run: RunRecord) -> Iterator[None]:
-        """Run the protocol, yielding after training and after each test batch."""
-        self._sandbox = sandbox
-        dataset = self._dataset
-        self._ask(self._introduction(run))
-        self.call = "fit"
-        for batch in dataset.train:
-            self._train(batch)
-        yield
-        for batch, record in zip(dataset.test, self._record.batches):
-            self.batch, self.call = record.batch, "predict"
-            self._predict(record)
-            if batch is not dataset.test[-1]:
-                self._output.save_record(run)  # the batch counts, whatever happens in update
-                self.call = "update"
-                self._ask({"call": "update"}, [batch.labels])
-            yield
+    def play(self, player: Player, clock: Clock, sink: Sink) -> None:
+        """Run the protocol. Whatever the player raises ends it, and reaches the caller."""
+        source, n_classes = self._source, self._source.header.n_classes
+        with self._charging(clock, "start-up"):
+            player.start(self._briefing(), self._note)
+        for number, labels in enumerate(source.train, 1):
+            assert labels is not None
+            with self._charging(clock, "fit"):
+                player.train(next(source.features), labels, number == len(source.train))
+        sink.finished(0)
+        for batch, labels in zip(self._record.batches, source.test):
+            self._batch = batch.batch
+            with self._charging(clock, "predict"):
+                answer = player.predict(self._next_features(batch))
+            values = predictions.validate(answer, batch.rows, n_classes)
+            batch.status = "ok"  # whatever happens in update
+            sink.answered(batch, values)
+            if batch.batch < len(source.test):
+                assert labels is not None
+                with self._charging(clock, "update"):
+                    player.update(labels)
+            sink.finished(batch.batch)
+        self._record.status = "ok"
 
-    def _introduction(self, run: RunRecord) -> wire.Header:
-        dataset = self._dataset
+    def record_failure(self, failure: SubmissionError) -> None:
+        """Write down why the dataset ended early, on it and on each batch that was lost."""
+        record = self._record
+        record.status, record.cause = failure.status, f"{self.place}: {failure.cause}"
+        record.detail, record.traceback = failure.detail, failure.traceback
+        record.failed_batch = self._batch
+        for index, batch in enumerate(record.batches):
+            if batch.status != "ok":
+                status = failure.status if batch.batch == self._batch else "not_run"
+                record.batches[index] = replace(batch, status=status, cause=record.cause)
+
+    def _briefing(self) -> Message:
+        header, run = self._source.header, self._run
         return {
-            "call": "start",
-            "names": dataset.feature_names,
-            "escaped": dataset.escaped,
-            "raw": dataset.info,
+            "names": header.feature_names,
+            "escaped": header.escaped,
+            "raw": header.info,
             "run_started": run.started,
             "info": {
-                "name": dataset.name,
-                "task": dataset.task,
-                "metric": dataset.metric,
-                "n_classes": dataset.n_classes,
-                "feature_types": dataset.feature_types,
-                "n_test_batches": len(dataset.test),
+                "name": header.name,
+                "task": header.task,
+                "metric": header.metric,
+                "n_classes": header.n_classes,
+                "feature_types": list(header.feature_types),
+                "n_test_batches": len(self._source.test),
                 "time_budget": self._record.time_budget,
                 "memory_limit": run.memory_limit,
                 "cores": run.cores,
                 "seed": run.seed,
-                "params": run.params,
+                "params": dict(run.params),
             },
         }
 
-    def _train(self, batch: Batch) -> None:
-        table = next(self._tables)
-        last = batch is self._dataset.train[-1]
-        self._ask({"call": "train", "last": last}, [*table.buffers, batch.labels])
+    def _next_features(self, batch: BatchRecord) -> ParsedBatch:
+        features = next(self._source.features)
+        batch.rows = features.rows
+        return features
 
-    def _predict(self, record: BatchRecord) -> None:
-        table, n_classes = next(self._tables), self._dataset.n_classes
-        record.rows = table.rows
-        request = {"call": "predict", "max_bytes": 8 * table.rows * n_classes}
-        reply, payload = self._ask(request, table.buffers)
-        values = predictions.validate(reply.get("shape"), payload, table.rows, n_classes)
-        text = predictions.as_text(values)
-        record.sha256 = self._output.save_predictions(self._dataset.name, record.batch, text)
-        record.status = "ok"
-
-    def _ask(
-        self, request: wire.Header, buffers: Sequence[Any] = ()
-    ) -> tuple[wire.Header, list[bytearray]]:
+    @contextmanager
+    def _charging(self, clock: Clock, call: str) -> Iterator[None]:
+        """Book the time and memory of a call, however it ends."""
+        self._call, record = call, self._record
         try:
-            return self._sandbox.call(request, buffers, self._note)
+            yield
         finally:
-            self._account()
+            used, peak = round(clock.seconds_used(), 3), clock.take_peak_mb()
+            spent, record.seconds = round(used - record.seconds, 3), used
+            record.peak_memory_mb = max(record.peak_memory_mb, peak)
+            if self._batch:
+                record.batches[self._batch - 1].charge(call, spent, peak)
+            else:
+                record.fit_seconds, record.fit_memory_mb = used, record.peak_memory_mb
 
-    def _account(self) -> None:
-        """Book the time and memory of the call that has just ended."""
-        record, watchdog = self._record, self._sandbox.watchdog
-        used, peak = round(watchdog.seconds_used(), 3), watchdog.take_peak_mb()
-        spent, record.seconds = round(used - record.seconds, 3), used
-        record.peak_memory_mb = max(record.peak_memory_mb, peak)
-        if not self.batch:
-            record.fit_seconds, record.fit_memory_mb = used, record.peak_memory_mb
-            return
-        batch = record.batches[self.batch - 1]
-        setattr(batch, f"{self.call}_seconds", spent)
-        batch.seconds = round(batch.seconds + spent, 3)
-        batch.peak_memory_mb = max(batch.peak_memory_mb, peak)
-
-    def _note(self, event: wire.Header) -> None:
+    def _note(self, event: Message) -> None:
         if len(self._record.events) < MAX_EVENTS:
             row = event.get("row")
             kind, message = printable(event.get("kind"), 40), printable(event.get("message"), 300)
             row = row if isinstance(row, int) and 0 <= row < 2**53 else None
-            self._record.events.append(Event(self.batch, kind, message, row))
+            self._record.events.append(Event(self._batch, kind, message, row))

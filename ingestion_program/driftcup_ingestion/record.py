@@ -1,24 +1,27 @@
-"""The run record, ``run.json``, and the output folder that it describes."""
+"""The run record, ``run.json``."""
 
 from __future__ import annotations
 
-import hashlib
-import hmac
-import json
-import secrets
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+import platform
+import time
+from dataclasses import dataclass, field
 from typing import Any
 
-from .errors import UsageError
-from .files import write_atomically
+import psutil
+
+from . import __version__
+from .data.header import Header
+from .errors import DataError
+from .moved import old_names
+from .settings import Settings
 
 FORMAT_VERSION = 1
+__getattr__ = old_names(__name__)
 
 
 @dataclass
 class BatchRecord:
-    """One test batch. Its status is ``ok`` once its predictions are on disk."""
+    """One test batch. Its status is ``ok`` once it has valid predictions."""
 
     batch: int
     status: str = "not_run"
@@ -29,6 +32,12 @@ class BatchRecord:
     update_seconds: float = 0.0
     peak_memory_mb: float = 0.0
     sha256: str = ""
+
+    def charge(self, call: str, seconds: float, peak_mb: float) -> None:
+        """Add what a call of ``predict`` or ``update`` took."""
+        self.seconds = round(self.seconds + seconds, 3)
+        setattr(self, f"{call}_seconds", round(getattr(self, f"{call}_seconds") + seconds, 3))
+        self.peak_memory_mb = max(self.peak_memory_mb, peak_mb)
 
 
 @dataclass
@@ -61,6 +70,31 @@ class DatasetRecord:
     events: list[Event] = field(default_factory=list)
 
 
+class _Keyed(dict[str, Any]):
+    """A record that is also the dict of its fields, since released programs read it as one."""
+
+    def __post_init__(self) -> None:
+        self.update(vars(self))
+
+
+@dataclass(frozen=True, eq=False)
+class Isolation(_Keyed):
+    """Whether the submission was confined, and if not, why."""
+
+    enforced: bool
+    landlock_abi: int
+    why: str
+
+
+@dataclass(frozen=True, eq=False)
+class Versions(_Keyed):
+    """The versions of the harness, and of the submission's Python and packages."""
+
+    submission: dict[str, str]
+    driftcup: str = __version__
+    python: str = platform.python_version()
+
+
 @dataclass
 class RunRecord:
     """One run. Its status is ``running`` until it is ``ok``, ``failed`` or ``interrupted``."""
@@ -71,50 +105,40 @@ class RunRecord:
     params: dict[str, Any]
     cores: int
     memory_limit: int
-    isolation: dict[str, Any]
-    versions: dict[str, Any]
+    isolation: Isolation
+    versions: Versions
     datasets: list[DatasetRecord]
     status: str = "running"
+    debug: bool = False  # it ran with no sandbox and no limits
     format_version: int = FORMAT_VERSION
 
+    @classmethod
+    def begin(
+        cls,
+        submission: str,
+        settings: Settings,
+        datasets: list[DatasetRecord],
+        isolation: Isolation,
+        cores: int,
+    ) -> RunRecord:
+        """Return the record of a run that starts now."""
+        return cls(
+            submission=submission,
+            started=time.time(),
+            seed=settings.seed,
+            params=settings.params,
+            cores=cores,
+            memory_limit=settings.memory_limit or int(0.8 * psutil.virtual_memory().total / 2**20),
+            isolation=isolation,
+            versions=Versions({}),
+            datasets=datasets,
+        )
 
-class Output:
-    """The folder of one run's predictions, logs and record.
 
-    With a `key`, the record is also written signed, under a name that no file brought by the
-    submission can have guessed and so overwrite.
-    """
-
-    def __init__(self, folder: Path, key: bytes | None = None) -> None:
-        self.folder = folder
-        self._key = key
-        self._receipt = folder / f"receipt-{secrets.token_hex(16)}.json"
-        try:
-            (folder / "logs").mkdir(parents=True, exist_ok=True)
-            # The record goes last: while it stands, it vouches for no file that is left.
-            for pattern in ("*.predict", ".*.partial", "logs/*.log", "receipt-*.json", "run.json"):
-                for stale in folder.glob(pattern):
-                    if not stale.is_dir():
-                        stale.unlink()
-        except OSError as error:
-            raise UsageError(
-                f"cannot write to {folder} ({error.strerror}); choose another output folder"
-            ) from None
-
-    def log_path(self, dataset: str) -> Path:
-        """Return where the model's own output goes."""
-        return self.folder / "logs" / f"{dataset}.log"
-
-    def save_predictions(self, dataset: str, batch: int, text: bytes) -> str:
-        """Write a batch's predictions and return their SHA-256."""
-        write_atomically(self.folder / f"{dataset}_test{batch}.predict", text)
-        return hashlib.sha256(text).hexdigest()
-
-    def save_record(self, record: RunRecord) -> None:
-        """Write the record as it stands now."""
-        text = json.dumps(asdict(record), indent=1)
-        if self._key:
-            signature = hmac.new(self._key, text.encode(), "sha256").hexdigest()
-            receipt = {"format_version": FORMAT_VERSION, "record": text, "hmac": signature}
-            write_atomically(self._receipt, json.dumps(receipt).encode())
-        write_atomically(self.folder / "run.json", text.encode() + b"\n")
+def blank_record(header: Header, n_test_batches: int, settings: Settings) -> DatasetRecord:
+    """Return the record of a dataset that is yet to be played."""
+    budget = settings.time_budget or header.time_budget
+    if not budget:
+        raise DataError(f"{header.name}_public.info has no time_budget; add it or --time-budget")
+    batches = [BatchRecord(number) for number in range(1, n_test_batches + 1)]
+    return DatasetRecord(header.name, header.metric, budget, batches)

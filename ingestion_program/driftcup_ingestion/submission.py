@@ -64,7 +64,7 @@ def list_folder(folder: Path, hidden: Collection[Path] = ()) -> dict[PurePosixPa
             and not (here / name / "pyvenv.cfg").exists()
         )
         for path in (here / name for name in sorted(names + subfolders)):
-            name, real = PurePosixPath(path.relative_to(folder)), path.resolve()
+            name, real = PurePosixPath(path.relative_to(folder).as_posix()), path.resolve()
             if not real.is_relative_to(folder):
                 raise _invalid("a link leaves the submission's folder; copy its target in", name)
             is_data = real.parent in hidden and real.suffix in (".data", ".solution")

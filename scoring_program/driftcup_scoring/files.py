@@ -90,6 +90,11 @@ def parse_predictions(content: bytes, rows: int, n_classes: int, exact: bool) ->
         values = _matrix(content)
     except ValueError as error:
         raise PredictionError(f"the predictions cannot be read ({error})") from None
+    return class_scores(values, rows, n_classes, exact)
+
+
+def class_scores(values: np.ndarray, rows: int, n_classes: int, exact: bool) -> np.ndarray:
+    """Do as `parse_predictions` does, for a matrix."""
     if len(values) != rows:
         raise PredictionError(f"expected {rows} rows of predictions, found {len(values)}")
     finite = np.isfinite(values).all(axis=1)

@@ -41,14 +41,19 @@ def summary(scores: Scores) -> str:
     width = max(len(dataset.name) for dataset in scores.datasets)
     lines = []
     for dataset in scores.datasets:
-        count = sum(batch.score is not None for batch in dataset.batches)
-        lines.append(
-            f"{dataset.name:<{width}}  {dataset.score:7.4f}  {METRICS[dataset.metric].title}, "
-            f"mean of {count} batch{'' if count == 1 else 'es'}"
-        )
+        lines.append(headline(dataset, width))
         lines += [f"  {line}" for line in _failures(dataset)]
         lines += [f"  warning: {warning}" for warning in dataset.warnings]
     return "\n".join(lines)
+
+
+def headline(dataset: DatasetScore, width: int = 0) -> str:
+    """Return a dataset's name, padded to `width`, with its score and what that is the mean of."""
+    count = sum(batch.score is not None for batch in dataset.batches)
+    return (
+        f"{dataset.name:<{width}}  {dataset.score:7.4f}  {METRICS[dataset.metric].title}, "
+        f"mean of {count} batch{'' if count == 1 else 'es'}"
+    )
 
 
 def _failures(dataset: DatasetScore) -> list[str]:

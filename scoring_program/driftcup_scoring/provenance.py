@@ -9,9 +9,9 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from .files import PredictionError, ScoringError
+from .record import BatchRecord, DatasetRecord, RunRecord, read_run
 
 MANIFEST = "competition.json"
 FORMAT_VERSION = 1
@@ -22,7 +22,7 @@ UNSIGNED = (
 
 
 @dataclass(frozen=True)
-class Run:
+class PredictionFolder:
     """A folder of predictions, with ingestion's record of them if there is one.
 
     A `hosted` run belongs to a bundle: only a record signed with the bundle's key counts, and the
@@ -30,32 +30,32 @@ class Run:
     """
 
     folder: Path
-    record: dict[str, Any] | None
+    record: RunRecord | None
     hosted: bool
     columns: int = 0
 
-    def dataset(self, name: str) -> dict[str, Any]:
-        """Return the record's entry for a dataset; empty if it has none."""
-        entries = self.record["datasets"] if self.record else []
-        return next((entry for entry in entries if entry["name"] == name), {})
+    def dataset(self, name: str) -> DatasetRecord | None:
+        """Return the record's entry for a dataset, if it has one."""
+        entries = self.record.datasets if self.record else []
+        return next((entry for entry in entries if entry.name == name), None)
 
-    def batch(self, name: str, number: int) -> dict[str, Any]:
-        """Return the record's entry for a test batch; empty if it has none."""
-        batches = self.dataset(name).get("batches", [])
-        return batches[number - 1] if number <= len(batches) else {}
+    def batch(self, name: str, number: int) -> BatchRecord | None:
+        """Return the record's entry for a test batch, if it has one."""
+        entry = self.dataset(name)
+        return entry.batches[number - 1] if entry and number <= len(entry.batches) else None
 
     def predictions(self, name: str, number: int) -> bytes:
         """Return a batch's prediction file, provided that this run wrote it."""
         if self.hosted and not self.record:
             raise PredictionError(UNSIGNED)
         entry = self.batch(name, number)
-        if self.record and entry.get("status") != "ok":
-            raise PredictionError(entry.get("cause") or "the run did not reach this batch")
+        if self.record and not (entry and entry.status == "ok"):
+            raise PredictionError((entry and entry.cause) or "the run did not reach this batch")
         path = self.folder / f"{name}_test{number}.predict"
         if not path.is_file():
             raise PredictionError(f"{path.name} is missing")
         content = path.read_bytes()
-        if self.record and hashlib.sha256(content).hexdigest() != entry["sha256"]:
+        if entry and hashlib.sha256(content).hexdigest() != entry.sha256:
             remedy = (
                 "leave .predict files out of the submission"
                 if self.hosted
@@ -67,7 +67,7 @@ class Run:
     def duration(self) -> float:
         """Return the seconds charged over all datasets, or what the 2018 ingestion noted."""
         if self.record:
-            return round(float(sum(entry["seconds"] for entry in self.record["datasets"])), 3)
+            return round(float(sum(entry.seconds for entry in self.record.datasets)), 3)
         metadata = self.folder / "metadata"
         if self.hosted or not metadata.is_file():
             return 0.0
@@ -75,23 +75,26 @@ class Run:
         return float(noted[1]) if noted else 0.0
 
 
-def open_run(folder: Path, reference_folder: Path) -> Run:
+Run = PredictionFolder  # its released name
+
+
+def open_run(folder: Path, reference_folder: Path) -> PredictionFolder:
     """Open a folder of predictions. A bundle's reference data carries the key that signs them."""
     for manifest in (reference_folder / MANIFEST, reference_folder.parent / MANIFEST):
         if manifest.is_file():
             secret = json.loads(manifest.read_bytes())
             record = _signed_record(folder, bytes.fromhex(secret["key"]))
-            return Run(folder, record, hosted=True, columns=secret["columns"])
+            return PredictionFolder(folder, record, hosted=True, columns=secret["columns"])
     if not folder.is_dir():
         raise ScoringError(f"{folder} is not a folder; run the ingestion program first")
     path = folder / "run.json"
     if not path.is_file():
-        return Run(folder, None, hosted=False)
+        return PredictionFolder(folder, None, hosted=False)
     try:
         record = json.loads(path.read_bytes())
         if record["format_version"] > FORMAT_VERSION:
             raise ScoringError(f"{path} was written by a newer driftcup; upgrade to score it")
-        run = Run(folder, record, hosted=False)
+        run = PredictionFolder(folder, read_run(record), hosted=False)
         run.duration()
     except (ValueError, KeyError, TypeError):
         raise ScoringError(
@@ -100,7 +103,7 @@ def open_run(folder: Path, reference_folder: Path) -> Run:
     return run
 
 
-def _signed_record(folder: Path, key: bytes) -> dict[str, Any] | None:
+def _signed_record(folder: Path, key: bytes) -> RunRecord | None:
     """Return the newest record that the key vouches for, so a replayed older one loses."""
     records = []
     for path in folder.glob("receipt-*.json"):
@@ -108,5 +111,5 @@ def _signed_record(folder: Path, key: bytes) -> dict[str, Any] | None:
             receipt = json.loads(path.read_bytes())
             signature = hmac.new(key, receipt["record"].encode(), "sha256").hexdigest()
             if hmac.compare_digest(signature, receipt["hmac"]):
-                records.append(json.loads(receipt["record"]))
-    return max(records, key=lambda record: record["started"], default=None)
+                records.append(read_run(json.loads(receipt["record"])))
+    return max(records, key=lambda record: record.started, default=None)

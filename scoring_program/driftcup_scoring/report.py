@@ -8,14 +8,15 @@ from __future__ import annotations
 
 from itertools import accumulate
 from statistics import fmean
-from typing import Any
 
 from .chart import AMBER, BLUE, GREEN, Chart
 from .metrics import METRICS
 from .page import Markup, document, table, tag
+from .record import DatasetRecord, Event
 from .scores import DatasetScore, Scores
 
 PUBLIC_EVENTS = ("alarm", "adapted")
+UNFAIR = "This is no fair run: it had no sandbox, and no limit was enforced."
 NONE = "\N{EN DASH}"
 
 
@@ -27,30 +28,31 @@ def render(scores: Scores) -> str:
 def sections(scores: Scores) -> list[Markup]:
     """Return the page's content: an overview, then a section per dataset."""
     record, public = scores.run.record, scores.run.hosted
-    parts = [tag("h1", "Results" if public or not record else f"Results of {record['submission']}")]
+    parts = [tag("h1", "Results" if public or not record else f"Results of {record.submission}")]
     if record:
-        facts = [f"seed {record['seed']}", f"cores {record['cores']}"]
-        facts.append(f"memory limit {record['memory_limit']} MB")
-        facts += [f"{key}={value}" for key, value in record["params"].items()]
+        facts = [f"seed {record.seed}", f"cores {record.cores}"]
+        facts.append(f"memory limit {record.memory_limit} MB")
+        facts += [f"{key}={value}" for key, value in record.params.items()]
         parts.append(tag("p", " · ".join(facts), class_="quiet"))
-        if not record["isolation"]["enforced"]:
-            parts.append(tag("p", "The submission was not isolated.", class_="warning"))
+        if not record.isolated:
+            text = UNFAIR if record.debug else "The submission was not isolated."
+            parts.append(tag("p", text, class_="warning"))
     numbered = list(enumerate(scores.datasets, 1))
     header = ["Dataset", "Score", "Status", "Metric", "Time (s)", "Peak (MB)"]
     parts.append(table(header, (_overview(index, dataset) for index, dataset in numbered)))
-    return parts + [_section(index, dataset, public) for index, dataset in numbered]
+    return parts + [section(dataset, index, public) for index, dataset in numbered]
 
 
 def _overview(index: int, dataset: DatasetScore) -> list[object]:
     record = dataset.record
-    status = record.get("status", "ok")
+    status = record.status if record else "ok"
     return [
         tag("a", dataset.name, href=f"#set{index}"),
         tag("b", f"{dataset.score:.4f}"),
         "failed" if dataset.failed and status == "ok" else status.replace("_", " "),
         _unbroken(METRICS[dataset.metric].title),
-        _unbroken(f"{record['seconds']:.1f} of {record['time_budget']:.4g}" if record else NONE),
-        f"{record['peak_memory_mb']:.0f}" if record else NONE,
+        _unbroken(f"{record.seconds:.1f} of {record.time_budget:.4g}" if record else NONE),
+        f"{record.peak_memory_mb:.0f}" if record and record.peak_memory_mb else NONE,
     ]
 
 
@@ -58,29 +60,28 @@ def _unbroken(text: str) -> Markup:
     return tag("span", text, style="white-space:nowrap")
 
 
-def _section(index: int, dataset: DatasetScore, public: bool) -> Markup:
-    events = dataset.record.get("events", [])
+def section(dataset: DatasetScore, index: int = 1, public: bool = False) -> Markup:
+    """Return one dataset's part of the page."""
+    events = dataset.record.events if dataset.record else []
     if public:
-        seen = {(e["batch"], e["kind"]) for e in events if e["kind"] in PUBLIC_EVENTS}
-        events = [
-            {"batch": b, "kind": kind, "message": "", "row": None} for b, kind in sorted(seen)
-        ]
-    own_warnings = [f"batch {e['batch']}: {e['message']}" for e in events if e["kind"] == "warning"]
+        seen = {(event.batch, event.kind) for event in events if event.kind in PUBLIC_EVENTS}
+        events = [Event(batch, kind) for batch, kind in sorted(seen)]
+    own_warnings = [f"batch {e.batch}: {e.message}" for e in events if e.kind == "warning"]
     parts = [tag("h2", f"{dataset.name}: {dataset.score:.4f}", id=f"set{index}")]
     if dataset.failed:
         parts.append(_failure(dataset, public))
     parts += [tag("p", text, class_="warning") for text in dataset.warnings[:5] + own_warnings[:3]]
     parts += _score_chart(dataset, events)
-    if dataset.record.get("seconds"):
+    if dataset.record and dataset.record.seconds:
         parts.append(_cost_charts(dataset.record))
     parts.append(tag("details", tag("summary", "Every batch"), _batch_table(dataset)))
     if events:
         rows = (
             [
-                e["batch"] or "training",
-                NONE if e["row"] is None else e["row"],
-                e["kind"],
-                e["message"],
+                e.batch or "training",
+                NONE if e.row is None else e.row,
+                e.kind,
+                e.message,
             ]
             for e in events
         )
@@ -95,14 +96,14 @@ def _failure(dataset: DatasetScore, public: bool) -> Markup:
     count = f"No valid predictions for {len(failed)} of {len(dataset.batches)} batches."
     parts = [tag("b", count, " Such a batch gets the worst score.")]
     parts += [tag("p", cause[:1].upper(), cause[1:]) for cause in causes[:5]]
-    own_words = dataset.record.get("traceback") or dataset.record.get("detail")
+    own_words = dataset.record and (dataset.record.traceback or dataset.record.detail)
     if own_words:
         withheld = tag("p", "The details are in the ingestion log.", class_="quiet")
         parts.append(withheld if public else tag("pre", own_words))
     return tag("div", *parts, class_="failure")
 
 
-def _score_chart(dataset: DatasetScore, events: list[dict[str, Any]]) -> list[Markup]:
+def _score_chart(dataset: DatasetScore, events: list[Event]) -> list[Markup]:
     values = [batch.score for batch in dataset.batches]
     defined = [batch for batch in dataset.batches if batch.score is not None]
     chance = fmean([batch.chance for batch in defined] or [0.0])
@@ -110,7 +111,7 @@ def _score_chart(dataset: DatasetScore, events: list[dict[str, Any]]) -> list[Ma
     chart = Chart(1, len(values), span, height=180)
     legend: list[object] = []
     for kind, draw, colour in (("alarm", chart.shade, AMBER), ("adapted", chart.mark, GREEN)):
-        batches = sorted({e["batch"] for e in events if e["kind"] == kind and e["batch"]})
+        batches = sorted({e.batch for e in events if e.kind == kind and e.batch})
         for batch in batches:
             draw(batch, colour)
         if batches:
@@ -122,13 +123,13 @@ def _score_chart(dataset: DatasetScore, events: list[dict[str, Any]]) -> list[Ma
     return [tag("h3", title), chart.html(title), tag("p", *legend, class_="quiet")]
 
 
-def _cost_charts(record: dict[str, Any]) -> Markup:
-    batches = [batch for batch in record["batches"] if batch["status"] != "not_run"]
-    last, failed = len(record["batches"]), {b["batch"] for b in batches if b["status"] != "ok"}
-    used = list(accumulate([record["fit_seconds"], *(batch["seconds"] for batch in batches)]))
-    time = Chart(0, last, [0, record["time_budget"], *used], height=100)
-    time.level(record["time_budget"], "budget")
-    peaks = [record["fit_memory_mb"], *(batch["peak_memory_mb"] for batch in batches)]
+def _cost_charts(record: DatasetRecord) -> Markup:
+    batches = [batch for batch in record.batches if batch.status != "not_run"]
+    last, failed = len(record.batches), {b.batch for b in batches if b.status != "ok"}
+    used = list(accumulate([record.fit_seconds, *(batch.seconds for batch in batches)]))
+    time = Chart(0, last, [0, record.time_budget, *used], height=100)
+    time.level(record.time_budget, "budget")
+    peaks = [record.fit_memory_mb, *(batch.peak_memory_mb for batch in batches)]
     memory = Chart(0, last, [0, *peaks], height=100)
     halves = []
     for title, chart, values in (
@@ -138,19 +139,22 @@ def _cost_charts(record: dict[str, Any]) -> Markup:
         chart.line(values, BLUE)
         chart.dots(values, failed)
         halves.append(tag("div", tag("h3", title), chart.html(title)))
-    return tag("div", *halves, class_="pair")
+    return tag(
+        "div", *halves[: 2 if any(peaks) else 1], class_="pair"
+    )  # only a sandbox has a gauge
 
 
 def _batch_table(dataset: DatasetScore) -> Markup:
-    recorded = {batch["batch"]: batch for batch in dataset.record.get("batches", [])}
+    recorded = {batch.batch: batch for batch in (dataset.record.batches if dataset.record else [])}
     rows = []
     for batch in dataset.batches:
-        costs = recorded.get(batch.batch, {})
+        entry = recorded.get(batch.batch)
+        costs = (entry.rows, entry.seconds, entry.peak_memory_mb) if entry else (0, 0, 0)
         rows.append(
             [
                 batch.batch,
                 NONE if batch.score is None else f"{batch.score:.4f}",
-                *(costs.get(key) or NONE for key in ("rows", "seconds", "peak_memory_mb")),
+                *(cost or NONE for cost in costs),
                 batch.cause,
             ]
         )

@@ -7,13 +7,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
-from .files import PredictionError, Reference, ScoringError, parse_predictions, read_solution
+from .files import (
+    PredictionError,
+    Reference,
+    ScoringError,
+    class_scores,
+    parse_predictions,
+    read_solution,
+)
 from .metrics import METRICS, Metric, UndefinedError
-from .provenance import Run, open_run
+from .provenance import PredictionFolder, open_run
+from .record import DatasetRecord
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ class DatasetScore:
     score: float
     batches: list[BatchScore]
     warnings: list[str]
-    record: dict[str, Any]
+    record: DatasetRecord | None
 
     @property
     def failed(self) -> bool:
@@ -49,7 +56,7 @@ class Scores:
     """The scores of one run, with datasets in alphabetical order."""
 
     datasets: list[DatasetScore]
-    run: Run
+    run: PredictionFolder
 
     def leaderboard_row(self) -> dict[str, float]:
         """Return what the platforms read: ``set1_score``, ``set2_score``, ..., ``Duration``."""
@@ -75,9 +82,36 @@ def score_run(references: Sequence[Reference], predictions: Path) -> Scores:
     return Scores([_score_dataset(reference, run) for reference in references], run)
 
 
-def _score_dataset(reference: Reference, run: Run) -> DatasetScore:
+def score_values(
+    metric: str, number: int, y: np.ndarray, values: np.ndarray, n_classes: int
+) -> BatchScore:
+    """Score valid predictions that are in memory, exactly as their file would be scored."""
+    scores = class_scores(values.reshape(len(y), -1).astype(float), len(y), n_classes, True)
+    return _score_batch(number, METRICS[metric], y, scores)
+
+
+def average(
+    name: str,
+    metric: str,
+    batches: list[BatchScore],
+    record: DatasetRecord | None,
+    warnings: Sequence[str] = (),
+) -> DatasetScore:
+    """Return a dataset's score, the mean over the batches on which its metric is defined."""
+    left_out = [batch for batch in batches if batch.score is None]
+    warnings = [
+        *warnings,
+        *(f"batch {b.batch} is left out of the mean: {b.cause}" for b in left_out),
+    ]
+    counted = [batch.score for batch in batches if batch.score is not None]
+    if not counted:
+        warnings.append(f"{METRICS[metric].title} is undefined on every batch, so the score is 0")
+    return DatasetScore(name, metric, fmean(counted or [0.0]), batches, warnings, record)
+
+
+def _score_dataset(reference: Reference, run: PredictionFolder) -> DatasetScore:
     record, warnings = run.dataset(reference.name), []
-    name = reference.info.get("metric") or record.get("metric")
+    name = reference.info.get("metric") or (record.metric if record else "")
     if not name:
         name = "auc_metric"
         warnings.append(f"no {reference.name}_public.info names a metric, so auc_metric is used")
@@ -93,15 +127,7 @@ def _score_dataset(reference: Reference, run: Run) -> DatasetScore:
             batches.append(_score_batch(number, metric, y, np.zeros((len(y), n_classes)), error))
         else:
             batches.append(_score_batch(number, metric, y, scores))
-    warnings += [
-        f"batch {batch.batch} is left out of the mean: {batch.cause}"
-        for batch in batches
-        if batch.score is None
-    ]
-    counted = [batch.score for batch in batches if batch.score is not None]
-    if not counted:
-        warnings.append(f"{metric.title} is undefined on every batch, so the score is 0")
-    return DatasetScore(reference.name, name, fmean(counted or [0.0]), batches, warnings, record)
+    return average(reference.name, name, batches, record, warnings)
 
 
 def _score_batch(

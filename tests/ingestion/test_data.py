@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,8 +12,11 @@ from hypothesis import strategies as st
 from driftcup import load
 from driftcup_ingestion.child.wire import STABLE_CODES
 from driftcup_ingestion.data import parser, reader
-from driftcup_ingestion.data.dataset import KINDS, find_datasets
+from driftcup_ingestion.data.dataset import find_datasets
+from driftcup_ingestion.data.header import KINDS
+from driftcup_ingestion.data.writer import Description, hold_in_memory, write_dataset
 from driftcup_ingestion.errors import DataError
+from driftcup_scoring.files import find_references, read_solution
 from helpers import cli, write_batches
 
 ROWS = '10 1.5 007 1,2\n11 NaN NA NaN\n12 -inf 123456789012345678 3\n13 1e-3 null "x\n'
@@ -129,3 +133,23 @@ def test_codes_are_stable_while_the_vocabulary_stays_bounded(tmp_path):
     assert later[0].cat.codes[1] == first[0].cat.codes[7]
     assert list(later[0].astype(object).fillna("gap")) == ["new", "id7", "gap", f"id{size - 1}"]
     assert len(later[0].cat.categories) == STABLE_CODES + 2
+
+
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@given(st.data(), st.integers(2, 5), st.integers(1, 2), st.integers(1, 11))
+def test_the_reader_and_the_scorers_own_reader_agree_with_the_writer(
+    tmp_path_factory, data, n_classes, n_train, n_test
+):
+    batch = st.lists(st.integers(0, n_classes - 1), min_size=1, max_size=5)
+    labels = data.draw(st.lists(batch, min_size=n_train + n_test, max_size=n_train + n_test))
+    name, classes = data.draw(st.sampled_from(["d", "my_test1", "é.1"])), [*"abcde"[:n_classes]]
+    description = Description(name, ["x"], ["Numerical"], classes, "bac_metric", 2.5, n_train)
+    batches = [([pa.table({"x": y})], np.array(y)) for y in labels]
+    folder = tmp_path_factory.mktemp("format") / "d"
+    write_dataset(folder, description, batches)
+    (ours,), (theirs,) = find_datasets(folder), find_references(folder)
+    assert [batch.labels.tolist() for batch in ours.batches] == labels
+    assert [read_solution(path).tolist() for path in theirs.solutions] == labels[n_train:]
+    assert (theirs.name, theirs.info) == (ours.name, ours.info)
+    assert (ours.name, ours.n_classes, ours.class_names()) == (name, n_classes, classes)
+    assert vars(hold_in_memory(description, batches).header).items() <= vars(ours).items()

@@ -89,3 +89,17 @@ def test_a_flood_of_bytes_leaves_a_small_log_with_both_ends(play):
     assert log.startswith("first\n\N{REPLACEMENT CHARACTER}")
     assert "bytes of output left out" in log
     assert log.endswith("last \\udcff\n")
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "libgomp.so.1: cannot open shared object file: No such file or directory",
+        "dlopen(lib_lightgbm.dylib, 0x0006): Library not loaded: @rpath/libomp.dylib",
+    ],
+)
+def test_a_missing_openmp_library_is_named(play, message):
+    files = {"lightgbm.py": f"raise OSError({message!r})"}
+    (record,) = play(top="import lightgbm", files=files).record.datasets
+    assert record.status == "import_error"
+    assert "brew install libomp" in record.cause

@@ -154,3 +154,40 @@ def test_a_zip_that_escapes_or_swells_is_refused(data, tmp_path, monkeypatch, en
     (record,) = driftcup.run(path, data, tmp_path / "out", quiet=True).record.datasets
     assert record.status == "invalid_submission"
     assert cause in record.cause
+
+
+def test_a_run_shows_each_score_what_the_model_reported_and_where_its_output_went(
+    submission, data, tmp_path
+):
+    reports = "[self.info.report(kind) for kind in ('ensemble', 'alarm', 'adapted', 'pruned')]"
+    model = submission(predict="if self.batch == 2: return -X[0]", update=reports)
+    first, _, *batches = cli("run", model, "--data", data, "--out", tmp_path).stdout.split("\n")[:5]
+    assert first.endswith(f"output goes to {tmp_path}/predictions/logs/toy.log")
+    assert [line.split()[4] for line in batches] == ["1.0000", "-1.0000", "1.0000"]
+    assert batches[0].endswith("left  drift detected, model adapted, model reported 'pruned'")
+
+
+LABELS, SHARES = [[0], [2]], [[1, 0, 0], [0, 0, 1]]
+OWN_TREE = "class Mine(Tree):\n    def predict(self, X): return super().predict(X)\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("Model = Tree", SHARES),
+        ("class Model(Tree): pass", SHARES),
+        ("def Model(info): return Tree(random_state=info.seed)", SHARES),
+        ("def Model(): return make_pipeline(Tree())", SHARES),
+        ("Model = make_pipeline(Tree())", SHARES),
+        (f"{OWN_TREE}Model = Mine", LABELS),
+        (f"{OWN_TREE}def Model(): return make_pipeline(Mine())", LABELS),
+    ],
+)
+def test_only_a_librarys_predict_gives_way_to_predict_proba(play, tmp_path, source, expected):
+    batch, task = ("0\n5\n", [0, 2]), {"task": "multiclass.classification", "label_num": 3}
+    folder = write_batches(tmp_path, "m", ["Numerical"], [batch], [batch], **task)
+    top = (
+        "from sklearn.tree import DecisionTreeClassifier as Tree\nfrom sklearn.pipeline import *\n"
+    )
+    result = play(on=folder, files={"model.py": top + source})
+    assert np.loadtxt(result.out / "predictions/m_test1.predict", ndmin=2).tolist() == expected

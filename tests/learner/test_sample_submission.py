@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import driftcup
-from driftcup_ingestion.data.dataset import KINDS
+from driftcup_ingestion.data.header import KINDS
 from helpers import SAMPLE, log_of, write_batches
 
 

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftcup_ingestion.data.dataset import TEXT_KINDS
+from driftcup_ingestion.data.header import TEXT_KINDS
 from driftcup_ingestion.errors import DataError
 
 from . import numbers_and_dates
-from .numbers_and_dates import AmbiguousError, Spelling, matches
-from .raw_table import Source
+from .numbers_and_dates import AmbiguousError, Notation, matches
+from .raw_table import RawTable
 
 SAMPLE_ROWS = 5000
 # A column that parses in this share of its rows is taken to be numbers or dates with mistakes.
@@ -37,7 +37,7 @@ class Column:
 
 
 class Converter:
-    """Converts the columns of one source.
+    """Converts the columns of one table.
 
     Parameters
     ----------
@@ -46,20 +46,20 @@ class Converter:
         and the like among numbers and dates.
     """
 
-    def __init__(self, source: Source, given: Spelling, missing: Sequence[str]) -> None:
-        self._source, self._missing = source, pa.array(["", *missing], pa.string())
-        self._spelling = replace(given, decimal=given.decimal or self._decimal_mark())
+    def __init__(self, table: RawTable, given: Notation, missing: Sequence[str]) -> None:
+        self._table, self._missing = table, pa.array(["", *missing], pa.string())
+        self._notation = replace(given, decimal=given.decimal or self._decimal_mark())
 
     def convert(self, index: int, kind: str | None) -> Column:
         """Convert a column to `kind`, or to the kind that its values show."""
-        name, raw = self._source.names[index], self._source.column(index)
+        name, raw = self._table.names[index], self._table.column(index)
         if pa.types.is_floating(raw.type) and kind not in TEXT_KINDS:
             numbers = self._nullable(pc.cast(raw, pa.float64()).to_numpy())
-            is_date = kind == "Time" and self._spelling.dates == "unix"
+            is_date = kind == "Time" and self._notation.dates == "unix"
             return Column(name, kind or "Numerical", numbers, is_date)
         if _is_list(raw.type):
             kind = kind or "Multi-value"
-        elif index in self._source.levels or pa.types.is_dictionary(raw.type):
+        elif index in self._table.levels or pa.types.is_dictionary(raw.type):
             kind = kind or "Categorical"
         text = self._text(raw, name)
         if kind in TEXT_KINDS:
@@ -71,8 +71,8 @@ class Converter:
 
     def _parse(self, name: str, text: pa.DictionaryArray, kind: str | None) -> Column:
         """Read a column as numbers or dates. Each different value is parsed once."""
-        values, how = text.dictionary, self._spelling
-        if not how.decimal and self._source.delimiter != ";" and not matches(values, ",").any():
+        values, how = text.dictionary, self._notation
+        if not how.decimal and self._table.delimiter != ";" and not matches(values, ",").any():
             how = replace(how, decimal=".")  # only semicolons make 1.234 a doubtful number
         weights = np.bincount(text.indices.drop_null().to_numpy(), minlength=len(values))
         weights[matches(values, numbers_and_dates.NOT_AVAILABLE)] = 0
@@ -131,7 +131,7 @@ class Converter:
             cells = pc.utf8_trim_whitespace(pc.cast(raw, pa.string()))
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
             raise DataError(
-                f"{self._source.label}: column {name!r} holds {raw.type}; leave it out with --drop"
+                f"{self._table.label}: column {name!r} holds {raw.type}; leave it out with --drop"
             ) from None
         return (
             pc.if_else(pc.is_in(cells, self._missing), None, cells)
@@ -141,12 +141,12 @@ class Converter:
 
     def _decimal_mark(self) -> str:
         """Return the mark that the unambiguous columns agree on, or the delimiter implies."""
-        source = self._source
-        if not source.delimiter:
+        table = self._table
+        if not table.delimiter:
             return "."
         marks = set()
-        for index, name in enumerate(source.names):
-            values = self._text(source.column(index)[:SAMPLE_ROWS], name).dictionary
+        for index, name in enumerate(table.names):
+            values = self._text(table.column(index)[:SAMPLE_ROWS], name).dictionary
             marks.add(
                 numbers_and_dates.decimal_evidence(
                     values.filter(~matches(values, numbers_and_dates.NOT_AVAILABLE))
@@ -155,13 +155,13 @@ class Converter:
         marks.discard("")
         if len(marks) == 1:
             return marks.pop()
-        return "." if source.delimiter == "," else ""
+        return "." if table.delimiter == "," else ""
 
     def _fault(self, name: str, text: pa.DictionaryArray, value: int, problem: str) -> DataError:
-        row = self._source.row_numbers[pc.index(text.indices, value).as_py()]
+        row = self._table.row_numbers[pc.index(text.indices, value).as_py()]
         found = text.dictionary[value].as_py()
         return DataError(
-            f"{self._source.label}, row {row}, column {name!r}: {found!r:.60}: {problem}"
+            f"{self._table.label}, row {row}, column {name!r}: {found!r:.60}: {problem}"
         )
 
 

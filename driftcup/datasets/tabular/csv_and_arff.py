@@ -20,10 +20,10 @@ from fsspec.compression import compr
 from fsspec.utils import infer_compression
 from pyarrow import csv as arrow_csv
 
-from driftcup_ingestion.environments.building import Echo
 from driftcup_ingestion.errors import DataError
 
-from .raw_table import Source, same_name
+from ...console import Echo
+from .raw_table import RawTable, same_name
 
 DELIMITERS = ",;\t|"
 HEAD_LINES = 200
@@ -33,9 +33,9 @@ MAX_LINE = 1 << 20
 _ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.IGNORECASE)
 
 
-def read_text(
+def open_text_table(
     path: Path, target: str, encoding: str, delimiter: str | None, scratch: Path, echo: Echo
-) -> Source:
+) -> RawTable:
     """Open a CSV, TSV or ARFF file. Its rows are kept in the folder `scratch`."""
     with io.TextIOWrapper(open_bytes(path), encoding, newline="") as text:
         lines = iter(lambda: text.readline(MAX_LINE), "")
@@ -110,7 +110,7 @@ def _arff_head(lines: Iterable[str], path: Path) -> _Layout:
     raise DataError(f"{path.name} has no @data line; is it an ARFF file?")
 
 
-def _spool(path: Path, encoding: str, layout: _Layout, scratch: Path, echo: Echo) -> Source:
+def _spool(path: Path, encoding: str, layout: _Layout, scratch: Path, echo: Echo) -> RawTable:
     """Parse the rows as text into a scratch file, so that they need never all be in memory."""
     width, skipped, ragged = len(layout.names), [], []
     if not 1 < width <= MAX_COLUMNS:
@@ -177,10 +177,10 @@ def _spool(path: Path, encoding: str, layout: _Layout, scratch: Path, echo: Echo
 
     numbers = np.setdiff1d(np.arange(count + len(skipped)) + layout.skip + 1, skipped)
     delimiter = "" if layout.arff_quote else layout.delimiter
-    source = Source(path.name, layout.names, column, numbers, delimiter, layout.levels)
+    table = RawTable(path.name, layout.names, column, numbers, delimiter, layout.levels)
     if layout.skip > 1 and not layout.arff_quote:
-        source.notes.append(f"the header is on line {layout.skip}; the lines above it are skipped")
-    return source
+        table.notes.append(f"the header is on line {layout.skip}; the lines above it are skipped")
+    return table
 
 
 def _refuse_swallowed_rows(piece: pa.RecordBatch, layout: _Layout, path: Path, before: int) -> None:

@@ -30,7 +30,7 @@ class AmbiguousError(Exception):
 
 
 @dataclass(frozen=True)
-class Spelling:
+class Notation:
     """How a file spells things, as far as is known.
 
     Attributes

@@ -13,11 +13,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from fsspec.utils import infer_compression
 
-from driftcup_ingestion.environments.building import Echo
 from driftcup_ingestion.errors import DataError, UsageError
 
-from .csv_and_arff import open_bytes, read_text
-from .raw_table import Source
+from ...console import Echo
+from .csv_and_arff import open_bytes, open_text_table
+from .data_frames import open_frame
+from .raw_table import RawTable
 
 
 def stem_of(file: str) -> str:
@@ -26,9 +27,9 @@ def stem_of(file: str) -> str:
     return (path.with_suffix("") if infer_compression(path.name) else path).stem
 
 
-def open_source(
+def open_table(
     file: str, target: str, encoding: str, delimiter: str | None, scratch: Path, echo: Echo
-) -> Source:
+) -> RawTable:
     """Open a CSV, TSV, ARFF or Parquet file, or ``openml:ID``. `target` helps find the header."""
     if file.startswith("openml:"):
         return _openml(file)
@@ -44,10 +45,10 @@ def open_source(
         if suffixes & {".parquet", ".pq"}:
             parquet = pq.ParquetFile(open_bytes(path) if infer_compression(path.name) else path)
             names, rows = parquet.schema_arrow.names, parquet.metadata.num_rows
-            return Source(
+            return RawTable(
                 path.name, names, lambda i: parquet.read([names[i]])[0], np.arange(rows) + 1
             )
-        return read_text(path, target, encoding, delimiter, scratch, echo)
+        return open_text_table(path, target, encoding, delimiter, scratch, echo)
     except UnicodeError:
         raise _undecodable(path, encoding) from None
     except LookupError:
@@ -67,7 +68,7 @@ def _undecodable(path: Path, encoding: str) -> DataError:
     )
 
 
-def _openml(file: str) -> Source:
+def _openml(file: str) -> RawTable:
     from sklearn.datasets import fetch_openml
 
     identifier = file.removeprefix("openml:")
@@ -77,10 +78,4 @@ def _openml(file: str) -> Source:
         frame = fetch_openml(data_id=int(identifier), as_frame=True, parser="pandas").frame
     except (OSError, ValueError) as error:
         raise DataError(f"{file} could not be fetched ({error}); download its ARFF file") from None
-    table = pa.Table.from_pandas(frame, preserve_index=False)
-    levels = {
-        index: [str(level) for level in values.cat.categories]
-        for index, (_, values) in enumerate(frame.items())
-        if values.dtype == "category"
-    }
-    return Source(file, table.column_names, table.column, np.arange(len(table)) + 1, levels=levels)
+    return open_frame(frame, label=file)

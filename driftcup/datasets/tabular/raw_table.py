@@ -10,13 +10,13 @@ import pyarrow as pa
 
 
 @dataclass
-class Source:
-    """An open table.
+class RawTable:
+    """An open table, whose columns are still as the file has them.
 
     Attributes
     ----------
     row_numbers
-        Each row's number in the file, as a spreadsheet would count it.
+        Each row's number in the file, as a spreadsheet would count it, or its DataFrame's index.
     delimiter
         Empty unless the table is delimited text, where the spelling of numbers is in doubt.
     levels

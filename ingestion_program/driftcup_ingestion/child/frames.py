@@ -46,7 +46,7 @@ class FrameBuilder:
         ]
 
     def build(self, buffers: Sequence[Any]) -> pd.DataFrame:
-        """Return the frame held in `buffers`, which are laid out as in a ``Table``."""
+        """Return the frame held in `buffers`, which are laid out as in a ``ParsedBatch``."""
         rest = iter(buffers)
         columns: List[Any] = []
         for vocabulary in self._vocabularies:

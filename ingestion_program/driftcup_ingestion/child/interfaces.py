@@ -2,50 +2,18 @@
 
 import inspect
 import time
-from typing import Any, Callable, Dict, List
+from typing import Any, Dict, List
 
 import numpy as np
 import pandas as pd
 
+from .failures import RuleError
 from .frames import FrameBuilder
+from .info import Info
+from .ready_made import class_scores, is_ready_made
 
 # The 2018 kit let pandas read these category names as missing.
 _MISSING_IN_2018 = ["NA", "N/A", "n/a", "#N/A", "#NA", "NULL", "null", "nan", "-nan", "-NaN"]
-
-
-class Info:
-    """What a model is told about its dataset and its limits."""
-
-    # These live on the class, so that a model holding its info can be copied and pickled.
-    deadline = 0.0
-    send_event: Callable[[Dict[str, Any]], None]
-
-    def __init__(self, facts: Dict[str, Any]) -> None:
-        self.name: str = facts["name"]
-        self.task: str = facts["task"]
-        self.metric: str = facts["metric"]
-        self.n_classes: int = facts["n_classes"]
-        self.feature_types: List[str] = facts["feature_types"]
-        self.n_test_batches: int = facts["n_test_batches"]
-        self.time_budget: float = facts["time_budget"]
-        self.memory_limit: int = facts["memory_limit"]
-        self.cores: int = facts["cores"]
-        self.seed: int = facts["seed"]
-        self.params: Dict[str, Any] = facts["params"]
-
-    def time_left(self) -> float:
-        """Return the seconds that remain of this dataset's budget."""
-        return max(0.0, Info.deadline - time.time())
-
-    def report(self, kind: str, message: str = "", row: Any = None) -> None:
-        """Put an event, such as ``"alarm"``, in the log, the run record and the report."""
-        row = None if row is None else int(row)
-        print("[{}] {}".format(kind, message))
-        Info.send_event({"kind": str(kind)[:40], "message": str(message)[:1000], "row": row})
-
-    def __repr__(self) -> str:
-        facts = ("{}={!r}".format(*item) for item in vars(self).items())
-        return "Info({})".format(", ".join(facts))
 
 
 def accepts(function: Any, count: int) -> bool:
@@ -57,24 +25,33 @@ def accepts(function: Any, count: int) -> bool:
     return True
 
 
-def is_automl3(model_class: Any) -> bool:
+def is_automl3(maker: Any) -> bool:
     """Recognise the 2018 interface: its constructor or its ``predict`` needs more arguments."""
-    needs_two = accepts(model_class, 2) and not accepts(model_class, 1)
-    return needs_two or (accepts(model_class.predict, 4) and not accepts(model_class.predict, 2))
+    predict = getattr(maker, "predict", None) if inspect.isclass(maker) else None
+    needs_two = accepts(maker, 2) and not accepts(maker, 1)
+    return needs_two or (accepts(predict, 4) and not accepts(predict, 2))
 
 
-def _wants_info(model_class: Any) -> bool:
+def _wants_info(maker: Any) -> bool:
     """Tell ``Model(info)`` and ``Model(info=None)`` from ``Model()`` and ``Model(alpha=1)``."""
-    if not accepts(model_class, 0):
-        return accepts(model_class, 1)
-    return "info" in list(inspect.signature(model_class).parameters)[:1]
+    if not accepts(maker, 0):
+        return accepts(maker, 1)
+    return "info" in list(inspect.signature(maker).parameters)[:1]
+
+
+def _checked(model: Any) -> Any:
+    for method in ("fit", "predict"):
+        if not hasattr(model, method):
+            raise RuleError("no_method", "{} has no {}".format(type(model).__name__, method))
+    return model
 
 
 class Native:
     """Drives ``Model(info)``, ``fit(X, y)``, ``predict(X)`` and ``update(X, y)``."""
 
-    def __init__(self, model_class: Any, info: Info, frames: FrameBuilder) -> None:
-        self._model = model_class(info) if _wants_info(model_class) else model_class()
+    def __init__(self, maker: Any, info: Info, frames: FrameBuilder) -> None:
+        self.model = _checked(maker(info) if _wants_info(maker) else maker())
+        self._n_classes = info.n_classes
         self._frames = frames
         self._training: List[pd.DataFrame] = []
         self._labels: List[np.ndarray] = []
@@ -87,32 +64,35 @@ class Native:
         if last:
             X, y = self._frames.join(self._training), np.concatenate(self._labels)
             self._training, self._labels = [], []
-            self._model.fit(X, y)
+            self.model.fit(X, y)
 
     def predict(self, X: pd.DataFrame) -> Any:
         """Predict a batch, keeping a copy for ``update`` in case the model changes it."""
-        if hasattr(self._model, "update"):
+        if hasattr(self.model, "update"):
             self._batch = X.copy()
-        return self._model.predict(X)
+        if is_ready_made(self.model):
+            return class_scores(self.model, X, self._n_classes)
+        return self.model.predict(X)
 
     def update(self, y: np.ndarray) -> None:
         """Reveal the labels of the batch just predicted."""
         X, self._batch = self._batch, None
         if X is not None:
-            self._model.update(X, y)
+            self.model.update(X, y)
 
 
 class AutoML3:
     """Drives a 2018 submission: ``Model(datainfo, timeinfo)`` and the ``F`` dictionary."""
 
-    def __init__(self, model_class: Any, info: Info, start: Dict[str, Any]) -> None:
+    def __init__(self, maker: Any, info: Info, briefing: Dict[str, Any]) -> None:
         self._info = info
         self._positions = [
             [position for position, found in enumerate(info.feature_types) if found == kind]
             for kind in ("Time", "Numerical", "Categorical", "Multi-value")
         ]
         self._datainfo: Dict[str, Any] = {
-            key: int(value) if value.isdecimal() else value for key, value in start["raw"].items()
+            key: int(value) if value.isdecimal() else value
+            for key, value in briefing["raw"].items()
         }
         budget = info.time_budget
         self._datainfo.setdefault("name", info.name)
@@ -122,10 +102,10 @@ class AutoML3:
             loaded_feat_types=[len(positions) for positions in self._positions],
             feat_columns=[np.array(positions, dtype=np.int64) for positions in self._positions],
         )
-        self._run_started = start["run_started"]
+        self._run_started = briefing["run_started"]
         self._batch: Dict[str, Any] = {}
-        arguments = (self._datainfo, self._timeinfo()) if accepts(model_class, 2) else ()
-        self._model = model_class(*arguments)
+        arguments = (self._datainfo, self._timeinfo()) if accepts(maker, 2) else ()
+        self.model = _checked(maker(*arguments))
 
     def train(self, X: pd.DataFrame, y: np.ndarray, last: bool) -> None:
         """Fit on one training batch."""
@@ -135,13 +115,13 @@ class AutoML3:
     def predict(self, X: pd.DataFrame) -> Any:
         """Predict a batch. The next ``fit`` gets the very same dictionary, as in 2018."""
         self._batch = self._features(X)
-        return self._model.predict(self._batch, self._datainfo, self._timeinfo())
+        return self.model.predict(self._batch, self._datainfo, self._timeinfo())
 
     def update(self, y: np.ndarray) -> None:
         """Fit on the batch just predicted."""
         features, self._batch = self._batch, {}
         labels = y.astype(np.float64).reshape(-1, 1)
-        self._model.fit(features, labels, self._datainfo, self._timeinfo())
+        self.model.fit(features, labels, self._datainfo, self._timeinfo())
 
     def _timeinfo(self) -> List[float]:
         # The dataset's start is moved on by the pauses, so that "now - start" is the time charged.

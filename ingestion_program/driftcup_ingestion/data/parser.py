@@ -13,13 +13,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, BinaryIO, Optional, Union
 
 import numpy as np
 
 from ..child.wire import STABLE_CODES
 from ..errors import DataError
-from .dataset import TEXT_KINDS
+from .header import TEXT_KINDS
 
 MISSING_NUMBERS = {b"NA", b"N/A", b"null", b"NULL", b"None"}
 CELLS_PER_CHUNK = 200_000
@@ -29,7 +29,22 @@ Known = Sequence[Optional[bytes]]
 
 
 @dataclass(frozen=True)
-class Table:
+class MemoryFile:
+    """A batch's text that is on no disk."""
+
+    name: str
+    content: bytes
+
+    def open(self, mode: str) -> BinaryIO:
+        """Open it as a file."""
+        return io.BytesIO(self.content)
+
+
+Readable = Union[Path, MemoryFile]
+
+
+@dataclass(frozen=True)
+class ParsedBatch:
     """A batch's features as flat buffers, ready to cross to the child.
 
     A Time or Numerical column is one float64 array. A text column is two buffers: int32 codes,
@@ -52,24 +67,24 @@ class Parser:
         # For each text column, the values with lasting codes, as lines.
         self._known = [b"NaN\n" if kind in TEXT_KINDS else None for kind in kinds]
 
-    def read(self, path: Path) -> Table:
+    def read(self, path: Readable) -> ParsedBatch:
         """Parse the next batch."""
-        table = _read_with_arrow(path, self._known) or _read_plainly(path, self._known)
-        buffers = iter(table.buffers)
+        batch = _read_with_arrow(path, self._known) or _read_plainly(path, self._known)
+        buffers = iter(batch.buffers)
         for column, known in enumerate(self._known):
             next(buffers)
             if known:
                 new, room = next(buffers), 1 + STABLE_CODES - known.count(b"\n")
                 if room:
                     self._known[column] = known + b"".join(islice(io.BytesIO(new), room))
-        return table
+        return batch
 
-    def preview(self, path: Path, rows: int) -> None:
+    def preview(self, path: Readable, rows: int) -> None:
         """Raise DataError if a file's first rows break the format."""
         _read_plainly(path, self._known, rows)
 
 
-def count_rows(path: Path, expected: int) -> int:
+def count_rows(path: Readable, expected: int) -> int:
     """Count a file's rows without parsing it. Quick when the count is the `expected` one."""
     newlines = 0
     with path.open("rb") as file:
@@ -78,7 +93,7 @@ def count_rows(path: Path, expected: int) -> int:
     return expected if newlines == expected else sum(1 for _ in _rows(path))
 
 
-def _read_plainly(path: Path, known: Known, max_rows: int | None = None) -> Table:
+def _read_plainly(path: Readable, known: Known, max_rows: int | None = None) -> ParsedBatch:
     """Parse a file, or its first `max_rows` rows, in plain Python."""
     rows = islice(_rows(path), max_rows)
     parts: list[list[np.ndarray]] = [[] for _ in known]
@@ -107,10 +122,10 @@ def _read_plainly(path: Path, known: Known, max_rows: int | None = None) -> Tabl
         buffers.append(np.concatenate(part))
         if numbering:
             buffers.append(b"\n".join([*islice(numbering, old, None), b""]))
-    return Table(count, buffers)
+    return ParsedBatch(count, buffers)
 
 
-def _rows(path: Path) -> Iterator[tuple[int, list[bytes]]]:
+def _rows(path: Readable) -> Iterator[tuple[int, list[bytes]]]:
     """Yield the number and fields of each line that is not blank."""
     with path.open("rb") as file:
         lines = (line for piece in file for line in piece.splitlines())
@@ -126,7 +141,7 @@ def _rows(path: Path) -> Iterator[tuple[int, list[bytes]]]:
 
 
 def _numbers(
-    cells: Sequence[bytes], chunk: list[tuple[int, list[bytes]]], column: int, path: Path
+    cells: Sequence[bytes], chunk: list[tuple[int, list[bytes]]], column: int, path: Readable
 ) -> np.ndarray:
     values = []
     for cell in cells:
@@ -143,7 +158,7 @@ def _numbers(
     return np.array(values, dtype=np.float64)
 
 
-def _read_with_arrow(path: Path, known: Known) -> Table | None:
+def _read_with_arrow(path: Readable, known: Known) -> ParsedBatch | None:
     # Arrays are made and read as raw buffers, because pyarrow's own conversions import pandas,
     # which costs 0.4 s and 60 MB.
     try:
@@ -158,7 +173,7 @@ def _read_with_arrow(path: Path, known: Known) -> Table | None:
     names = [str(position) for position in range(len(types))]
     try:
         columns = csv.read_csv(
-            pa.OSFile(str(path)),
+            pa.OSFile(str(path)) if isinstance(path, Path) else pa.BufferReader(path.content),
             csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
             csv.ParseOptions(delimiter=" ", quote_char=False),
             csv.ConvertOptions(column_types=dict(zip(names, types)), null_values=[""]),
@@ -184,7 +199,7 @@ def _read_with_arrow(path: Path, known: Known) -> Table | None:
         if new is None:
             return None
         buffers += [_flatten([chunk.indices for chunk in chunks[1:]], np.int32), new]
-    return Table(rows, buffers)
+    return ParsedBatch(rows, buffers)
 
 
 def _flatten(chunks: Sequence[Any], dtype: type) -> np.ndarray:

@@ -3,13 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
 
 from ..errors import DataError
 from .dataset import Batch, Dataset
-from .parser import Parser, Table, count_rows
+from .header import Header
+from .parser import ParsedBatch, Parser, count_rows
 
 PRELOAD_BYTES = 48 << 20
 PREVIEW_ROWS = 50
+
+
+@dataclass(frozen=True)
+class BatchSource:
+    """A dataset as the protocol takes it, from disk or from memory.
+
+    Attributes
+    ----------
+    train, test
+        Each batch's labels. The last test batch's may be None.
+    features
+        Each batch's features in turn, training first.
+    """
+
+    header: Header
+    train: Sequence[np.ndarray | None]
+    test: Sequence[np.ndarray | None]
+    features: Iterator[ParsedBatch]
 
 
 class BatchReader:
@@ -20,32 +42,33 @@ class BatchReader:
     """
 
     def __init__(self, datasets: Sequence[Dataset]) -> None:
-        self._tables = {dataset.name: read_batches(dataset) for dataset in datasets}
+        self._features = {dataset.name: read_batches(dataset) for dataset in datasets}
         room = PRELOAD_BYTES
         for dataset in datasets:
             size = sum(batch.path.stat().st_size for batch in dataset.batches)
             if size <= room:
                 room -= size
-                self._tables[dataset.name] = iter(list(self._tables[dataset.name]))
+                self._features[dataset.name] = iter(list(self._features[dataset.name]))
                 continue
             for batch in dataset.batches:
                 Parser(dataset.feature_types).preview(batch.path, PREVIEW_ROWS)
                 if batch.labels is not None:
                     _check_length(batch, count_rows(batch.path, len(batch.labels)))
 
-    def take(self, dataset: Dataset) -> Iterator[Table]:
-        """Hand over a dataset's batches, training first."""
-        return self._tables.pop(dataset.name)
+    def take(self, dataset: Dataset) -> BatchSource:
+        """Hand over a dataset's batches."""
+        train, test = ([batch.labels for batch in role] for role in (dataset.train, dataset.test))
+        return BatchSource(dataset, train, test, self._features.pop(dataset.name))
 
 
-def read_batches(dataset: Dataset) -> Iterator[Table]:
+def read_batches(dataset: Dataset) -> Iterator[ParsedBatch]:
     """Parse each batch in turn, and check that its rows match its labels in number."""
     parser = Parser(dataset.feature_types)
     for batch in dataset.batches:
-        table = parser.read(batch.path)
-        _check_length(batch, table.rows)
-        yield table
-        del table  # or it would stay in memory while the next one is parsed
+        features = parser.read(batch.path)
+        _check_length(batch, features.rows)
+        yield features
+        del features  # or it would stay in memory while the next one is parsed
 
 
 def _check_length(batch: Batch, rows: int) -> None:

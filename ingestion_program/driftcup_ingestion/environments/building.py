@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import hashlib
 import os
 import platform
@@ -10,15 +9,16 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..cache import cache_folder, hold_lock
 from ..errors import SubmissionError, UsageError
 from ..files import read_text
+from ..progress import Echo
 
-Echo = Callable[[str], None]
 OWN_VERSION = "{}.{}".format(*sys.version_info)
 
 
@@ -46,12 +46,6 @@ def read_declaration(folder: Path) -> Declaration | None:
     if version[1] == OWN_VERSION and not has_requirements:
         return None
     return Declaration(folder, version[1], has_requirements)
-
-
-def cache_folder() -> Path:
-    """Where environments are kept: ``$DRIFTCUP_CACHE``, or else the user's cache folder."""
-    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "driftcup"
-    return Path(os.environ.get("DRIFTCUP_CACHE") or default).resolve()
 
 
 def build_environment(declaration: Declaration, echo: Echo) -> Path:
@@ -119,7 +113,7 @@ def _building(folder: Path, python: Path) -> Iterator[int | None]:
     folder.parent.mkdir(parents=True, exist_ok=True)
     ready = folder / "ready"
     with (folder.parent / f"{folder.name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        hold_lock(lock, wait=True)
         if ready.exists() and python.exists():
             yield None
             return

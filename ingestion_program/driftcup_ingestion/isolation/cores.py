@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
+import platform
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ..environments.building import cache_folder
+from ..cache import cache_folder, hold_lock
 
 
 def usable_cores() -> list[int]:
@@ -31,7 +31,7 @@ def claim_cores(count: int | None, wait: bool = False) -> Iterator[set[int]]:
         yield set(usable)
         return
     # Named after the machine, since workers on several may share a home folder.
-    folder = cache_folder() / "cores" / os.uname().nodename
+    folder = cache_folder() / "cores" / platform.node()
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as claims:
         while len(free := _claim(folder, usable, count, claims)) < count and wait:
@@ -49,9 +49,6 @@ def _claim(folder: Path, usable: list[int], count: int, claims: ExitStack) -> li
     for core in usable:
         if len(free) < count:
             lock = claims.enter_context((folder / str(core)).open("w"))
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                continue
-            free.append(core)
+            if hold_lock(lock, wait=False):
+                free.append(core)
     return free

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import codecs
-import re
 import threading
 from pathlib import Path
 from typing import IO
 
+from ..failures import printable
+
 HEAD_BYTES = 2 << 20
 TAIL_BYTES = 64 << 10
-
-
-def printable(text: object, limit: int) -> str:
-    """Make a submission's text safe for a terminal and for JSON."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", str(text)[:limit])
 
 
 class Log:

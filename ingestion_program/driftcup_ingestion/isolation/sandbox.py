@@ -16,32 +16,34 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..child import wire
+from ..data.parser import ParsedBatch
 from ..environments.interpreter import Interpreter
-from ..errors import SubmissionError
+from ..errors import SubmissionError, UsageError
+from ..failures import explain
+from ..predictions import wrong_shape
 from ..submission import unpack
 from . import confinement, keeper
-from .log import Log, printable
+from .log import Log
 from .processes import ProcessTree
 from .watchdog import Limits, Watchdog
 
 PACKAGE = Path(__file__).resolve().parents[1]
-# What the child may give as a reason, with the status and the cause that we record for it.
-REASONS = {
-    "no_model": ("invalid_submission", "model.py defines no class Model; add one"),
-    "no_method": ("invalid_submission", "Model lacks a required method"),
-    "not_numbers": ("bad_prediction", "predict must return an array of numbers"),
-    "import": ("import_error", "an import failed; list the package in requirements.txt"),
-    "exit": ("exited", "the model called sys.exit; return from its methods instead"),
-    "refusal": ("exited", "the model stopped itself with sys.exit"),
-    "memory": ("out_of_memory", "out of memory: the system refused an allocation"),
-    "eof": ("exception", "the model read past the end of its input (it has no standard input)"),
-    "permission": (
-        "exception",
-        "the model was denied a file (it may use its own folder and $TMPDIR; see --allow-read)",
-    ),
-    "exception": ("exception", "the model raised an exception"),
-}
+
+
+def require_sandbox() -> None:
+    """Refuse a system, such as Windows, that lacks the means to hold a child process."""
+    try:
+        import fcntl  # noqa: F401
+
+        _ = os.fork, os.killpg, signal.SIGHUP, signal.SIGKILL, socket.AF_UNIX
+    except (ImportError, AttributeError):
+        raise UsageError(
+            "this needs the sandbox, which runs on Linux, macOS and WSL only; here, try a "
+            "submission with `driftcup run --debug`, or in Python with driftcup.evaluate"
+        ) from None
 
 
 @dataclass(frozen=True)
@@ -84,51 +86,68 @@ class Sandbox:
         self._log = Log(self._keeper.stderr, log_path)
         self._tree = ProcessTree(self._keeper.pid)
         self._lifeline.write(json.dumps(orders).encode() + b"\n")
-        self.watchdog = Watchdog(self._tree, limits, self._stop)
+        self.clock = Watchdog(self._tree, limits, self._stop)
         self._exit_code: int | None = None
         self._last_output = ""
 
-    def call(
-        self,
-        request: wire.Header,
-        buffers: Sequence[Any],
-        on_event: Callable[[wire.Header], None],
+    def start(self, briefing: wire.Header, on_event: Callable[[wire.Header], None]) -> None:
+        """Import the submission and make its model."""
+        self._on_event, self._n_classes = on_event, briefing["info"]["n_classes"]
+        self._call({"call": "start", **briefing})
+
+    def train(self, features: ParsedBatch, labels: np.ndarray, last: bool) -> None:
+        """Hand over a training batch."""
+        self._call({"call": "train", "last": last}, [*features.buffers, labels])
+
+    def predict(self, features: ParsedBatch) -> np.ndarray:
+        """Return the model's answer for a test batch."""
+        request = {"call": "predict", "max_bytes": 8 * features.rows * self._n_classes}
+        reply, payload = self._call(request, features.buffers)
+        shape = reply.get("shape")
+        try:
+            (values,) = payload
+            return np.frombuffer(values, np.float64).reshape(shape or ())
+        except (ValueError, TypeError):
+            raise wrong_shape(shape, features.rows, self._n_classes) from None
+
+    def update(self, labels: np.ndarray) -> None:
+        """Reveal the labels of the batch just predicted."""
+        self._call({"call": "update"}, [labels])
+
+    def _call(
+        self, request: wire.Header, buffers: Sequence[Any] = ()
     ) -> tuple[wire.Header, list[bytearray]]:
         """Let the child run until it has answered. Raises SubmissionError if it does not."""
-        self.watchdog.resume()
+        self.clock.resume()
         try:
-            deadline = time.time() + self.watchdog.seconds_left()
+            deadline = time.time() + self.clock.seconds_left()
             wire.send(self._channel, {**request, "deadline": deadline}, buffers)
             while True:
                 reply, payload = wire.receive(self._channel, request.get("max_bytes", 0))
                 if not isinstance(reply.get("event"), dict):
                     break
-                on_event(reply["event"])
+                self._on_event(reply["event"])
         except (EOFError, OSError):
             with suppress(subprocess.TimeoutExpired):
                 self._keeper.wait(1)  # a dying child's socket closes before its exit code is known
             self.close()
-            raise self.watchdog.verdict or self._explain_exit() from None
+            raise self.clock.verdict or self._explain_exit() from None
         except ValueError:
             raise SubmissionError(
                 "crashed", "the submission wrote to the harness's own connection"
             ) from None
-        self.watchdog.pause()
-        if self.watchdog.verdict:
-            raise self.watchdog.verdict
+        self.clock.pause()
+        if self.clock.verdict:
+            raise self.clock.verdict
         if isinstance(failure := reply.get("failure"), dict):
-            raise SubmissionError(
-                *REASONS.get(str(failure.get("reason")), REASONS["exception"]),
-                detail=printable(failure.get("detail", ""), 1000),
-                traceback=printable(failure.get("traceback", ""), 8000),
-            )
+            raise explain(failure)
         return reply, payload
 
     def close(self) -> None:
         """End the child. Safe to call twice."""
         if self._channel.fileno() < 0:
             return
-        self.watchdog.close()
+        self.clock.close()
         self._lifeline.close()
         assert self._keeper.stdout
         with self._keeper.stdout as report, suppress(ValueError):

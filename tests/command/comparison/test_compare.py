@@ -13,8 +13,7 @@ import pytest
 from scipy import stats
 
 import driftcup
-from driftcup.comparison.jobs import Result
-from driftcup.comparison.ranking import Run, friedman, rank
+from driftcup.comparison.ranking import EntryOutcome, Outcome, friedman, rank
 from helpers import COMMAND, cli, wait_for, write_data
 
 SIGNED = "return X[0] * self.info.params.get('sign', 1)"
@@ -135,12 +134,12 @@ def test_an_entry_given_twice_is_refused(submission, data, tmp_path):
 def runs_from(scores):
     """Make runs from an array of entries × datasets × seeds × batches."""
     return [
-        Run(
+        EntryOutcome(
             f"e{e}",
             f"d{d}",
             s,
             "",
-            Result("ok", "", "acc_metric", scores[e, d, s].mean(), list(scores[e, d, s]), 1, 1),
+            Outcome("ok", "", "acc_metric", scores[e, d, s].mean(), list(scores[e, d, s]), 1, 1),
         )
         for e, d, s in np.ndindex(scores.shape[:3])
     ]

@@ -121,7 +121,7 @@ def test_another_spelling_gives_the_same_dataset(prepare, name):
     assert contents(prepare(**SAME[name])) == clean
 
 
-def test_parquet_gives_the_same_dataset(prepare):
+def test_parquet_and_a_dataframe_give_the_same_dataset(prepare, tmp_path):
     clean = contents(prepare(spell()))
     table = pd.DataFrame(
         [[None if cell == "" else cell for cell in row] for row in ROWS], columns=HEADER
@@ -130,6 +130,41 @@ def test_parquet_gives_the_same_dataset(prepare):
     table["user id"] = pd.array([v and int(v) for v in (row[4] or None for row in ROWS)], "Int64")
     table["tags"] = [row[5].split(",") if row[5] else None for row in ROWS]
     assert contents(prepare(table.to_parquet(), "t.parquet")) == clean
+    table["day"] = table["day"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")
+    table = table.astype({"city": "category", "price": "Float32"}).set_index("day")
+    before = table.copy()
+    folder = driftcup.prepare(table, "Sold", tmp_path, name="t", time="day", batches=3)
+    assert contents(folder)["t_feat.name"].split("\n")[-2] == "day"
+    pd.testing.assert_frame_equal(joined(folder)[0][HEADER[:-1]], joined(prepare(spell()))[0])
+    pd.testing.assert_frame_equal(table, before)
+
+
+def test_a_dataframe_may_hold_any_of_pandas_types(tmp_path):
+    frame = pd.DataFrame(
+        {
+            0: [1, "a", 2.5, None],
+            ("two", "levels"): pd.array([True, None, False, True]),
+            "bins": pd.cut([1, 5, 9, 1], [0, 4, 10]),
+            "codes": pd.Categorical([7, 8, None, 7]),
+            "wait": pd.to_timedelta([1, 2, None, 4], unit="min"),
+            "month": pd.period_range("1970-01", periods=4, freq="M"),
+            "sparse": pd.arrays.SparseArray([0, 0, 3, 0]),
+            "huge": [2**70, 1, 2, 3],
+            1: pd.Categorical(["low", "high"] * 2, ["low", "high"]),
+        }
+    )
+    X, y = joined(driftcup.prepare(frame, 1, tmp_path, batches=2, kinds={0: "categorical"}))
+    assert X.to_dict("list") == {
+        "0": ["1", "a", "2.5", "-"],
+        "two levels": ["true", "-", "false", "true"],
+        "bins": ["(0, 4]", "(4, 10]", "(4, 10]", "(0, 4]"],
+        "codes": ["7", "8", "-", "7"],
+        "wait": [60, 120, "-", 240],
+        "month": [86400 * days for days in (0, 31, 59, 90)],
+        "sparse": [0, 0, 3, 0],
+        "huge": [str(2**70), "1", "2", "3"],
+    }
+    assert y == [0, 1, 0, 1]
 
 
 ARFF = """% a comment

@@ -225,3 +225,26 @@ def test_check_applies_the_platforms_rules(contest, tmp_path, platform, rule, sp
     spoil(definition)
     path.write_text(yaml.safe_dump(definition))
     assert [finding.rule for finding in driftcup.check(tmp_path).findings] == [rule]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("cores: two", "cores should be a valid integer, not 'two'"),
+        ("max_submissions: 0", "max_submissions should be greater than 0"),
+        ("mean_rank: perhaps", "mean_rank should be a valid boolean"),
+        (f"title: {'x' * 101}", "title should have at most 100 characters"),
+        ("title: [a, b]", "title must be one value"),
+        ("start: 1 March", "start must be a date such as"),
+        ("start: 2027-03-01\nend: 2027-02-01", "end must come after start"),
+        ("format_version: 2", "format_version is that of a newer driftcup"),
+        ("logo: s.yaml", "logo must be a PNG or JPEG"),
+        ("terms: none.md\ncores: -1", "none.md, which does not exist\n.*s.yaml: cores"),
+        ("overview: empty.md", "overview names an empty file"),
+    ],
+)
+def test_a_wrong_setting_is_named_with_its_file(data, tmp_path, text, words):
+    (tmp_path / "s.yaml").write_text(text)
+    (tmp_path / "empty.md").write_text("\n")
+    with pytest.raises(driftcup.UsageError, match=f"s.yaml: .*{words}"):
+        driftcup.bundle(data, tmp_path / "b.zip", settings=tmp_path / "s.yaml")

@@ -1,0 +1,70 @@
+"""A comparison's leaderboard on disk: as CSV, as JSON and as a page."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from driftcup_scoring.page import document, tag
+
+from ..files import staged
+from .leaderboard import Leaderboard
+from .ranking import EntryOutcome
+
+FORMAT_VERSION = 1
+
+
+class Comparison(Leaderboard):
+    """A leaderboard whose runs are kept in the folder `out`."""
+
+    def __init__(self, runs: Sequence[EntryOutcome], out: Path) -> None:
+        super().__init__(runs)
+        self.out = out
+
+    def folder(self, run: EntryOutcome) -> Path:
+        """Return where a run's predictions, log and report are."""
+        return self.out / "runs" / run.key
+
+    def save(self) -> None:
+        """Write the leaderboard as CSV and HTML, and every run as CSV and JSON."""
+        stored = {"format_version": FORMAT_VERSION, "runs": [asdict(run) for run in self.runs]}
+        for name, text in {
+            "comparison.json": json.dumps(stored, indent=1),
+            "leaderboard.csv": _csv(self._leaderboard_rows()),
+            "runs.csv": _csv(self._run_rows()),
+            "leaderboard.html": document("Leaderboard", tag("h1", "Leaderboard"), *self._html()),
+        }.items():
+            with staged(self.out / name) as partial:
+                partial.write_bytes(text.encode(errors="replace"))
+
+    def _leaderboard_rows(self) -> Iterable[Sequence[object]]:
+        ends = ("", "_spread", "_rank", "_p_value")
+        per_dataset = [dataset + end for dataset in self._datasets for end in ends]
+        yield ["entry", "mean_rank", *per_dataset, "seconds", "peak_memory_mb", "failures"]
+        for line in self.standings:
+            cells = [value for cell in line.cells.values() for value in asdict(cell).values()]
+            costs = [round(line.seconds, 3), line.peak_memory_mb, line.failures]
+            yield [line.entry, line.mean_rank, *cells, *costs]
+
+    def _run_rows(self) -> Iterable[Sequence[object]]:
+        facts = ["score", "metric", "status", "cause", "seconds", "peak_memory_mb"]
+        yield ["entry", "dataset", "seed", *facts, "folder"]
+        for run in self.runs:
+            values = [getattr(run.result, fact) for fact in facts]
+            yield [run.entry, run.dataset, run.seed, *values, f"runs/{run.key}"]
+
+
+def _csv(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([map(_no_formula, row) for row in rows])
+    return text.getvalue()
+
+
+def _no_formula(cell: object) -> object:
+    """Put a quote before text that a spreadsheet would take for a formula."""
+    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if risky else cell

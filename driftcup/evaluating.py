@@ -1,0 +1,179 @@
+"""``driftcup.evaluate``: the protocol on a model in this process, with no sandbox and no files."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from driftcup_ingestion.data.reader import BatchReader, BatchSource
+from driftcup_ingestion.data.writer import DEFAULT_TIME_BUDGET, hold_in_memory
+from driftcup_ingestion.errors import SubmissionError, UsageError
+from driftcup_ingestion.progress import Progress
+from driftcup_ingestion.protocol import Referee
+from driftcup_ingestion.record import BatchRecord, DatasetRecord, blank_record
+from driftcup_ingestion.settings import Settings
+from driftcup_scoring.record import read_dataset
+from driftcup_scoring.scores import BatchScore, average, score_values
+
+from .arguments import gather, wrong_kind
+from .console import Echo, progress_printer
+from .datasets.folders import open_one
+from .datasets.naming import metric_named
+from .datasets.recipe import Recipe
+from .datasets.shaping import shape_table
+from .evaluation import Evaluation
+from .in_process import InProcess, begin_record
+from .kit import PathLike
+from .refitting import Refit, Refitting, check_refit, is_estimator
+
+
+def evaluate(
+    model: object,
+    data: PathLike | pd.DataFrame,
+    *,
+    target: str | None = None,
+    refit: Refit | None = None,
+    metric: str | None = None,
+    time_budget: float | None = None,
+    seed: int = 0,
+    params: dict[str, Any] | None = None,
+    cores: int | None = None,
+    name: str | None = None,
+    time: str | None = None,
+    batches: int | None = None,
+    every: str | None = None,
+    train_batches: int = 1,
+    positive: str | int | None = None,
+    kinds: Mapping[str, str] | None = None,
+    drop: Sequence[str] = (),
+    missing: Sequence[str] = (),
+    drop_incomplete: bool = False,
+    encoding: str = "utf-8-sig",
+    delimiter: str | None = None,
+    decimal: str = "",
+    dates: str = "",
+    anonymise: bool = False,
+    shuffle: bool = False,
+    quiet: bool = True,
+) -> Evaluation:
+    """Take a model through a stream in this process, and score it as `run` would.
+
+    Parameters
+    ----------
+    model
+        A ``Model`` class, a function that returns a model, an object with a model's methods, or a
+        scikit-learn estimator, which is cloned. What it raises reaches the caller.
+    data
+        One dataset's folder. With `target`, a DataFrame or a table's file instead, which is cut
+        into batches by `name` and the options after it, as in `prepare`.
+    refit
+        For an estimator: fit it again after each batch on so many of the last batches, on
+        ``"all"`` (the default) or never (0); or update it with ``"partial_fit"``.
+    metric, time_budget
+        Default: the dataset's own. ``info.time_left()`` counts down, but an overrun only warns.
+    seed, params, cores
+        Given to the model in its ``info``.
+    quiet
+        Unless it is False, print nothing.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> frame = pd.DataFrame({"x": [0, 1] * 200, "y": [0, 1] * 100 + [1, 0] * 100})
+    >>> result = driftcup.evaluate(LogisticRegression(), frame, target="y", batches=4, refit=1)
+    >>> result.batches["score"].tolist()
+    [1.0, -1.0, 1.0]
+    """
+    arguments, echo = dict(locals()), progress_printer(quiet)
+    settings, load = gather(Settings, arguments), _loader(model, refit)
+    source, classes, notes = _open(data, Recipe.from_arguments(arguments), echo)
+    budget = settings.time_budget or source.header.time_budget or DEFAULT_TIME_BUDGET
+    record = blank_record(source.header, len(source.test), replace(settings, time_budget=budget))
+    referee = Referee(source, record, begin_record("", settings, [record]))
+    sink = _ScoreKeeper(source, record, echo)
+    with closing(InProcess(load)) as player:
+        try:
+            referee.play(player, player.clock, sink)
+        except SubmissionError as failure:
+            raise UsageError(f"{referee.place}: {failure}") from None
+        except Exception as error:
+            if hasattr(error, "add_note"):  # Python 3.11 on
+                error.add_note(f"driftcup.evaluate was in {referee.place}")
+            raise
+    if record.seconds > budget:
+        overrun = f"the model took {record.seconds:.1f} s, over its time budget of {budget:.4g} s"
+        warnings.warn(f"{overrun}; `driftcup run` would have stopped it", stacklevel=2)
+    details = average(record.name, record.metric, sink.scores, read_dataset(asdict(record)), notes)
+    final = player.model.fitted if is_estimator(model) else player.model
+    return Evaluation(record, details, sink.predictions, sink.labels, classes, final)
+
+
+def _loader(model: object, refit: Refit | None) -> Callable[[], Any]:
+    """Return what gives the driver its ``Model``."""
+    if isinstance(model, (str, os.PathLike)):
+        remedy = "for a submission's folder, call driftcup.run(folder, data, debug=True)"
+        raise wrong_kind("model", model, "a model in Python", remedy)
+    if not callable(model) and not hasattr(model, "fit"):
+        remedy = "the call is driftcup.evaluate(model, data)"
+        raise wrong_kind("model", model, "a class, a function or an object with fit", remedy)
+    if is_estimator(model):
+        how = "all" if refit is None else refit
+        check_refit(model, how)
+        return lambda: lambda info: Refitting(info, model, how)
+    if refit is not None:
+        raise UsageError(
+            "refit is for a scikit-learn estimator, made as in evaluate(LGBMClassifier(), ...); "
+            "any other model learns in its own update method"
+        )
+    return lambda: model
+
+
+def _open(data: object, recipe: Recipe, echo: Echo) -> tuple[BatchSource, list[str], list[str]]:
+    """Return the batches, the names of the classes, and notes on how the table was read."""
+    if not isinstance(data, (str, os.PathLike)) or not os.path.isdir(data):
+        shaped = shape_table(data, recipe, echo)
+        source = hold_in_memory(shaped.description, shaped.batches(echo))
+        return source, list(shaped.description.classes), shaped.notes
+    if given := recipe.table_options():
+        raise UsageError(
+            f"{given[0]} is for a table, but {data} is a dataset already; leave it out"
+        )
+    dataset = open_one(data)
+    if recipe.terms.metric:
+        metric = metric_named(recipe.terms.metric)
+        dataset = replace(dataset, metric=metric, info={**dataset.info, "metric": metric})
+    return BatchReader([dataset]).take(dataset), dataset.class_names(), []
+
+
+@dataclass
+class _ScoreKeeper:
+    """The sink: scores each batch, and keeps its predictions."""
+
+    source: BatchSource
+    record: DatasetRecord
+    echo: Echo
+    scores: list[BatchScore] = field(default_factory=list)
+    predictions: list[np.ndarray] = field(default_factory=list)
+    labels: list[np.ndarray] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._progress = Progress(self.echo, judge=lambda *_: self.scores[-1].score)
+
+    def answered(self, batch: BatchRecord, values: np.ndarray) -> None:
+        header, y = self.source.header, self.source.test[batch.batch - 1]
+        assert y is not None
+        self.scores.append(score_values(header.metric, batch.batch, y, values, header.n_classes))
+        self.predictions.append(values)
+        self.labels.append(y.astype(np.int64))
+        self._progress.answered(self.record, batch.batch, values)
+
+    def finished(self, batch: int) -> None:
+        self._progress.step(self.record, batch)

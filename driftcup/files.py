@@ -1,0 +1,42 @@
+"""Reading people's text files, and putting new files in place without losing old ones."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from driftcup_ingestion.errors import UsageError
+
+
+def read_text(path: Path) -> str:
+    """Return a UTF-8 file's text."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read ({error.strerror}); check the path") from None
+
+
+def refuse_overwrite(target: Path, force: bool) -> None:
+    """Stop if `target` holds something, unless told to replace it."""
+    if not force and target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise UsageError(f"{target} already exists; choose another --out, or pass --force")
+
+
+@contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """Yield a path to build a file or folder at. It becomes `target` only if all goes well."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    holder = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))
+    try:
+        yield holder / "new"
+        if target.is_dir() and (holder / "new").is_dir():
+            target.rename(holder / "old")
+        os.replace(holder / "new", target)
+    finally:
+        shutil.rmtree(holder, ignore_errors=True)

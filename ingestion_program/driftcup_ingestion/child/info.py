@@ -1,0 +1,65 @@
+"""What a model is told, and its line back to the harness."""
+
+import os
+import time
+import weakref
+from typing import Any, Callable, Dict, List, Tuple
+
+_LINES: "weakref.WeakValueDictionary[bytes, Line]" = weakref.WeakValueDictionary()
+
+
+class Line:
+    """The part of an info that stays live: the deadline, and where events go.
+
+    A copy or a pickle leads to the same line, so a model that holds its info can be copied.
+    """
+
+    def __init__(self, on_event: Callable[[Dict[str, Any]], None]) -> None:
+        self.deadline = 0.0
+        self.on_event = on_event
+        self._key = os.urandom(16)
+        _LINES[self._key] = self
+
+    def __reduce__(self) -> Tuple[Any, ...]:
+        return _reconnect, (self._key, self.deadline)
+
+
+def _reconnect(key: bytes, deadline: float) -> Line:
+    line = _LINES.get(key)
+    if line is None:  # in another process, or after the run
+        line = Line(lambda event: None)
+        line.deadline = deadline
+    return line
+
+
+class Info:
+    """What a model is told about its dataset and its limits."""
+
+    __slots__ = ("__dict__", "__weakref__", "_line")  # so that vars(info) is the facts alone
+
+    def __init__(self, facts: Dict[str, Any], line: Line) -> None:
+        self._line = line
+        self.name: str = facts["name"]
+        self.task: str = facts["task"]
+        self.metric: str = facts["metric"]
+        self.n_classes: int = facts["n_classes"]
+        self.feature_types: List[str] = facts["feature_types"]
+        self.n_test_batches: int = facts["n_test_batches"]
+        self.time_budget: float = facts["time_budget"]
+        self.memory_limit: int = facts["memory_limit"]
+        self.cores: int = facts["cores"]
+        self.seed: int = facts["seed"]
+        self.params: Dict[str, Any] = facts["params"]
+
+    def time_left(self) -> float:
+        """Return the seconds that remain of this dataset's budget."""
+        return max(0.0, self._line.deadline - time.time())
+
+    def report(self, kind: str, message: str = "", row: Any = None) -> None:
+        """Put an event, such as ``"alarm"``, in the log, the run record and the report."""
+        row = None if row is None else int(row)
+        self._line.on_event({"kind": str(kind)[:40], "message": str(message)[:1000], "row": row})
+
+    def __repr__(self) -> str:
+        facts = ("{}={!r}".format(*item) for item in vars(self).items())
+        return "Info({})".format(", ".join(facts))

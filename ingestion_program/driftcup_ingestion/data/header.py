@@ -1,0 +1,130 @@
+"""What a dataset says about itself: its info file, and its columns' kinds and names."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import DataError
+from ..files import read_text
+
+FORMAT_VERSION = 1
+KINDS = ("Time", "Numerical", "Categorical", "Multi-value")
+TEXT_KINDS = ("Categorical", "Multi-value")
+BINARY, MULTICLASS = "binary.classification", "multiclass.classification"
+INFO_SUFFIX = "_public.info"
+MAX_CLASSES = 10_000
+
+
+@dataclass(frozen=True)
+class Header:
+    """A dataset's task and columns. `info` has the info file's entries as text."""
+
+    name: str
+    info: dict[str, str]
+    task: str
+    metric: str
+    n_classes: int
+    feature_types: list[str]
+    feature_names: list[str] | None
+    time_budget: float | None
+
+    @property
+    def escaped(self) -> bool:
+        """Whether text fields are percent-encoded, which lets them hold spaces."""
+        return self.info.get("text_encoding") == "percent"
+
+
+def read_header(info_path: Path) -> Header:
+    """Read an info file and the files beside it that describe the columns."""
+    name, folder = info_path.name[: -len(INFO_SUFFIX)], info_path.parent
+    info, kinds = _read_info(info_path), _read_kinds(folder / f"{name}_feat.type")
+    return make_header(name, info, kinds, _read_names(folder / f"{name}_feat.name", len(kinds)))
+
+
+def make_header(
+    name: str, info: dict[str, str], kinds: list[str], names: list[str] | None
+) -> Header:
+    """Check and interpret an info file's entries."""
+    file = name + INFO_SUFFIX
+    if (_positive(info, "format_version", file) or 1) > FORMAT_VERSION:
+        raise DataError(f"{file}: written by a newer driftcup; upgrade to open it")
+    task = info.get("task", BINARY)
+    if task not in (BINARY, MULTICLASS):
+        raise DataError(f"{file}: task is {task!r}; only {BINARY} and {MULTICLASS} are supported")
+    if info.get("is_sparse", "0") != "0" or info.get("format", "dense") != "dense":
+        raise DataError(f"{file}: sparse data is not supported; write dense rows")
+    n_classes = 2 if task == BINARY else int(_positive(info, "label_num", file) or 0)
+    if not 2 <= n_classes <= MAX_CLASSES:
+        raise DataError(
+            f"{file}: a multiclass task needs label_num, the number of classes, "
+            f"from 2 to {MAX_CLASSES}; add or correct it"
+        )
+    return Header(
+        name=name,
+        info=info,
+        task=task,
+        metric=info.get("metric", "auc_metric"),
+        n_classes=n_classes,
+        feature_types=kinds,
+        feature_names=names,
+        time_budget=_positive(info, "time_budget", file),
+    )
+
+
+def _lines(path: Path) -> list[tuple[int, str]]:
+    lines = enumerate(read_text(path, DataError).split("\n"), 1)
+    return [(number, line.strip()) for number, line in lines if line.strip()]
+
+
+def _read_info(path: Path) -> dict[str, str]:
+    info = {}
+    for number, line in _lines(path):
+        key, equals, value = line.partition("=")
+        if not equals:
+            raise DataError(f"{path.name}, line {number}: expected key = value, found {line!r:.80}")
+        info[key.strip()] = value.strip().strip("'\"")
+    if not info:
+        raise DataError(f"{path.name} is empty; give it a task, a metric and a time_budget")
+    return info
+
+
+def _positive(info: dict[str, str], key: str, file: str) -> float | None:
+    if key not in info:
+        return None
+    try:
+        value = float(info[key])
+    except ValueError:
+        value = math.nan
+    if not 0 < value < math.inf:
+        raise DataError(f"{file}: {key} must be a positive number, found {info[key]!r}")
+    return value
+
+
+def _read_kinds(path: Path) -> list[str]:
+    spellings = {kind.lower(): kind for kind in KINDS}
+    kinds = []
+    for number, line in _lines(path):
+        for word in line.split():
+            if word.lower() not in spellings:
+                raise DataError(
+                    f"{path.name}, line {number}: unknown column kind {word!r}; "
+                    f"use one of {', '.join(KINDS)}"
+                )
+            kinds.append(spellings[word.lower()])
+    if not kinds:
+        raise DataError(f"{path.name} is empty; list one kind per column")
+    return kinds
+
+
+def _read_names(path: Path, count: int) -> list[str] | None:
+    if not path.exists():
+        return None
+    names = [line for _, line in _lines(path)]
+    if len(names) != count or len(set(names)) != count:
+        raise DataError(
+            f"{path.name}: expected {count} different column names, found {len(set(names))} "
+            f"on {len(names)} lines; give one per line, or remove the file"
+        )
+    return names

@@ -1,0 +1,33 @@
+"""What a bundle must bring along for this program to run on the platforms' stock images."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from ..cache import cache_folder
+from ..errors import SubmissionError, UsageError
+from .building import uv
+
+
+def vendored_packages() -> Path:
+    """Return a folder with psutil for Linux on x86-64, which the stock ``py39`` image lacks."""
+    folder = cache_folder() / "vendor" / f"psutil-{psutil.__version__}"
+    if folder.exists():
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as temporary:
+        partial = Path(temporary) / "new"
+        image = ["--python-platform", "x86_64-manylinux_2_28", "--python-version", "3.9"]
+        place = ["--python", sys.executable, "--target", str(partial)]
+        try:
+            uv(["pip", "install", *image, *place, "--no-build", f"psutil=={psutil.__version__}"])
+        except SubmissionError as failure:
+            raise UsageError(f"the bundle needs psutil from PyPI, once: {failure.detail}") from None
+        with suppress(OSError):  # another bundle got there first
+            partial.rename(folder)
+    return folder

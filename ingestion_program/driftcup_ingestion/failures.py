@@ -1,0 +1,47 @@
+"""Putting a model's failure into the harness's own words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from .errors import SubmissionError
+
+# What the child may give as a reason, with the status and the cause that we record for it.
+REASONS = {
+    "no_model": ("invalid_submission", "model.py defines no class Model; add one, or a function"),
+    "no_method": ("invalid_submission", "Model lacks a required method"),
+    "not_numbers": ("bad_prediction", "predict must return an array of numbers"),
+    "import": ("import_error", "an import failed; list the package in requirements.txt"),
+    "openmp": (
+        "import_error",
+        "a package such as LightGBM needs an OpenMP library; run `brew install libomp` on macOS, "
+        "or `apt install libgomp1` on Linux",
+    ),
+    "exit": ("exited", "the model called sys.exit; return from its methods instead"),
+    "refusal": ("exited", "the model stopped itself with sys.exit"),
+    "memory": ("out_of_memory", "out of memory: the system refused an allocation"),
+    "eof": ("exception", "the model read past the end of its input (it has no standard input)"),
+    "permission": (
+        "exception",
+        "the model was denied a file (it may use its own folder and $TMPDIR; see --allow-read)",
+    ),
+    "exception": ("exception", "the model raised an exception"),
+}
+
+
+def explain(
+    failure: Mapping[str, Any], reasons: Mapping[str, tuple[str, str]] = REASONS
+) -> SubmissionError:
+    """Turn the child's description of a failure, which is not to be trusted, into an error."""
+    return SubmissionError(
+        *reasons.get(str(failure.get("reason")), reasons["exception"]),
+        detail=printable(failure.get("detail", ""), 1000),
+        traceback=printable(failure.get("traceback", ""), 8000),
+    )
+
+
+def printable(text: object, limit: int) -> str:
+    """Make a submission's text safe for a terminal and for JSON."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", str(text)[:limit])
