@@ -1,14 +1,10 @@
 """Time our FHDDM and river's on the same million bits: python benchmarks/detector.py"""
 
-import sys
 import time
 
 import numpy as np
 from river.drift.binary import FHDDM as RiverFHDDM
 
-from driftcup.kit import ROOT
-
-sys.path.append(str(ROOT / "sample_code_submission"))
 from driftcup_learner.detectors.fhddm import FHDDM
 
 if __name__ == "__main__":

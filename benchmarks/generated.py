@@ -1,8 +1,5 @@
 """The generated streams of the adaptive strategy's tables. It was not tuned on these seeds."""
 
-import tempfile
-from pathlib import Path
-
 import pandas as pd
 from river.datasets.synth import RandomRBFDrift
 
@@ -44,6 +41,4 @@ def moving_clusters(folder, name):
         change_speed=0.0005,
     )
     table = pd.DataFrame([{**row, "label": label} for row, label in stream.take(6000)])
-    with tempfile.TemporaryDirectory() as scratch:
-        table.to_csv(Path(scratch) / "clusters.csv", index=False)
-        driftcup.prepare(Path(scratch) / "clusters.csv", target="label", out=folder, name=name)
+    driftcup.prepare(table, target="label", out=folder, name=name)

@@ -23,6 +23,8 @@ from driftcup_learner.losses import loss_for
 from driftcup_learner.search.ensemble import select_greedily
 from model import Model
 
+PARAMS = {"search": "portfolio", "trials": 1}
+
 
 def build(dataset, n_test_batches, seconds):
     deadline = time.monotonic() + seconds
@@ -31,7 +33,7 @@ def build(dataset, n_test_batches, seconds):
         metric=dataset.metric,
         n_classes=dataset.n_classes,
         n_test_batches=n_test_batches,
-        params={"search": "portfolio", "trials": 1},
+        params=PARAMS,
         time_budget=seconds,
         memory_limit=8000,
         cores=1,
@@ -42,15 +44,20 @@ def build(dataset, n_test_batches, seconds):
     return Model(info)
 
 
-def with_best_weights(dataset, batches):
+def with_best_weights(dataset):
     """Yield each batch's predictions, as made and with weights chosen on its own labels."""
-    model = build(dataset, len(batches) - 1, 300)
-    model.fit(*batches[0])
-    for X, y in batches[1:]:
-        honest, members = model.predict(X), list(model.strategy.predictions.values())
-        weights = select_greedily(members, y, loss_for(dataset.metric))
-        yield honest, np.average(members, axis=0, weights=weights)
-        model.update(X, y)
+    members = []
+
+    class Watched(Model):
+        def predict(self, X):
+            probabilities = super().predict(X)
+            members.append(list(self.strategy.predictions.values()))
+            return probabilities
+
+    result = driftcup.evaluate(Watched, dataset.folder, params=PARAMS, time_budget=300, cores=1)
+    for honest, own, y in zip(result.predictions, members, result.labels):
+        weights = select_greedily(own, y, loss_for(dataset.metric))
+        yield honest, np.average(own, axis=0, weights=weights)
 
 
 def with_the_future(dataset, batches):
@@ -70,7 +77,7 @@ def main():
     folder = parser.parse_args().dataset
     (dataset,), batches = find_datasets(folder), driftcup.load(folder)
     with redirect_stdout(sys.stderr):
-        honest, weighed = zip(*with_best_weights(dataset, batches))
+        honest, weighed = zip(*with_best_weights(dataset))
         informed = list(with_the_future(dataset, batches))
     score = METRICS[dataset.metric].function
     rows = {"no cheating": honest, "best weights": weighed, "later batches too": informed}

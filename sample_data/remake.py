@@ -1,6 +1,5 @@
 """Write the sample data again: ``make sample-data``."""
 
-import tempfile
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -30,12 +29,8 @@ def main() -> None:
     """Write both datasets beside this file."""
     common = {"time_budget": TIME_BUDGET, "force": True}
     driftcup.generate("stagger", HERE, rows=8000, batches=8, drift_at=[1300, 5200], **common)
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch) / "flights.csv"
-        flights().to_csv(path, index=False)
-        driftcup.prepare(
-            path, "arrival", HERE, time="departure", positive="late", batches=8, **common
-        )
+    cut = {"time": "departure", "positive": "late", "batches": 8}
+    driftcup.prepare(flights(), "arrival", HERE, name="flights", **cut, **common)
 
 
 if __name__ == "__main__":

@@ -86,4 +86,7 @@ def test_the_readmes_python_example_prints_what_it_shows(monkeypatch, capsys):
     ).groups()
     monkeypatch.chdir(ROOT)
     exec(code, {})
-    assert capsys.readouterr().out.splitlines()[: shown.count("\n")] == shown.splitlines()
+    printed = capsys.readouterr().out
+    assert re.sub(r"\d\.\d+", "", printed) == re.sub(r"\d\.\d+", "", shown)
+    scores = [[float(line.split()[1]) for line in text.splitlines()] for text in (printed, shown)]
+    assert scores[0] == pytest.approx(scores[1], abs=0.02)  # LightGBM's versions differ a little

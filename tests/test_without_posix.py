@@ -14,14 +14,13 @@ import os, select, signal, socket, sys
 for name in ("fcntl", "grp", "pty", "pwd", "resource", "termios", "tty"):
     sys.modules[name] = None
 for module, names in {
-    os: "fork getpgid getuid geteuid killpg O_PATH sched_getaffinity sched_setaffinity setsid WNOHANG",
+    os: "fork getpgid getuid geteuid killpg sched_getaffinity sched_setaffinity setsid uname",
     select: "poll epoll",
     signal: "SIGALRM SIGCHLD SIGCONT SIGHUP SIGKILL SIGSTOP alarm",
     socket: "AF_UNIX",
 }.items():
     for name in names.split():
         delattr(module, name)
-del os.uname
 """
 EVALUATE = """
 import driftcup, pandas, sklearn.tree

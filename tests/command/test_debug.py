@@ -63,7 +63,7 @@ def test_each_run_imports_the_submissions_own_code_and_leaves_no_trace(submissio
     before = os.getcwd(), list(sys.path), sys.modules["helpers"]
     model = submission(
         top="import helpers",
-        predict="open('litter', 'w').close(); return helpers.SIGN * int(open('size').read()) * X[0]",
+        predict="open('new', 'w').close(); return helpers.SIGN * int(open('size').read()) * X[0]",
         files={"size": "2"},
     )
     for sign in (1, -1):

@@ -15,7 +15,6 @@ from driftcup_learner.adaptive.experiments import Experiments
 from driftcup_learner.adaptive.features import Constructed
 from driftcup_learner.adaptive.learners import learn, linear
 from driftcup_learner.options import STRATEGIES
-from driftcup_scoring.metrics import METRICS
 from model import Model
 
 
@@ -40,19 +39,15 @@ def build(feature_types, n_test_batches, metric="acc_metric", n_classes=2, **par
 
 def follow(folder, **params):
     """Take the model through a dataset. Return it, its scores and its events."""
-    (dataset,), (train, *tests) = find_datasets(folder), driftcup.load(folder)
-    model, events = build(dataset.feature_types, len(tests) + 1, dataset.metric, **params)
-    model.fit(*train)
-    scores = []
-    for X, y in tests:
-        scores.append(METRICS[dataset.metric].function(y, model.predict(X)))
-        model.update(X, y)
-    return model, scores, events
+    params = {"search": "portfolio", "trials": 1, **params}
+    result = driftcup.evaluate(Model, folder, params=params, time_budget=3000, cores=1)
+    events = [(event.kind, event.message, event.row) for event in result.record.events]
+    return result.model, list(result.batches["score"]), events
 
 
 def test_it_finds_each_change_forgets_and_recognises_a_concept_that_returns(tmp_path):
     folder = driftcup.generate(
-        "stagger", tmp_path, rows=2400, batches=6, drift="recurring", drift_at=[900, 1750]
+        "stagger", tmp_path, rows=2800, batches=7, drift="recurring", drift_at=[900, 1750]
     )
     model, scores, events = follow(folder)
     (first, first_row), (second, second_row) = [e[1:] for e in events if e[0] == "adapted"]
@@ -64,7 +59,7 @@ def test_it_finds_each_change_forgets_and_recognises_a_concept_that_returns(tmp_
 
 
 def test_without_drift_nothing_is_forgotten_even_on_false_alarms(tmp_path):
-    folder = driftcup.generate("sea", tmp_path, rows=3000, batches=4, drift="none")
+    folder = driftcup.generate("sea", tmp_path, rows=3750, batches=5, drift="none")
     model, _, events = follow(folder, delta=0.5)
     assert "alarm" in [kind for kind, *_ in events]
     assert len(model.strategy.concepts.rows()) == 3000
@@ -133,7 +128,7 @@ def test_more_rows_are_held_out_where_labels_come_in_runs():
 def test_memory_is_bounded_however_long_the_stream(tmp_path, monkeypatch):
     monkeypatch.setattr(history, "MAX_CELLS", 3000)
     model, scores, _ = follow(
-        driftcup.generate("stagger", tmp_path, rows=3000, batches=5, drift_at=[1900])
+        driftcup.generate("stagger", tmp_path, rows=3600, batches=6, drift_at=[1900])
     )
     assert (model.history.seen, len(model.history.rows)) == (3000, 1000)
     assert scores[-1] == 1
