@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .datasets.loading import load
     from .datasets.preparing import prepare
     from .evaluating import evaluate
+    from .evaluation import Evaluation
     from .hosting.bundling import bundle
     from .hosting.packing import pack
     from .hosting.starting import init
@@ -33,6 +34,7 @@ else:
         "load": "datasets.loading",
         "prepare": "datasets.preparing",
         "evaluate": "evaluating",
+        "Evaluation": "evaluation",
         "bundle": "hosting.bundling",
         "pack": "hosting.packing",
         "init": "hosting.starting",
@@ -47,6 +49,7 @@ else:
 
 __all__ = [
     "Entry",
+    "Evaluation",
     "UsageError",
     "__version__",
     "bundle",

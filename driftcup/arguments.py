@@ -40,4 +40,6 @@ def as_path(value: object, place: str, for_a_model: str = FOR_A_MODEL) -> Path:
 def gather(group: type[Group], arguments: Mapping[str, Any]) -> Group:
     """Fill a dataclass from the arguments of its fields' names. None leaves a field's default."""
     names = [field.name for field in fields(group)]  # type: ignore[arg-type]
-    return group(**{name: arguments[name] for name in names if arguments.get(name) is not None})
+    given = {name: arguments[name] for name in names if arguments.get(name) is not None}
+    # numpy's numbers, as a loop over np.arange gives them, would not fit into JSON.
+    return group(**{k: v.item() if getattr(v, "ndim", 1) == 0 else v for k, v in given.items()})

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 
@@ -77,7 +78,6 @@ class Debugged(InProcess):
     """
 
     def __init__(self, submission: Path, hidden: Collection[Path], first: bool) -> None:
-        super().__init__(lambda: import_model(str(self._code)))
         self._may_debug = first and sys.stdin is not None and sys.stdin.isatty()
         with ExitStack() as stack:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="driftcup-"))
@@ -89,6 +89,7 @@ class Debugged(InProcess):
             sources = (path.relative_to(self._work) for path in self._work.rglob("*.py"))
             stack.enter_context(_own_modules({s.parts[0].removesuffix(".py") for s in sources}))
             self._leave = stack.pop_all().close
+        super().__init__(partial(import_model, str(self._code)))
 
     def start(self, briefing: Message, on_event: Callable[[Message], None]) -> None:
         """Make the model, and print what it reports as the sandbox's log would have it."""
@@ -119,12 +120,24 @@ class Debugged(InProcess):
             raise KeyboardInterrupt from None
         except BaseException as error:
             failure = explain(describe(error), REASONS_HERE)
-            if self._may_debug and isinstance(error, Exception):
+            if self._may_debug and isinstance(error, Exception) and self._stop_in_own_code(error):
                 print(f"{failure.traceback}Opening the debugger: h lists its commands, q leaves.")
                 pdb.post_mortem(error.__traceback__)
             raise failure from None
         finally:
             os.chdir(home)
+
+    def _stop_in_own_code(self, error: Exception) -> bool:
+        """Cut a traceback off after the submission's last frame, if it has one."""
+        frames, last = error.__traceback__, None
+        while frames:
+            file = Path(frames.tb_frame.f_code.co_filename)
+            if file.is_relative_to(self._code) and "site-packages" not in file.parts:
+                last = frames
+            frames = frames.tb_next
+        if last:
+            last.tb_next = None
+        return last is not None
 
 
 @contextmanager

@@ -37,8 +37,8 @@ from .refitting import Refit, Refitting, check_refit, is_estimator
 def evaluate(
     model: object,
     data: PathLike | pd.DataFrame,
-    *,
     target: str | None = None,
+    *,
     refit: Refit | None = None,
     metric: str | None = None,
     time_budget: float | None = None,
@@ -93,7 +93,7 @@ def evaluate(
     [1.0, -1.0, 1.0]
     """
     arguments, echo = dict(locals()), progress_printer(quiet)
-    settings, load = gather(Settings, arguments), _loader(model, refit)
+    settings, load = gather(Settings, arguments), _loader(model, refit, params)
     source, classes, notes = _open(data, Recipe.from_arguments(arguments), echo)
     budget = settings.time_budget or source.header.time_budget or DEFAULT_TIME_BUDGET
     record = blank_record(source.header, len(source.test), replace(settings, time_budget=budget))
@@ -111,12 +111,15 @@ def evaluate(
     if record.seconds > budget:
         overrun = f"the model took {record.seconds:.1f} s, over its time budget of {budget:.4g} s"
         warnings.warn(f"{overrun}; `driftcup run` would have stopped it", stacklevel=2)
+    if is_estimator(player.model):
+        name = type(player.model).__name__
+        notes.append(f"{name} has no update, so it learnt only once; an instance would be refitted")
     details = average(record.name, record.metric, sink.scores, read_dataset(asdict(record)), notes)
     final = player.model.fitted if is_estimator(model) else player.model
     return Evaluation(record, details, sink.predictions, sink.labels, classes, final)
 
 
-def _loader(model: object, refit: Refit | None) -> Callable[[], Any]:
+def _loader(model: object, refit: Refit | None, params: object) -> Callable[[], Any]:
     """Return what gives the driver its ``Model``."""
     if isinstance(model, (str, os.PathLike)):
         remedy = "for a submission's folder, call driftcup.run(folder, data, debug=True)"
@@ -125,6 +128,8 @@ def _loader(model: object, refit: Refit | None) -> Callable[[], Any]:
         remedy = "the call is driftcup.evaluate(model, data)"
         raise wrong_kind("model", model, "a class, a function or an object with fit", remedy)
     if is_estimator(model):
+        if params:
+            raise UsageError("params is for a Model's info; give an estimator's to its constructor")
         how = "all" if refit is None else refit
         check_refit(model, how)
         return lambda: lambda info: Refitting(info, model, how)

@@ -48,6 +48,7 @@ class Refitting:
 
     def __init__(self, info: Any, estimator: Any, refit: Refit) -> None:
         self.fitted: Any = None
+        self._classes: np.ndarray | None = None  # those of its columns, if they were renumbered
         self._info, self._estimator, self._refit = info, estimator, refit
         kept = None if isinstance(refit, str) else max(1, int(refit))
         self._batches: deque[tuple[pd.DataFrame, np.ndarray]] = deque(maxlen=kept)
@@ -68,7 +69,7 @@ class Refitting:
         """Return the estimator's probabilities, or what it has in their place."""
         if self.fitted is None:
             return np.tile(self._shares, (len(X), 1))
-        return class_scores(self.fitted, X, self._info.n_classes)
+        return class_scores(self.fitted, X, self._info.n_classes, self._classes)
 
     def update(self, X: pd.DataFrame, y: np.ndarray) -> None:
         """Take in a labelled batch."""
@@ -87,6 +88,9 @@ class Refitting:
             return
         rows = FrameBuilder(self._info.feature_types, list(X.columns), False).join(frames)
         fitted = self._clone()
+        last_step = fitted.steps[-1][1] if hasattr(fitted, "steps") else fitted
+        if type(last_step).__module__.startswith("xgboost"):  # it refuses a gap among the classes
+            self._classes, y = np.unique(y, return_inverse=True)
         fitted.fit(rows.copy(), y)
         self.fitted = fitted
 

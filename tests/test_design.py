@@ -90,3 +90,11 @@ def test_the_readmes_python_example_prints_what_it_shows(monkeypatch, capsys):
     assert re.sub(r"\d\.\d+", "", printed) == re.sub(r"\d\.\d+", "", shown)
     scores = [[float(line.split()[1]) for line in text.splitlines()] for text in (printed, shown)]
     assert scores[0] == pytest.approx(scores[1], abs=0.02)  # LightGBM's versions differ a little
+
+
+def test_the_python_pages_examples_run(monkeypatch):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    monkeypatch.chdir(ROOT)
+    names = {}
+    exec("".join(blocks), names)
+    assert names["recent"].score > names["static"].score + 0.1

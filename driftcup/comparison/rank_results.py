@@ -50,8 +50,9 @@ def rank(results: Mapping[str, Ranked | Sequence[Ranked]]) -> Leaderboard:
                 for what, value in setting.items():
                     other, expected = first_seen.setdefault((dataset, what), (entry, value))
                     if value != expected:
+                        whose = " and ".join(map(repr, dict.fromkeys([other, entry])))
                         raise UsageError(
-                            f"the results of {other!r} and {entry!r} on {dataset!r} differ in "
+                            f"results of {whose} on {dataset!r} differ in "
                             f"their {what}; evaluate them alike, or give each table its own name="
                         )
                 runs.append(EntryOutcome(entry, dataset, own.count(dataset), "", outcome))

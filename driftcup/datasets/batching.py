@@ -61,7 +61,9 @@ def cut_batches(
         cuts = np.array_split(rows, count)
     elif every not in PERIODS or batches is not None:
         raise UsageError(f"--every takes one of {', '.join(PERIODS)}, and replaces --batches")
-    elif not clock or not clock.is_date:
+    elif not clock:
+        raise UsageError("--every needs --time, the column of dates to cut by")
+    elif not clock.is_date:
         raise UsageError(
             "--every needs a --time column of dates; if it holds numbers, say how to read them "
             "with --dates unix or a pattern such as --dates %Y%m%d"

@@ -95,7 +95,10 @@ class Recipe:
             given[key] = tuple(
                 map(str, [given[key]] if isinstance(given[key], str) else given[key])
             )
-        given["kinds"] = {str(column): kind for column, kind in given.get("kinds", {}).items()}
+        kinds = given.get("kinds") or {}
+        if not isinstance(kinds, Mapping):
+            raise wrong_kind("kinds", kinds, "a dict such as {'zip': 'categorical'}")
+        given["kinds"] = {str(column): str(kind) for column, kind in kinds.items()}
         if given.get("delimiter") in ("tab", "\\t"):
             given["delimiter"] = "\t"
         return cls(

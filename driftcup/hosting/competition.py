@@ -70,7 +70,9 @@ def _moment(value: str) -> datetime:
     try:
         moment = isoparse(value)  # pydantic's own reading takes 20270301 for a Unix time
     except ValueError:
-        raise ValueError("must be a date such as 2027-03-01 or 2027-03-01 18:00") from None
+        raise ValueError(
+            "must be a date such as 2027-03-01 or 2027-03-01 18:00+02:00, or empty"
+        ) from None
     return moment.replace(tzinfo=moment.tzinfo or timezone.utc).astimezone(timezone.utc)
 
 
@@ -132,7 +134,8 @@ class Competition(BaseModel):
         if final and switch <= start + timedelta(minutes=1):
             raise UsageError(f"{self._file}: final_start must come after start")
         if end and end <= (switch if final else start):
-            raise UsageError(f"{self._file}: end must come after {'final_' * bool(final)}start")
+            key, moment = ("final_start", switch) if final else ("start", start)
+            raise UsageError(f"{self._file}: end must come after {key}, {moment:%Y-%m-%d %H:%M}")
         if not final:
             return [Phase("Feedback", start, end, feedback)]
         return [
@@ -154,14 +157,14 @@ def read_competition(path: Path) -> Competition:
 
 
 def _in_words(fault: Mapping[str, Any]) -> str:
-    return {
-        "extra_forbidden": f"is not a setting; use one of {', '.join(Competition.model_fields)}",
-        "less_than_equal": "is that of a newer driftcup; upgrade to open it",
-        "value_error": fault["msg"].removeprefix("Value error, "),
-    }.get(
-        fault["type"],
-        f"{fault['msg'].partition(' ')[2].partition(',')[0]}, not {fault['input']!r:.110}",
-    )
+    if fault["type"] == "extra_forbidden":
+        return f"is not a setting; use one of {', '.join(Competition.model_fields)}"
+    if fault["type"] == "less_than_equal":
+        return "is that of a newer driftcup; upgrade to open it"
+    if fault["type"] == "value_error":
+        return str(fault["ctx"]["error"])
+    rule = fault["msg"].partition(" ")[2].partition(",")[0]  # as in: Input should be a number, ...
+    return f"{rule}, not {fault['input']!r:.110}; left empty, it takes its default"
 
 
 def _read(path: Path) -> dict[str, str]:
@@ -169,11 +172,17 @@ def _read(path: Path) -> dict[str, str]:
     try:
         values = yaml.load(read_text(path), yaml.BaseLoader) or {}
     except yaml.YAMLError as error:
-        raise UsageError(f"{path}: {error}\nPut quotes around a value that holds ':'") from None
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        raise UsageError(
+            f"{path}{f', line {mark.line + 1}' if mark else ''}: {problem}; write each line as "
+            "key: value, with no indent, and put quotes around a value that holds ':' or '#'"
+        ) from None
     if not isinstance(values, dict):
         raise UsageError(f"{path}: expected lines of key: value")
     for key, value in values.items():
         if not isinstance(value, str):
-            raise UsageError(f"{path}: {key} must be one value; put it in quotes")
+            raise UsageError(
+                f"{path}: {key} must be one value, in quotes if it starts with [ or {{"
+            )
     known = Competition.model_fields
     return {key: text.strip() for key, text in values.items() if text.strip() or key not in known}

@@ -20,6 +20,7 @@ REASONS = {
         "or `apt install libgomp1` on Linux",
     ),
     "exit": ("exited", "the model called sys.exit; return from its methods instead"),
+    "breakpoint": ("exception", "the model met a breakpoint; remove it, or run with --debug"),
     "refusal": ("exited", "the model stopped itself with sys.exit"),
     "memory": ("out_of_memory", "out of memory: the system refused an allocation"),
     "eof": ("exception", "the model read past the end of its input (it has no standard input)"),

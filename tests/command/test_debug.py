@@ -45,7 +45,7 @@ def test_the_debugger_opens_once_after_an_exception_if_there_is_a_terminal(
     submission, data, arguments
 ):
     write_data(data.parent, "zoo")
-    command = [*COMMAND, "run", submission(predict="secret = 6 * 7; 1 / 0"), *arguments]
+    command = [*COMMAND, "run", submission(predict="secret = 6 * 7; X['nope']"), *arguments]
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"p secret\nq\n")
     with open(keyboard, "wb"), open(terminal, "rb") as stdin:
@@ -55,7 +55,7 @@ def test_the_debugger_opens_once_after_an_exception_if_there_is_a_terminal(
     assert "(Pdb) 42" in attended.stdout
     assert attended.stdout.count("Opening the debugger") == 1
     assert "Pdb" not in alone.stdout
-    assert "ZeroDivisionError" in alone.stdout
+    assert "KeyError: 'nope'" in alone.stdout
     assert "in_process.py" not in alone.stdout
 
 

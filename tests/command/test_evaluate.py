@@ -157,7 +157,9 @@ def test_an_estimator_without_probabilities_is_still_ranked_by_its_margin():
 
 def test_lightgbm_as_it_comes_scores_the_same_as_a_class_and_as_an_estimator():
     static = driftcup.evaluate(LGBMClassifier(n_jobs=1), FLIGHTS, refit=0)
-    assert static.score == driftcup.evaluate(lambda: LGBMClassifier(n_jobs=1), FLIGHTS).score > 0.1
+    made = driftcup.evaluate(lambda: LGBMClassifier(n_jobs=1), FLIGHTS, seed=np.int64(1))
+    assert static.score == made.score > 0.1
+    assert ("learnt only once" in str(made), static.warnings) == (True, [])
 
 
 def test_an_exception_reaches_the_caller_with_its_own_traceback(data):
@@ -246,6 +248,8 @@ MISTAKES = {
     "target must be a column's name": lambda d: driftcup.evaluate(Plain, d, target=flipping()["y"]),
     "every is for a table": lambda d: driftcup.evaluate(Plain, d, every="day"),
     "holds several datasets": lambda d: driftcup.evaluate(Plain, write_data(d.parent, "b").parent),
+    "not Series; keep all columns": lambda d: driftcup.evaluate(Plain, flipping(), flipping()["y"]),
+    "to its constructor": lambda d: driftcup.evaluate(LinearSVC(), d, params={"C": 2}),
     "is no folder": lambda d: driftcup.evaluate(Plain, "nowhere"),
     "LGBMClassifier(), ...)": lambda d: driftcup.evaluate(LGBMClassifier, d, refit=1),
     "refit must be": lambda d: driftcup.evaluate(LinearSVC(), d, refit=-1),
@@ -253,7 +257,7 @@ MISTAKES = {
         LinearSVC(), d, refit="partial_fit"
     ),
     "batch 1, predict: predict must return": lambda d: driftcup.evaluate(Silent, d),
-    "NoneType has no fit": lambda d: driftcup.evaluate(lambda: None, d),
+    "Model gave None": lambda d: driftcup.evaluate(lambda: None, d),
     "not the class Plain; for a model in Python, call driftcup.evaluate": lambda d: driftcup.run(
         Plain, d
     ),

@@ -61,7 +61,7 @@ def test_the_childs_side_is_python_36_and_needs_only_numpy_and_pandas():
             elif isinstance(node, ast.ImportFrom) and node.level != 1:
                 imported.add((node.module or "").partition(".")[0])
     old_library = (
-        "importlib inspect json math os random re socket struct sys threading time weakref"
+        "bdb importlib inspect json math os random re socket struct sys threading time weakref"
     )
     assert imported - {*old_library.split(), "traceback", "types", "typing", "urllib"} == {
         "numpy",

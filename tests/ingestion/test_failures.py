@@ -14,6 +14,7 @@ IN_BATCH_2 = [
     ("os._exit(3)", "exited", "code 3"),
     ("import ctypes; ctypes.string_at(0)", "crashed", "SIGSEGV"),
     ("np.ones(10**15)", "out_of_memory", "out of memory"),
+    ("breakpoint(); X = None", "exception", "run with --debug"),
     ("input()", "exception", "no standard input"),
     ("return np.full(len(X), np.nan)", "bad_prediction", "NaN"),
     ("return np.full(len(X), np.inf)", "bad_prediction", "infinite"),

@@ -53,7 +53,8 @@ class Converter:
     def convert(self, index: int, kind: str | None) -> Column:
         """Convert a column to `kind`, or to the kind that its values show."""
         name, raw = self._table.names[index], self._table.column(index)
-        if pa.types.is_floating(raw.type) and kind not in TEXT_KINDS:
+        is_flag = index in self._table.flags or (raw.type == pa.bool_() and kind == "Numerical")
+        if (is_flag or pa.types.is_floating(raw.type)) and kind not in TEXT_KINDS:
             numbers = self._nullable(pc.cast(raw, pa.float64()).to_numpy())
             is_date = kind == "Time" and self._notation.dates == "unix"
             return Column(name, kind or "Numerical", numbers, is_date)

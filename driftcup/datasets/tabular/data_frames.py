@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import infer_dtype
 
 from .raw_table import RawTable, same_name
 
@@ -18,6 +19,8 @@ def open_frame(
     names, columns = [_name(key) for key in frame.columns], [column for _, column in frame.items()]
     notes = []
     for level, key in enumerate(frame.index.names):
+        if key is None and isinstance(frame.index, pd.DatetimeIndex):
+            key = "index"  # as reset_index calls it
         if key is None or _name(key) in names:
             continue
         if any(same_name(_name(key), name) for name in wanted):
@@ -30,9 +33,17 @@ def open_frame(
         for index, column in enumerate(columns)
         if column.dtype == "category"
     }
+    flags = {i for i, column in enumerate(columns) if infer_dtype(column) == "boolean"}
     rows = np.asarray(frame.index) if frame.index.nlevels == 1 else np.arange(len(frame))
     return RawTable(
-        label, names, lambda i: pa.chunked_array([_arrow(columns[i])]), rows, "", levels, notes
+        label,
+        names,
+        lambda i: pa.chunked_array([_arrow(columns[i])]),
+        rows,
+        "",
+        levels,
+        notes,
+        flags,
     )
 
 

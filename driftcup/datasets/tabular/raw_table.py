@@ -21,6 +21,8 @@ class RawTable:
         Empty unless the table is delimited text, where the spelling of numbers is in doubt.
     levels
         For the columns that the file declares categorical, their values in its order.
+    flags
+        The boolean columns that count as 0 and 1, unless they are given another kind.
     """
 
     label: str
@@ -30,6 +32,7 @@ class RawTable:
     delimiter: str = ""
     levels: dict[int, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    flags: set[int] = field(default_factory=set)
     unnamed: set[int] = field(default_factory=set)
 
 

@@ -1,5 +1,6 @@
 """Describing what went wrong in a model's call."""
 
+import bdb
 import importlib
 import os
 import re
@@ -26,6 +27,7 @@ def describe(error: BaseException) -> Dict[str, str]:
     reasons = [
         (ImportError, "import"),
         (SystemExit, "exit"),
+        (bdb.BdbQuit, "breakpoint"),
         (MemoryError, "memory"),
         (EOFError, "eof"),
         (PermissionError, "permission"),

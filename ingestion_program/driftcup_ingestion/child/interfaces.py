@@ -40,6 +40,8 @@ def _wants_info(maker: Any) -> bool:
 
 
 def _checked(model: Any) -> Any:
+    if model is None:
+        raise RuleError("no_method", "Model gave None; is a return statement missing?")
     for method in ("fit", "predict"):
         if not hasattr(model, method):
             raise RuleError("no_method", "{} has no {}".format(type(model).__name__, method))

@@ -23,9 +23,11 @@ def is_ready_made(model: Any) -> bool:
     return hasattr(model, "classes_")
 
 
-def class_scores(model: Any, X: Any, n_classes: int) -> Any:
+def class_scores(model: Any, X: Any, n_classes: int, classes: Any = None) -> Any:
     """Return a column for each of the dataset's classes, also those that `model` has not seen."""
-    classes = np.asarray(getattr(model, "classes_", [None])).tolist()
+    classes = np.asarray(
+        getattr(model, "classes_", [None]) if classes is None else classes
+    ).tolist()
     if not all(index in range(n_classes) for index in classes):
         return model.predict(X)
     if hasattr(model, "predict_proba"):

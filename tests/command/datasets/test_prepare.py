@@ -156,7 +156,7 @@ def test_a_dataframe_may_hold_any_of_pandas_types(tmp_path):
     X, y = joined(driftcup.prepare(frame, 1, tmp_path, batches=2, kinds={0: "categorical"}))
     assert X.to_dict("list") == {
         "0": ["1", "a", "2.5", "-"],
-        "two levels": ["true", "-", "false", "true"],
+        "two levels": [1, "-", 0, 1],
         "bins": ["(0, 4]", "(4, 10]", "(4, 10]", "(0, 4]"],
         "codes": ["7", "8", "-", "7"],
         "wait": [60, 120, "-", 240],
