@@ -7,12 +7,14 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
+from datetime import date
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from driftcup_ingestion.data.reader import BatchReader, BatchSource
+from driftcup_ingestion.data.reader import BatchReader
+from driftcup_ingestion.data.source import BatchSource
 from driftcup_ingestion.data.writer import DEFAULT_TIME_BUDGET, hold_in_memory
 from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.progress import Progress
@@ -20,18 +22,19 @@ from driftcup_ingestion.protocol import Referee
 from driftcup_ingestion.record import BatchRecord, DatasetRecord, blank_record
 from driftcup_ingestion.settings import Settings
 from driftcup_scoring.record import read_dataset
-from driftcup_scoring.scores import BatchScore, average, score_values
+from driftcup_scoring.scorer import BatchScore, Scorer
+from driftcup_scoring.tasks import task_for
 
 from .arguments import gather, wrong_kind
 from .console import Echo, progress_printer
-from .datasets.folders import open_one
-from .datasets.naming import metric_named
+from .datasets.folders import open_one, scorer_of
+from .datasets.metric_choice import choose_metric, try_metric
 from .datasets.recipe import Recipe
 from .datasets.shaping import shape_table
 from .evaluation import Evaluation
 from .in_process import InProcess, begin_record
 from .kit import PathLike
-from .refitting import Refit, Refitting, check_refit, is_estimator
+from .refitting import Refit, Refitting, check_refit, is_estimator, is_regressor
 
 
 def evaluate(
@@ -40,7 +43,8 @@ def evaluate(
     target: str | None = None,
     *,
     refit: Refit | None = None,
-    metric: str | None = None,
+    metric: PathLike | None = None,
+    label_delay: int | None = None,
     time_budget: float | None = None,
     seed: int = 0,
     params: dict[str, Any] | None = None,
@@ -50,6 +54,9 @@ def evaluate(
     batches: int | None = None,
     every: str | None = None,
     train_batches: int = 1,
+    label_time: str | None = None,
+    score_columns: Sequence[str] = (),
+    final_from: str | float | date | None = None,
     positive: str | int | None = None,
     kinds: Mapping[str, str] | None = None,
     drop: Sequence[str] = (),
@@ -72,12 +79,14 @@ def evaluate(
         scikit-learn estimator, which is cloned. What it raises reaches the caller.
     data
         One dataset's folder. With `target`, a DataFrame or a table's file instead, which is cut
-        into batches by `name` and the options after it, as in `prepare`.
+        into batches by `name` and the options after it, as in `prepare`. With `final_from`, it
+        is the feedback phase that is played.
     refit
         For an estimator: fit it again after each batch on so many of the last batches, on
         ``"all"`` (the default) or never (0); or update it with ``"partial_fit"``.
-    metric, time_budget
+    metric, label_delay, time_budget
         Default: the dataset's own. ``info.time_left()`` counts down, but an overrun only warns.
+        A table's target is an amount if the metric, or else the estimator, is for regression.
     seed, params, cores
         Given to the model in its ``info``.
     quiet
@@ -94,11 +103,15 @@ def evaluate(
     """
     arguments, echo = dict(locals()), progress_printer(quiet)
     settings, load = gather(Settings, arguments), _loader(model, refit, params)
-    source, classes, notes = _open(data, Recipe.from_arguments(arguments), echo)
+    if not metric and target is not None and is_regressor(model):
+        arguments["metric"] = "r2"
+    source, scorer, classes, notes = _open(
+        data, Recipe.from_arguments(arguments), label_delay, echo
+    )
     budget = settings.time_budget or source.header.time_budget or DEFAULT_TIME_BUDGET
-    record = blank_record(source.header, len(source.test), replace(settings, time_budget=budget))
+    record = blank_record(source.header, source.n_test, replace(settings, time_budget=budget))
     referee = Referee(source, record, begin_record("", settings, [record]))
-    sink = _ScoreKeeper(source, record, echo)
+    sink = _ScoreKeeper(scorer, record, echo)
     with closing(InProcess(load)) as player:
         try:
             referee.play(player, player.clock, sink)
@@ -114,9 +127,10 @@ def evaluate(
     if is_estimator(player.model):
         name = type(player.model).__name__
         notes.append(f"{name} has no update, so it learnt only once; an instance would be refitted")
-    details = average(record.name, record.metric, sink.scores, read_dataset(asdict(record)), notes)
+    details = scorer.average(sink.scores, read_dataset(asdict(record)), notes)
+    labels = [y.astype(scorer.task.label_type) for y in scorer.labels]
     final = player.model.fitted if is_estimator(model) else player.model
-    return Evaluation(record, details, sink.predictions, sink.labels, classes, final)
+    return Evaluation(record, details, sink.predictions, labels, classes, final)
 
 
 def _loader(model: object, refit: Refit | None, params: object) -> Callable[[], Any]:
@@ -141,43 +155,51 @@ def _loader(model: object, refit: Refit | None, params: object) -> Callable[[], 
     return lambda: model
 
 
-def _open(data: object, recipe: Recipe, echo: Echo) -> tuple[BatchSource, list[str], list[str]]:
-    """Return the batches, the names of the classes, and notes on how the table was read."""
+def _open(
+    data: object, recipe: Recipe, label_delay: int | None, echo: Echo
+) -> tuple[BatchSource, Scorer, list[str], list[str]]:
+    """Return the batches, their scorer, the classes' names, and notes on how a table was read."""
     if not isinstance(data, (str, os.PathLike)) or not os.path.isdir(data):
-        shaped = shape_table(data, recipe, echo)
+        shaped = shape_table(data, recipe, echo)[0]
         source = hold_in_memory(shaped.description, shaped.batches(echo))
-        return source, list(shaped.description.classes), shaped.notes
+        return source, shaped.scorer(), list(shaped.description.classes), shaped.notes
     if given := recipe.table_options():
         raise UsageError(
             f"{given[0]} is for a table, but {data} is a dataset already; leave it out"
         )
-    dataset = open_one(data)
+    dataset, metric = open_one(data), None
+    if label_delay is not None:
+        dataset = dataset.delayed(recipe.terms.label_delay)
     if recipe.terms.metric:
-        metric = metric_named(recipe.terms.metric)
-        dataset = replace(dataset, metric=metric, info={**dataset.info, "metric": metric})
-    return BatchReader([dataset]).take(dataset), dataset.class_names(), []
+        chosen = choose_metric(recipe.terms.metric)
+        if chosen.metric.task != task_for(dataset.n_classes).name:
+            raise UsageError(
+                f"{chosen.name} is for {chosen.metric.task}, but {data} is {dataset.task}; "
+                "choose another metric"
+            )
+        info, metric = {**dataset.info, "metric": chosen.name}, chosen.metric
+        dataset = replace(dataset, metric=chosen.name, info=info)
+    scorer = scorer_of(dataset, metric)
+    notes = try_metric(scorer, dataset.n_classes or 0)
+    return BatchReader([dataset]).take(dataset), scorer, dataset.class_names(), notes
 
 
 @dataclass
 class _ScoreKeeper:
     """The sink: scores each batch, and keeps its predictions."""
 
-    source: BatchSource
+    scorer: Scorer
     record: DatasetRecord
     echo: Echo
     scores: list[BatchScore] = field(default_factory=list)
     predictions: list[np.ndarray] = field(default_factory=list)
-    labels: list[np.ndarray] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._progress = Progress(self.echo, judge=lambda *_: self.scores[-1].score)
 
     def answered(self, batch: BatchRecord, values: np.ndarray) -> None:
-        header, y = self.source.header, self.source.test[batch.batch - 1]
-        assert y is not None
-        self.scores.append(score_values(header.metric, batch.batch, y, values, header.n_classes))
+        self.scores.append(self.scorer.score(batch.batch, values))
         self.predictions.append(values)
-        self.labels.append(y.astype(np.int64))
         self._progress.answered(self.record, batch.batch, values)
 
     def finished(self, batch: int) -> None:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from driftcup_ingestion.record import DatasetRecord
 from driftcup_scoring import page, report
-from driftcup_scoring.metrics import METRICS
+from driftcup_scoring.metrics import STANDARD
 from driftcup_scoring.output import headline
 from driftcup_scoring.scores import DatasetScore
 
@@ -62,14 +62,21 @@ class Evaluation:
 
     @property
     def batches(self) -> pd.DataFrame:
-        """A row per test batch. The score is NaN where the metric is undefined."""
-        batches, alarms = self.record.batches, self._alarms()
+        """A row per test batch, with the task's other metrics too. NaN is an undefined score."""
+        batches, scores, alarms = self.record.batches, self.details.batches, self._alarms()
         costs = ("rows", "seconds", "predict_seconds", "update_seconds")
         columns = {
-            "score": np.array([batch.score for batch in self.details.batches], float),
+            "score": np.array([batch.score for batch in scores], float),
             **{name: [getattr(batch, name) for batch in batches] for name in costs},
             "alarm": [batch.batch in alarms for batch in batches],
         }
+        if dates := self.details.dates:
+            columns["first"], columns["last"] = (
+                pd.to_datetime(ends, errors="coerce") for ends in zip(*dates)
+            )
+        for name in STANDARD:
+            if any(name in batch.others for batch in scores):
+                columns[name.removesuffix("_metric")] = [b.others.get(name, np.nan) for b in scores]
         return pd.DataFrame(columns, pd.RangeIndex(1, len(batches) + 1, name="batch"))
 
     def plot(self, ax: Axes | None = None, label: str | None = None) -> Axes:
@@ -83,7 +90,7 @@ class Evaluation:
         (line,) = ax.plot(scores, marker="o", label=label)
         for batch in self._alarms():
             ax.axvspan(batch - 0.45, batch + 0.45, color=line.get_color(), alpha=0.1, linewidth=0)
-        ax.set(xlabel="test batch", ylabel=METRICS[self.metric].title, title=self.record.name)
+        ax.set(xlabel="test batch", ylabel=self.details.caption, title=self.record.name)
         ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
         if label:
             ax.legend()

@@ -15,6 +15,7 @@ from driftcup_ingestion.child.driver import Driver
 from driftcup_ingestion.child.failures import RuleError, describe
 from driftcup_ingestion.child.info import Line
 from driftcup_ingestion.data.parser import ParsedBatch
+from driftcup_ingestion.data.source import Labelled
 from driftcup_ingestion.failures import explain
 from driftcup_ingestion.isolation.cores import usable_cores
 from driftcup_ingestion.protocol import Message
@@ -75,20 +76,20 @@ class InProcess:
         with self.calling():
             self._driver = Driver(self._load, briefing, self._line)
 
-    def train(self, features: ParsedBatch, labels: np.ndarray, last: bool) -> None:
-        """Hand over a training batch."""
+    def train(self, rows: Labelled) -> None:
+        """Hand over training rows."""
         with self.calling():
-            self._driver.train(features.buffers, labels, last)
+            self._driver.train(rows.buffers(), rows.last)
 
-    def predict(self, features: ParsedBatch) -> np.ndarray:
+    def predict(self, batch: int, features: ParsedBatch) -> np.ndarray:
         """Return the model's answer for a test batch."""
         with self.calling():
-            return self._driver.predict(features.buffers)
+            return self._driver.predict(features.buffers, batch)
 
-    def update(self, labels: np.ndarray) -> None:
-        """Reveal the labels of the batch just predicted."""
+    def update(self, rows: Labelled) -> None:
+        """Reveal labels."""
         with self.calling():
-            self._driver.update(labels)
+            self._driver.update(rows.buffers(), rows.batch, rows.last)
 
     def close(self) -> None:
         """Leave the process as it was found."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from numbers import Integral
 from typing import Any, Literal, Union
 
@@ -21,6 +20,11 @@ def is_estimator(model: object) -> bool:
     return hasattr(model, "get_params") and not (
         isinstance(model, type) or hasattr(model, "update")
     )
+
+
+def is_regressor(model: object) -> bool:
+    """Tell whether `model` is an estimator that predicts amounts."""
+    return is_estimator(model) and _is(model, "regressor")
 
 
 def check_refit(estimator: object, refit: Refit) -> None:
@@ -47,54 +51,82 @@ class Refitting:
     """
 
     def __init__(self, info: Any, estimator: Any, refit: Refit) -> None:
+        n_classes, name = info.n_classes, type(_last_step(estimator)).__name__
+        if not n_classes and _is(estimator, "classifier"):
+            raise UsageError(
+                f"{name} predicts classes, but {info.metric} is for amounts; change one"
+            )
+        if (n_classes or 0) > 2 and is_regressor(estimator):
+            raise UsageError(
+                f"{name} predicts amounts, but the labels are {n_classes} classes; give a "
+                "classifier, or make the dataset with metric='r2'"
+            )
         self.fitted: Any = None
-        self._classes: np.ndarray | None = None  # those of its columns, if they were renumbered
         self._info, self._estimator, self._refit = info, estimator, refit
-        kept = None if isinstance(refit, str) else max(1, int(refit))
-        self._batches: deque[tuple[pd.DataFrame, np.ndarray]] = deque(maxlen=kept)
+        self._classes: np.ndarray | None = None  # those of its columns, if they were renumbered
+        self._labelled: list[tuple[int, pd.DataFrame, np.ndarray]] = []
+        self._stale = False
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
         """Learn from the training data, which counts as one batch."""
-        self._shares = np.bincount(y, minlength=self._info.n_classes) / len(y)
-        if self._refit != "partial_fit":
-            self._fit_again(X, y)
-        elif self._shares.all():
-            self.fitted = self._clone()
-            self.fitted.fit(X, y)
-        else:  # after a plain fit, the classes that come later would be refused
-            self.fitted = self._clone()
-            self.fitted.partial_fit(X, y, classes=np.arange(self._info.n_classes))
+        n_classes = self._info.n_classes
+        self._shares = np.bincount(y, minlength=n_classes) / len(y) if n_classes else np.ones(1)
+        if self._refit == "partial_fit" and not self._shares.all():
+            self.fitted = (
+                self._clone()
+            )  # after a plain fit, classes that come later would be refused
+            self.fitted.partial_fit(X, y, classes=np.arange(n_classes))
+        else:
+            self._labelled = [(0, X, y)]
+            self._fit_again()
 
     def predict(self, X: pd.DataFrame) -> Any:
         """Return the estimator's probabilities, or what it has in their place."""
+        if self._stale:
+            self._fit_again()
         if self.fitted is None:
             return np.tile(self._shares, (len(X), 1))
+        if not self._info.n_classes:
+            return self.fitted.predict(X)
         return class_scores(self.fitted, X, self._info.n_classes, self._classes)
 
     def update(self, X: pd.DataFrame, y: np.ndarray) -> None:
-        """Take in a labelled batch."""
+        """Take in labelled rows. If more may follow at once, the fit waits for the next batch."""
         if self._refit == "partial_fit":
             self.fitted.partial_fit(X, y)
         elif self._refit:
-            self._fit_again(X, y)
+            parts = sorted([*self._labelled, (self._info.batch, X, y)], key=lambda part: part[0])
+            known = sorted({batch for batch, _, _ in parts})
+            oldest = 0 if isinstance(self._refit, str) else known[-self._refit :][0]
+            self._labelled, self._stale = [part for part in parts if part[0] >= oldest], True
+            if self._info.label_delay is not None:
+                self._fit_again()
 
-    def _fit_again(self, X: pd.DataFrame, y: np.ndarray) -> None:
-        self._batches.append((X, y))
-        frames, labels = zip(*self._batches)
-        y = np.concatenate(labels)
-        if not np.ptp(y):  # most estimators refuse that
+    def _fit_again(self) -> None:
+        _, frames, labels = zip(*self._labelled)
+        y, self._stale = np.concatenate(labels), False
+        if self._info.n_classes and not np.ptp(y):  # most estimators refuse that
             kept = "that class is predicted" if self.fitted is None else "the last fit stays"
             self._info.report("warning", f"the rows to fit on hold one class only, so {kept}")
             return
-        rows = FrameBuilder(self._info.feature_types, list(X.columns), False).join(frames)
+        rows = FrameBuilder(self._info.feature_types, list(frames[0].columns), False).join(frames)
         fitted = self._clone()
-        last_step = fitted.steps[-1][1] if hasattr(fitted, "steps") else fitted
-        if type(last_step).__module__.startswith("xgboost"):  # it refuses a gap among the classes
-            self._classes, y = np.unique(y, return_inverse=True)
-        fitted.fit(rows.copy(), y)
+        if _is(fitted, "classifier") and type(_last_step(fitted)).__module__.startswith("xgboost"):
+            self._classes, y = np.unique(y, return_inverse=True)  # it refuses a gap among them
+        fitted.fit(rows.reset_index(drop=True), y)
         self.fitted = fitted
 
     def _clone(self) -> Any:
         from sklearn.base import clone
 
         return clone(self._estimator)
+
+
+def _last_step(estimator: Any) -> Any:
+    return estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
+
+
+def _is(estimator: Any, kind: str) -> bool:
+    from sklearn import base
+
+    return isinstance(estimator, base.BaseEstimator) and getattr(base, f"is_{kind}")(estimator)

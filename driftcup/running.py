@@ -15,13 +15,12 @@ from driftcup_ingestion.moved import old_names
 from driftcup_ingestion.record import RunRecord
 from driftcup_ingestion.settings import Settings
 from driftcup_scoring import output, page, report
-from driftcup_scoring.files import Reference
-from driftcup_scoring.scores import Scores, score_run, score_values
+from driftcup_scoring.scores import Scores, score_run
 
 from . import kit
 from .arguments import as_path, gather
 from .console import Echo, progress_printer
-from .datasets.folders import as_data_error, open_datasets
+from .datasets.folders import as_data_error, open_datasets, reference_of, scorer_of
 from .kit import PathLike
 
 __getattr__ = old_names(__name__)
@@ -127,13 +126,10 @@ def run_on(
     debug: bool = False,
 ) -> RunResult:
     """Run and score a submission on datasets that are already open."""
-    by_name = {dataset.name: dataset for dataset in datasets}
+    scorers = {dataset.name: scorer_of(dataset) for dataset in datasets}
 
     def judge(name: str, number: int, values: np.ndarray) -> float | None:
-        dataset = by_name[name]
-        y = dataset.test[number - 1].labels
-        assert y is not None
-        return score_values(dataset.metric, number, y, values, dataset.n_classes).score
+        return scorers[name].score(number, values, others=False).score
 
     play: Callable[..., RunRecord] = ingest
     if debug:
@@ -149,11 +145,7 @@ def run_on(
         outdated=stale,
         judge=judge,
     )
-    references = [
-        Reference(d.name, d.folder, [batch.label_path for batch in d.test], d.info)
-        for d in datasets
-    ]
     with as_data_error():
-        scores = score_run(references, predictions)
+        scores = score_run([*map(reference_of, datasets)], predictions)
     output.write_scores(scores, out / "scores")
     return RunResult(record, scores, out)

@@ -49,7 +49,11 @@ def test_its_settings_file_is_obeyed(tmp_path):
 
 @pytest.mark.parametrize("package", ["driftcup", "driftcup_ingestion", "driftcup_scoring"])
 def test_its_functions_and_classes_can_be_imported_from_where_they_were(package):
-    gone = {"driftcup_ingestion.progress": ["step", "failure"]}  # they formatted the old lines
+    # These were parts of the old loop, and mean nothing without it.
+    gone = {
+        "driftcup_ingestion.progress": ["step", "failure"],
+        "driftcup_ingestion.predictions": ["validate"],
+    }
     lines = [
         f"import {module}; "
         + "; ".join(f"{module}.{name}" for name in names if name not in gone.get(module, ()))

@@ -1,4 +1,4 @@
-"""The class prior: every row gets the class shares seen so far. The score to beat first."""
+"""The prior: every row gets the class shares, or the mean amount, seen so far. Beat this first."""
 
 from typing import Any
 
@@ -8,13 +8,15 @@ import pandas as pd
 
 class Model:
     def __init__(self, info: Any) -> None:
-        self.counts = np.zeros(info.n_classes)
+        self.n_classes = info.n_classes  # None in regression
+        self.total, self.rows = np.zeros(self.n_classes or 1), 0
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
         self.update(X, y)
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
-        return np.tile(self.counts / self.counts.sum(), (len(X), 1))
+        return np.tile(self.total / self.rows, (len(X), 1))
 
     def update(self, X: pd.DataFrame, y: np.ndarray) -> None:
-        self.counts += np.bincount(y, minlength=len(self.counts))
+        self.total += np.bincount(y, minlength=self.n_classes) if self.n_classes else y.sum()
+        self.rows += len(y)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 
 def as_numbers(X: pd.DataFrame) -> np.ndarray:
@@ -15,20 +15,25 @@ def as_numbers(X: pd.DataFrame) -> np.ndarray:
 
 class Model:
     def __init__(self, info: Any) -> None:
-        self.n_classes = info.n_classes
-        self.forest = RandomForestClassifier(
-            50, min_samples_leaf=3, n_jobs=info.cores, random_state=info.seed
-        )
+        self.n_classes = info.n_classes  # None in regression
+        kind = RandomForestClassifier if self.n_classes else RandomForestRegressor
+        self.forest = kind(50, min_samples_leaf=3, n_jobs=info.cores, random_state=info.seed)
+        self.labelled: list[tuple[np.ndarray, np.ndarray]] = []
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
-        self.X, self.y = as_numbers(X), y
-        self.forest.fit(self.X, self.y)
+        self.update(X, y)
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
+        if self.stale:
+            self.forest.fit(*map(np.concatenate, zip(*self.labelled)))
+            self.stale = False
+        if not self.n_classes:
+            return self.forest.predict(as_numbers(X))
         probabilities = np.zeros((len(X), self.n_classes))  # a class may not have appeared yet
         probabilities[:, self.forest.classes_] = self.forest.predict_proba(as_numbers(X))
         return probabilities
 
     def update(self, X: pd.DataFrame, y: np.ndarray) -> None:
-        self.X, self.y = np.vstack([self.X, as_numbers(X)]), np.concatenate([self.y, y])
-        self.forest.fit(self.X, self.y)
+        # Late labels can come in several calls, so the fit waits for the next batch.
+        self.labelled.append((as_numbers(X), y))
+        self.stale = True

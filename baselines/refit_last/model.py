@@ -1,10 +1,10 @@
-"""A forest fitted again on the last batch alone."""
+"""A forest fitted again on the last batch alone: on the labels that have just arrived."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 
 def as_numbers(X: pd.DataFrame) -> np.ndarray:
@@ -15,18 +15,24 @@ def as_numbers(X: pd.DataFrame) -> np.ndarray:
 
 class Model:
     def __init__(self, info: Any) -> None:
-        self.n_classes = info.n_classes
-        self.forest = RandomForestClassifier(
-            50, min_samples_leaf=3, n_jobs=info.cores, random_state=info.seed
-        )
+        self.n_classes = info.n_classes  # None in regression
+        kind = RandomForestClassifier if self.n_classes else RandomForestRegressor
+        self.forest = kind(50, min_samples_leaf=3, n_jobs=info.cores, random_state=info.seed)
+        self.labelled: list[tuple[np.ndarray, np.ndarray]] = []
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
-        self.forest.fit(as_numbers(X), y)
+        self.update(X, y)
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
+        if self.labelled:
+            self.forest.fit(*map(np.concatenate, zip(*self.labelled)))
+            self.labelled.clear()
+        if not self.n_classes:
+            return self.forest.predict(as_numbers(X))
         probabilities = np.zeros((len(X), self.n_classes))  # a class may not have appeared yet
         probabilities[:, self.forest.classes_] = self.forest.predict_proba(as_numbers(X))
         return probabilities
 
     def update(self, X: pd.DataFrame, y: np.ndarray) -> None:
-        self.fit(X, y)
+        # Late labels can come in several calls, so the fit waits for the next batch.
+        self.labelled.append((as_numbers(X), y))

@@ -15,6 +15,7 @@ from dateutil import parser
 
 from ..hosting.competition import IMAGE_SIGNATURES, PAGES
 from ..hosting.platforms import PARTS
+from .bundle_data import Parts, batches_labelled, data_faults, vault_fault
 from .findings import Report
 
 SHARED_QUEUE_SECONDS = 600
@@ -35,6 +36,7 @@ CODALAB_PHASE_KEYS = {
     *("max_submissions", "max_submissions_per_day", "max_submission_size", "phase_never_ends"),
     *("leaderboard_management_mode", "force_best_submission_to_leaderboard"),
 }
+DESCRIBING = re.compile(r"^metadata|_public\.info$|^driftcup_scoring/metrics\.py$")
 Definition = dict[str, Any]
 
 
@@ -107,22 +109,18 @@ class _Rules:
             self.report.error("image", "that Docker image's Python is too old; name one with 3.9+")
 
     def contents(self, name: str) -> dict[str, bytes]:
-        """List a part's files. Only those that describe a program are read."""
+        """List a part's files. Only those that describe a program or a dataset are read."""
         path = self.file(name)
         if not path:
             return {}
         if path.is_dir():
             files = {p.relative_to(path).as_posix(): p for p in path.rglob("*") if p.is_file()}
-            return {
-                n: p.read_bytes() if n.startswith("metadata") else b"" for n, p in files.items()
-            }
+            return {n: p.read_bytes() if DESCRIBING.search(n) else b"" for n, p in files.items()}
         with zipfile.ZipFile(path) as archive:
-            return {
-                n: archive.read(n) if n.startswith("metadata") else b"" for n in archive.namelist()
-            }
+            return {n: archive.read(n) if DESCRIBING.search(n) else b"" for n in archive.namelist()}
 
-    def parts(self, task: Definition, metadata_names: Sequence[str]) -> dict[str, list[str]]:
-        """Check a task's programs and data, and return the file names in each."""
+    def parts(self, task: Definition, metadata_names: Sequence[str]) -> Parts:
+        """Check a task's programs and data, and return the files in each."""
         parts = {part: self.contents(task[part]) for part in PARTS if task.get(part)}
         for program in (part for part in PARTS[:2] if parts.get(part)):
             text = next((parts[program][n] for n in metadata_names if n in parts[program]), b"")
@@ -133,15 +131,9 @@ class _Rules:
                 )
             if "$input_data" in command:
                 self.report.error("program", f"{task[program]}: write $input, not $input_data")
-        names = {part: list(files) for part, files in parts.items()}
-        if _test_labels(names.get("input_data", [])):
-            self.report.error(
-                "labels",
-                f"{task['input_data']} has test labels, which a submission's own command can read",
-            )
-        if "reference_data" in names and not _test_labels(names["reference_data"]):
-            self.report.error("labels", f"{task['reference_data']} has no NAME_testK.solution")
-        return names
+        for rule, message in data_faults(task, parts):
+            self.report.error(rule, message)
+        return parts
 
     def time_limit(self, phase: Definition, name: str, own_queue: bool) -> None:
         seconds = phase.get("execution_time_limit", 0)
@@ -182,20 +174,11 @@ class _Codabench(_Rules):
         self._leaderboard(top["leaderboards"][0])
 
     def _task(self, task: Definition) -> None:
-        names = self.parts(task, ("metadata.yaml", "metadata"))
+        parts = self.parts(task, ("metadata.yaml", "metadata"))
         if task.get("ingestion_only_during_scoring"):
             self.report.error("program", "ingestion_only_during_scoring fails on newer workers")
-        scored = _test_labels(names.get("reference_data", []))
-        last = {(name, number) for name, number in scored if (name, number + 1) not in scored}
-        if (
-            "ingestion_program" in names
-            and _test_labels(names["ingestion_program"]) != scored - last
-        ):
-            self.report.error(
-                "labels",
-                f"{task['ingestion_program']} must hold the labels of every test batch but the "
-                "last, since Codabench shows ingestion no reference data; bundle again",
-            )
+        if "ingestion_program" in parts and (fault := vault_fault(parts)):
+            self.report.error("labels", f"{task['ingestion_program']} {fault}; bundle again")
 
     def _phases(self, top: Definition) -> None:
         ended: datetime | None = datetime.min
@@ -268,7 +251,7 @@ class _CodaLab(_Rules):
                 self.report.error("phases", "without `is_scoring_only: false` ingestion is skipped")
             if not all(phase[part].endswith(".zip") for part in PARTS):
                 self.report.error("files", "CodaLab takes programs and data as zips only")
-            if _test_labels(self.parts(phase, ("metadata",))["ingestion_program"]):
+            if batches_labelled(self.parts(phase, ("metadata",))["ingestion_program"]):
                 self.report.error(
                     "labels",
                     "a submission's command can read the ingestion program; keep labels out of it",
@@ -285,8 +268,3 @@ class _CodaLab(_Rules):
     def _known(self, mapping: Definition, keys: set[str], place: str) -> None:
         if unknown := sorted(set(mapping) - keys):
             self.report.error("unknown key", f"CodaLab refuses {', '.join(unknown)} in {place}")
-
-
-def _test_labels(names: Sequence[str]) -> set[tuple[str, int]]:
-    matches = (re.search(r"([^/]+)_test(\d+)\.solution$", name) for name in names)
-    return {(match[1], int(match[2])) for match in matches if match}

@@ -10,12 +10,17 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
+from driftcup_ingestion.data.arrival import moments
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import TEXT_KINDS
 from driftcup_ingestion.errors import DataError
+from driftcup_scoring.own_metric import is_own
+from driftcup_scoring.tasks import task_for
 
-from ..datasets.folders import open_datasets
+from ..datasets.folders import open_datasets, scorer_of
 from ..datasets.loading import read_frames
+from ..datasets.metric_choice import check_own_metric
+from ..datasets.tasks import TASKS, Task
 from .findings import Report
 
 SAMPLE_ROWS = 20_000
@@ -40,6 +45,16 @@ def check_datasets(path: Path) -> Report:
 
 
 def _flaws(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    if is_own(dataset.metric):
+        yield (
+            "carries code",
+            (
+                f"its metric, {dataset.name}_metric.py, is a program that check, run, evaluate, "
+                "compare and bundle execute with no sandbox; read it first if it is not yours"
+            ),
+        )
+        yield from (("metric", doubt) for doubt in check_own_metric(dataset))
+    task = TASKS[task_for(dataset.n_classes).name]
     kinds, repeats = np.array(dataset.feature_types), _Repeats()
     samples, labels, previous = [], [], None
     rng = np.random.default_rng(0)
@@ -57,8 +72,9 @@ def _flaws(dataset: Dataset) -> Iterator[tuple[str, str]]:
         labels.append(y[chosen])
     if repeats.found:
         yield "repeated batches", f"{'; '.join(repeats.found[:3])}; remove the copies"
-    yield from _label_flaws(dataset)
-    yield from _giveaways(pd.concat(samples, ignore_index=True), np.concatenate(labels), kinds)
+    yield from _label_flaws(dataset, task)
+    classes = task.as_classes(np.concatenate(labels), 4)
+    yield from _giveaways(pd.concat(samples, ignore_index=True), classes, kinds)
     if not dataset.time_budget:
         yield "no budget", f"{dataset.name}_public.info has no time_budget; add one, in seconds"
 
@@ -110,22 +126,26 @@ def _unmatched_ids(
         )
 
 
-def _label_flaws(dataset: Dataset) -> Iterator[tuple[str, str]]:
-    tests = [batch.labels for batch in dataset.test if batch.labels is not None]
-    lone = [str(number) for number, y in enumerate(tests, 1) if np.ptp(y) == 0]
-    if lone and dataset.metric in ("auc_metric", "bac_metric"):
+def _label_flaws(dataset: Dataset, task: Task) -> Iterator[tuple[str, str]]:
+    scorer = scorer_of(dataset)
+    failed = (scorer.fail(number, "") for number in range(1, len(dataset.test) + 1))
+    if undefined := [batch for batch in failed if batch.score is None]:
         yield (
-            "one-class batch",
-            f"test batch {', '.join(lone[:10])} holds one class only, so {dataset.metric} is "
-            "undefined there and the batch will not count; cut fewer, larger batches",
+            "one-class batch" if dataset.n_classes else "constant batch",
+            f"test batch {', '.join(str(batch.batch) for batch in undefined[:10])} will not count, "
+            f"since {undefined[0].cause}; cut fewer, larger batches",
         )
+    if len(dataset.test) > 1 and not any(moments(batch.arrival) for batch in dataset.batches):
+        yield "no labels arrive", "update is never called; shorten the delay, or cut more batches"
+    tests = [task.as_classes(y, 2) for y in scorer.labels]
     pairs = sum(len(y) - 1 for y in tests)
     same = sum(int((y[1:] == y[:-1]).sum()) for y in tests)
     by_chance = sum(float(np.bincount(y) @ (np.bincount(y) - 1)) / len(y) for y in tests)
+    what = "the label" if dataset.n_classes else "an amount on the same side of the median as that"
     if same - by_chance > max(0.3 * (pairs - by_chance), 4 * np.sqrt(pairs - by_chance)):
         yield (
             "labels in runs",
-            f"{same / pairs:.0%} of test rows have the label of the row before, against "
+            f"{same / pairs:.0%} of test rows have {what} of the row before, against "
             f"{by_chance / pairs:.0%} by chance, so row order gives labels away; prepare the data "
             "with --shuffle, and drop columns that restore the order",
         )

@@ -10,9 +10,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from driftcup_ingestion.data.arrival import by_time
+from driftcup_ingestion.data.dataset import find_datasets
 from driftcup_ingestion.data.header import KINDS
 from driftcup_ingestion.data.writer import Description, write_dataset
 from driftcup_ingestion.errors import SubmissionError
+from driftcup_ingestion.ingest import ingest
 from driftcup_ingestion.record import DatasetRecord
 from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission import locate, unpack
@@ -21,11 +24,11 @@ from driftcup_ingestion.vault import refuse_own_command
 from ..console import progress_printer
 from ..datasets.folders import open_datasets
 from ..kit import PathLike
-from ..running import run_on
 from .findings import Report
 
 TIME_BUDGET = 30.0
 ROWS = 120
+LATE_BATCHES = 7
 REMEDIES = {
     "interface": "",
     "missing values": "any column can hold NaN: fill it, or use a learner that accepts it",
@@ -33,6 +36,8 @@ REMEDIES = {
     "one-class batch": "a batch can hold a single class: keep earlier rows, or skip that update",
     "late class": "in a multiclass task, a class can be absent from training: return "
     "(n, info.n_classes) probabilities. --data shapes the trial like a competition's own",
+    "late labels": "update gets rows of an earlier batch, perhaps only one, and is called any "
+    "number of times between two batches: learn from its own X, and see info.batch",
 }
 TIMEOUT_REMEDY = (
     "the trial's data is tiny; if the model needs longer all the same, pass --time-budget"
@@ -63,26 +68,33 @@ def check_submission(
                 "the auto-sklearn sample needs the image of the bundle's Dockerfile",
             )
         settings = replace(settings, time_budget=settings.time_budget or TIME_BUDGET)
-        for shape in _shapes(data):
-            if not _Trial(path, shape, scratch, settings, report).run():
+        for shape, delay in _shapes(data):
+            if not _Trial(path, shape, delay, scratch, settings, report).run():
                 break
     return report
 
 
-def _shapes(data: PathLike | None) -> list[Description]:
-    """Describe the trial's datasets: like those in `data`, or else with every kind of column."""
-    if data:
+def _shapes(data: PathLike | None) -> list[tuple[Description, int | None]]:
+    """Describe the trial's datasets, with their label delays: like `data`, or of every kind."""
+    if data is not None and str(data):
         return [
-            Description(
-                d.name, d.feature_names or [], d.feature_types, ["c"] * d.n_classes, d.metric
+            (
+                Description(
+                    d.name,
+                    d.feature_names or [],
+                    d.feature_types,
+                    ["c"] * (d.n_classes or 0),
+                    d.metric,
+                ),
+                d.label_delay,
             )
             for d in open_datasets(data)
         ]
     columns = [kind.lower() + copy for kind in KINDS for copy in "12"]
     kinds = [kind for kind in KINDS for _ in "12"]
     return [
-        Description("trial", columns, kinds, ["0", "1"], "auc_metric"),
-        Description("trial", columns, kinds, ["0", "1", "2"], "acc_metric"),
+        (Description("trial", columns, kinds, ["0", "1"], "auc_metric"), 0),
+        (Description("trial", columns, kinds, ["0", "1", "2"], "acc_metric"), 0),
     ]
 
 
@@ -93,22 +105,23 @@ class _Trial:
         self,
         path: Path,
         shape: Description,
+        delay: int | None,
         scratch: Path,
         settings: Settings,
         report: Report,
     ) -> None:
         self._path, self._shape, self._settings, self._report = path, shape, settings, report
-        self._scratch = scratch
+        self._delay, self._scratch = delay, scratch
 
     def run(self) -> bool:
         """Try every case, starting again after one that fails. Return False if plain data fails."""
         broken = {finding.rule for finding in self._report.findings}
-        cases = [case for case in REMEDIES if case not in {"interface", *broken}]
-        if len(self._shape.classes) == 2 and "late class" in cases:
-            cases.remove("late class")
+        unlike = {0: ("one-class batch", "late class"), 2: ("late class",)}
+        skipped = {"interface", "late labels", *broken, *unlike.get(len(self._shape.classes), ())}
+        cases = [case for case in REMEDIES if case not in skipped]
         while cases:
             script = ["", "", *(step for case in cases for step in (case, "")), ""]
-            record = self._play(script)
+            record = self._play(script, delay=0)
             if record.status == "ok":
                 break
             played = script[: (record.failed_batch or 0) + 1]
@@ -119,6 +132,10 @@ class _Trial:
             if case == "interface" or record.status == "out_of_time":
                 return False
             cases.remove(case)
+        if self._delay != 0 and "late labels" not in broken:
+            record = self._play([""] * LATE_BATCHES, self._delay and min(self._delay, 3))
+            if record.status != "ok":
+                self._blame("late labels", record)
         return True
 
     def _blame(self, rule: str, record: DatasetRecord) -> None:
@@ -132,30 +149,35 @@ class _Trial:
         ]
         self._report.error(rule, "\n".join(filter(None, parts)).replace("\n", "\n    "))
 
-    def _play(self, script: list[str]) -> DatasetRecord:
+    def _play(self, script: list[str], delay: int | None) -> DatasetRecord:
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
         rng, n_classes = np.random.default_rng(0), len(self._shape.classes)
         # Until the late class arrives, the batches hold all the classes but the last.
         arrival = script.index("late class") if "late class" in script else 0
+        rows = max(ROWS, 10 * n_classes)
+        # Sizes differ where labels are late, so that pairing them with the wrong batch shows.
+        sizes = [rows + number * (delay != 0) for number in range(len(script))]
         batches = [
-            self._batch(rng, number, n_classes - (number < arrival), case)
-            for number, case in enumerate(script)
+            self._batch(rng, number, size, n_classes - (number < arrival), case)
+            for number, (size, case) in enumerate(zip(sizes, script))
         ]
-        write_dataset(folder / "data", self._shape, batches)
-        result = run_on(
-            self._path,
-            open_datasets(folder / "data"),
-            folder / "out",
-            self._settings,
-            progress_printer(quiet=True),
+        arrivals = _trickle(sizes) if delay is None else []
+        write_dataset(
+            folder / "data",
+            replace(self._shape, label_delay=delay or 0, arrivals=arrivals),
+            batches,
         )
-        return result.record.datasets[0]
+        datasets, echo = find_datasets(folder / "data"), progress_printer(quiet=True)
+        return ingest(self._path, datasets, folder / "out", self._settings, echo).datasets[0]
 
     def _batch(
-        self, rng: np.random.Generator, number: int, n_classes: int, case: str
+        self, rng: np.random.Generator, number: int, rows: int, n_classes: int, case: str
     ) -> tuple[list[pa.Table], np.ndarray]:
-        rows = max(ROWS, 10 * n_classes)
-        y = rng.permutation(rows) % (1 if case == "one-class batch" else n_classes)
+        y: np.ndarray
+        if n_classes:
+            y = rng.permutation(rows) % (1 if case == "one-class batch" else n_classes)
+        else:
+            y = rng.gamma(4, 0.25, rows).round(3)
         columns = {}
         for position, kind in enumerate(self._shape.kinds):
             noisy = y + rng.normal(0, 0.7, rows)
@@ -163,7 +185,7 @@ class _Trial:
             if case == "new category":
                 words = np.where(np.arange(rows) % 3, words, "123456789012345678")
             values = {
-                "Time": 1_700_000_000 + number * rows + np.arange(rows),
+                "Time": 1_700_000_000 + 2 * number * rows + np.arange(rows),
                 "Numerical": noisy.round(3),
                 "Categorical": words,
                 "Multi-value": np.char.add(words, np.resize(["", ",x", ",x,y"], rows)),
@@ -171,3 +193,10 @@ class _Trial:
             gaps = rng.random(rows) < (0.2 if case == "missing values" else 0)
             columns[str(position)] = pa.array(values.tolist(), mask=gaps)
         return [pa.table(columns)], y
+
+
+def _trickle(sizes: list[int]) -> list[np.ndarray]:
+    """Let each batch's labels arrive in three parts, the last a single row, and some never."""
+    starts = np.arange(1, len(sizes))
+    lags = [np.append(np.resize([0, 0, 0, 1, 1, np.nan, 0], size - 1), 2) for size in sizes]
+    return [by_time(number, number + 1 + lag, starts) for number, lag in enumerate(lags)]

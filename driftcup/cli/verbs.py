@@ -32,6 +32,19 @@ def _new_dataset(parser: ArgumentParser) -> None:
     add("--batches", type=int, metavar="N", help="equal batches, training included (default: 10)")
     add("--time-budget", type=float, metavar="S", help="seconds for a submission (default: 300)")
     add("--seed", type=int, metavar="N", help="default: 0")
+    add(
+        "--metric",
+        metavar="M",
+        help="auc, acc, bac, ap, f1 or logloss; r2, rmse or mae for amounts; or your own FILE.py",
+    )
+    add(
+        "--score-column",
+        action="append",
+        dest="score_columns",
+        metavar="COL",
+        help="a column for your own metric",
+    )
+    add("--label-delay", type=int, metavar="N", help="reveal labels N batches late (default: 0)")
     _force(parser)
 
 
@@ -66,9 +79,10 @@ def _prepare(parser: ArgumentParser) -> None:
     add("--target", required=True, metavar="COL", help="the column of labels")
     _new_dataset(parser)
     add("--time", metavar="COL", help="order rows by this column (default: the file's order)")
-    add("--every", metavar="PERIOD", help="a batch per hour, day, week, month, quarter or year")
+    add("--every", metavar="PERIOD", help="hour, day, week, month, quarter or year; or 2weeks")
     add("--train-batches", type=int, metavar="N", help="how many batches train (default: 1)")
-    add("--metric", metavar="M", help="auc, acc or bac (default: auc for two classes, else acc)")
+    add("--label-time", metavar="COL", help="reveal each row's label at the time in this column")
+    add("--final-from", metavar="DATE", help="write DIR/feedback and, from DATE on, DIR/final")
     add("--positive", metavar="CLASS", help="which of two classes is class 1")
     add(
         "--kind",
@@ -91,7 +105,7 @@ def _prepare(parser: ArgumentParser) -> None:
 
 def _generate(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("kind", help="stagger, stagger-inverted, sea, hyperplane or clicks")
+    add("kind", help="stagger, stagger-inverted, sea, hyperplane, clicks, or friedman for amounts")
     _new_dataset(parser)
     add("--rows", type=int, metavar="N", help="rows in all (default: 20000)")
     add("--drift", help="abrupt, gradual, recurring or none")

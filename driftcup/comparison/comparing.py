@@ -22,7 +22,7 @@ from driftcup_ingestion.submission import locate
 
 from ..arguments import as_path, gather, wrong_kind
 from ..console import Echo, progress_printer
-from ..datasets.folders import open_datasets
+from ..datasets.folders import open_datasets, scorer_of
 from ..kit import PathLike
 from .jobs import Job, Outcome, dataset_digest, job_key, snapshot, stored_result
 from .ranking import EntryOutcome
@@ -191,6 +191,7 @@ def _preflight(jobs: list[Job], datasets: list[Dataset], build: bool, echo: Echo
     """Refuse bad data before any model starts, and build environments where the user can see."""
     for dataset in datasets:
         BatchReader([dataset])
+        scorer_of(dataset)
     for job in {job.submission: job for job in jobs if build}.values():
         with suppress(SubmissionError):  # it will become that submission's rows
             choose_interpreter(job.submission, job.settings, set(job.hidden), echo)

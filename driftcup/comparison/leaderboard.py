@@ -86,11 +86,18 @@ class Leaderboard:
             chart.line(points, colour)
             chart.dots(points, colour=colour)
             legend += [tag("span", "■\N{NO-BREAK SPACE}", style=f"color:{colour}"), f"{entry} "]
-        title = f"{dataset}: score per batch"
+        title = f"{self._heading(dataset)}: score per batch"
         return tag("div", tag("h3", title), chart.html(title), tag("p", *legend, class_="quiet"))
 
     def _table(self) -> list[list[str]]:
-        header = ["Entry", "Mean rank", *self._datasets, "Time (s)", "Peak (MB)", "Failed"]
+        header = [
+            "Entry",
+            "Mean rank",
+            *map(self._heading, self._datasets),
+            "Time (s)",
+            "Peak (MB)",
+            "Failed",
+        ]
         rows = [header] + [
             [
                 line.entry,
@@ -104,6 +111,10 @@ class Leaderboard:
         ]
         gauged = all(line.peak_memory_mb or line.failures for line in self.standings)
         return rows if gauged else [row[:-2] + row[-1:] for row in rows]  # only a sandbox has one
+
+    def _heading(self, dataset: str) -> str:
+        higher = next(run.result.higher_is_better for run in self.runs if run.dataset == dataset)
+        return dataset if higher else f"{dataset} (lower is better)"
 
     def _cell(self, cell: Cell, dataset: str) -> str:
         text = f"{cell.mean:.4f}" + ("" if cell.spread is None else f" ±{cell.spread:.4f}")

@@ -28,6 +28,7 @@ class Outcome:
     batch_scores: list[float | None]
     seconds: float
     peak_memory_mb: float
+    higher_is_better: bool = True
 
     @classmethod
     def of(cls, record: DatasetRecord, scored: DatasetScore) -> Outcome:
@@ -40,6 +41,7 @@ class Outcome:
             batch_scores=[batch.score for batch in scored.batches],
             seconds=record.seconds,
             peak_memory_mb=record.peak_memory_mb,
+            higher_is_better=scored.higher_is_better,
         )
 
 
@@ -125,7 +127,8 @@ def friedman(standings: Sequence[Standing]) -> tuple[float, float] | None:
 def _cells(by_entry: dict[str, list[Outcome]]) -> dict[str, Cell]:
     scores = [np.array([result.score for result in results]) for results in by_entry.values()]
     means = np.array([own.mean() for own in scores])
-    ranks = stats.rankdata(-means.round(DECIMALS))
+    higher_is_better = next(iter(by_entry.values()))[0].higher_is_better
+    ranks = stats.rankdata((-means if higher_is_better else means).round(DECIMALS))
     batches = [
         np.mean([[s for s in result.batch_scores if s is not None] for result in results], axis=0)
         for results in by_entry.values()

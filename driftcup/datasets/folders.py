@@ -7,22 +7,30 @@ from contextlib import contextmanager
 
 from driftcup_ingestion.data.dataset import Dataset, find_datasets
 from driftcup_ingestion.errors import DataError, UsageError
-from driftcup_scoring.files import ScoringError
-from driftcup_scoring.scores import find_metric
+from driftcup_scoring.files import Reference, ScoringError, read_dates, read_score_columns
+from driftcup_scoring.metrics import Metric, Rows
+from driftcup_scoring.own_metric import is_own
+from driftcup_scoring.scorer import Scorer, open_metric
+from driftcup_scoring.tasks import task_for
 
 from ..arguments import as_path
 from ..kit import PathLike
 
 
 def open_datasets(data: PathLike) -> list[Dataset]:
-    """Open datasets, making sure now that a run on them can be scored."""
+    """Open datasets, making sure now that a run on them can be scored. No code of theirs runs."""
     datasets = find_datasets(as_path(data, "data"))
     for dataset in datasets:
-        with as_data_error():
-            find_metric(dataset.metric, dataset.name)
-        last = dataset.test[-1]
-        if last.labels is None:
-            raise DataError(f"{last.label_path} is missing; scoring needs every batch's labels")
+        if not is_own(dataset.metric):
+            with as_data_error():
+                open_metric(reference_of(dataset), dataset.metric)
+        for batch in dataset.batches:
+            if batch.labels is None:
+                raise DataError(
+                    f"{batch.label_path} is missing; scoring needs every batch's labels"
+                )
+            if dataset.rules.withheld(batch.labels).any():
+                raise DataError(f"{batch.label_path} has gaps; scoring needs every row's label")
     return datasets
 
 
@@ -33,6 +41,28 @@ def open_one(folder: PathLike) -> Dataset:
         names = ", ".join(dataset.name for dataset in datasets)
         raise UsageError(f"{folder} holds several datasets; give the folder of one of {names}")
     return datasets[0]
+
+
+def reference_of(dataset: Dataset) -> Reference:
+    """Describe a dataset as the scoring program does."""
+    info = {**dataset.info, "task": dataset.task}
+    return Reference(dataset.name, dataset.folder, [b.label_path for b in dataset.test], info)
+
+
+def scorer_of(dataset: Dataset, metric: Metric | None = None) -> Scorer:
+    """Return an open dataset's scorer. Unless a `metric` is given, this runs an organiser's own."""
+    reference = reference_of(dataset)
+
+    def rows(number: int) -> Rows:
+        with as_data_error():
+            return read_score_columns(reference, number)
+
+    with as_data_error():
+        metric, dates = metric or open_metric(reference, dataset.metric), read_dates(reference)
+    labels = [batch.labels for batch in dataset.test if batch.labels is not None]
+    return Scorer(
+        dataset.name, dataset.metric, metric, task_for(dataset.n_classes), labels, rows, dates
+    )
 
 
 @contextmanager

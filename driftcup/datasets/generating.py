@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,12 +12,17 @@ import pyarrow as pa
 
 from driftcup_ingestion.data.writer import DEFAULT_TIME_BUDGET, Description, write_dataset
 from driftcup_ingestion.errors import UsageError
+from driftcup_scoring.metrics import METRICS
 
 from ..arguments import as_path
+from ..console import progress_printer
 from ..files import staged
 from ..kit import PathLike
+from .metric_choice import as_lists, choose_metric
 from .naming import dataset_folder
+from .shaping import ShapedTable
 from .streams import STREAMS, Stream
+from .tabular.columns import Column
 
 DRIFTS = ("abrupt", "gradual", "recurring", "none")
 MAX_ROWS = 20_000_000
@@ -33,6 +39,9 @@ def generate(
     drift: str | None = None,
     drift_at: Sequence[int] | None = None,
     noise: float | None = None,
+    metric: PathLike | None = None,
+    score_columns: Sequence[str] = (),
+    label_delay: int = 0,
     name: str | None = None,
     time_budget: float = DEFAULT_TIME_BUDGET,
     force: bool = False,
@@ -42,7 +51,8 @@ def generate(
     Parameters
     ----------
     kind
-        ``stagger``, ``stagger-inverted``, ``sea``, ``hyperplane`` or ``clicks``.
+        ``stagger``, ``stagger-inverted``, ``sea``, ``hyperplane`` or ``clicks``; or ``friedman``,
+        whose labels are amounts.
     rows, batches
         The rows are cut into equal batches, of which the first trains.
     drift
@@ -52,7 +62,10 @@ def generate(
     drift_at
         The rows, counted from 0, at which the concept changes. Default: at each quarter.
     noise
-        The share of labels to flip. Default: 0.1 for SEA, 0.05 for the hyperplane, otherwise 0.
+        The share of labels to flip, or of amounts to swap. Default: 0.1 for SEA, 0.05 for the
+        hyperplane, otherwise 0.
+    metric, score_columns, label_delay
+        As for `prepare`. Each stream has a default metric.
     force
         Replace a dataset of this name.
 
@@ -76,20 +89,43 @@ def generate(
         raise UsageError(f"--drift-at must be rows from 1 to {rows - 1}")
     if not 0 <= noise <= 0.5 or seed < 0:
         raise UsageError("--noise must be from 0 to 0.5, and --seed 0 or more")
+    chosen = choose_metric(metric or stream.metric, score_columns)
+    if chosen.metric.task != (own := METRICS[stream.metric].task):
+        raise UsageError(
+            f"{chosen.name} is for {chosen.metric.task}, but {kind} is for {own}; change one"
+        )
     folder = dataset_folder(as_path(out, "out"), name, force)
 
     rng = np.random.default_rng(seed)
     points = [] if drift == "none" else points
     width = _width(points, rows, stream) if drift == "gradual" else 0
     columns, y = stream.draw(rng, _schedule(rng, rows, points, width, drift, stream))
-    labels = (y ^ (rng.random(rows) < noise)).astype(int)
-    table = pa.table({key: pa.array(v, from_pandas=True) for key, (_, v) in columns.items()})
-    kinds = [column_kind for column_kind, _ in columns.values()]
-    description = Description(name, list(columns), kinds, ["0", "1"], stream.metric, time_budget)
-    cuts = np.array_split(np.arange(rows), batches)
+    labels = chosen.task.spoil(y, rng.random(rows) < noise, rng)
+    arrays = {key: pa.array(values, from_pandas=True) for key, (_, values) in columns.items()}
+    if unknown := set(score_columns) - set(arrays):
+        raise UsageError(f"--score-column {min(unknown)!r}: {kind} has {', '.join(arrays)}")
+    cuts, scored = (
+        np.array_split(np.arange(rows), batches),
+        {key: arrays[key] for key in score_columns},
+    )
+    description = Description(
+        name=name,
+        columns=list(columns),
+        kinds=[column_kind for column_kind, _ in columns.values()],
+        classes=stream.classes,
+        metric=chosen.name,
+        time_budget=time_budget,
+        label_delay=label_delay,
+        metric_code=chosen.code,
+        score_columns=[as_lists(scored, cut) for cut in cuts[1:] if scored],
+    )
+    features = [Column(key, columns[key][0], values) for key, values in arrays.items()]
+    shaped = ShapedTable(description, chosen.metric, features, labels, cuts, [])
+    for doubt in shaped.doubts():
+        warnings.warn(doubt, stacklevel=2)
     truth = {"format_version": FORMAT_VERSION, "kind": kind, "seed": seed, "drift": drift}
     with staged(folder) as partial:
-        write_dataset(partial, description, (([table.take(cut)], labels[cut]) for cut in cuts))
+        write_dataset(partial, description, shaped.batches(progress_printer(quiet=True)))
         text = json.dumps({**truth, "width": width, "points": [_place(p, cuts) for p in points]})
         (partial / f"{name}_drift.json").write_bytes(text.encode() + b"\n")
     return folder

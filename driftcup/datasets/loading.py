@@ -32,4 +32,4 @@ def read_frames(dataset: Dataset) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
     frames = FrameBuilder(dataset.feature_types, dataset.feature_names, dataset.escaped)
     for batch, features in zip(dataset.batches, read_batches(dataset)):
         assert batch.labels is not None
-        yield frames.build(features.buffers), batch.labels.astype(np.int64)
+        yield frames.build(features.buffers), batch.labels.astype(dataset.rules.label_type)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
@@ -28,7 +30,11 @@ def prepare(
     batches: int | None = None,
     every: str | None = None,
     train_batches: int = 1,
-    metric: str | None = None,
+    metric: PathLike | None = None,
+    label_delay: int = 0,
+    label_time: str | None = None,
+    score_columns: Sequence[str] = (),
+    final_from: str | float | date | None = None,
     positive: str | int | None = None,
     kinds: Mapping[str, str] | None = None,
     drop: Sequence[str] = (),
@@ -56,11 +62,20 @@ def prepare(
     target, time
         The column of labels, and the one to order rows by. Default: the file's order.
     batches, every
-        Cut equal batches (default 10), or one per hour, day, week, month, quarter or year.
+        Cut equal batches (default 10), or one per hour, day, week, month, quarter or year, or per
+        so many of them, as in ``"2weeks"``.
     train_batches
         How many of the first batches train.
     metric
-        Default: ``auc_metric`` for two classes, otherwise ``acc_metric``.
+        A name, or a ``.py`` file with your own, which is run. One for regression, such as ``r2``,
+        makes the target an amount. Default: ``auc`` for two classes, otherwise ``acc``.
+    score_columns
+        Columns that your own metric gets as ``rows``.
+    label_delay, label_time
+        Reveal each batch's labels so many batches late, or each row's at the time in this column.
+    final_from
+        Write ``out/feedback/name`` from the rows before this time, which is returned, and
+        ``out/final/name``, which trains on those and is tested on the rest.
     positive
         Which of two classes is class 1. Default: the later one, in the file's declared order or
         else in sorted order.
@@ -90,8 +105,15 @@ def prepare(
     3 batches of 28 to 31 rows
     """
     recipe, echo = Recipe.from_arguments(locals()), progress_printer(quiet)
-    folder = dataset_folder(as_path(out, "out"), name or default_name(file), force)
-    shaped = shape_table(file, recipe, echo)
-    with staged(folder) as partial:
-        write_dataset(partial, shaped.description, shaped.batches(echo))
-    return folder
+    out, name = as_path(out, "out"), name or default_name(file)
+    parents = [out / "feedback", out / "final"] if recipe.cutting.final_from else [out]
+    folders = [dataset_folder(parent, name, force) for parent in parents]
+    phases = shape_table(file, recipe, echo)
+    with ExitStack() as both:  # neither is put in place until both are whole
+        for folder, shaped in zip(folders, phases):
+            write_dataset(
+                both.enter_context(staged(folder)), shaped.description, shaped.batches(echo)
+            )
+    for folder in folders[1:]:
+        echo(f"Wrote {folder}")
+    return folders[0]

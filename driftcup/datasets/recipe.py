@@ -11,6 +11,7 @@ from driftcup_ingestion.data.writer import DEFAULT_TIME_BUDGET
 from driftcup_ingestion.errors import UsageError
 
 from ..arguments import gather, wrong_kind
+from ..kit import PathLike
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Roles:
 
     target: str = ""
     time: str = ""
+    label_time: str = ""
+    score_columns: Sequence[str] = ()
     positive: str | None = None
     kinds: Mapping[str, str] = field(default_factory=dict)
     drop: Sequence[str] = ()
@@ -57,6 +60,7 @@ class Cutting:
     drop_incomplete: bool = False
     shuffle: bool = False
     seed: int = 0
+    final_from: str = ""
 
     def __post_init__(self) -> None:
         if self.seed < 0:
@@ -68,7 +72,8 @@ class Terms:
     """What participants are told."""
 
     name: str = ""
-    metric: str = ""
+    metric: PathLike = ""
+    label_delay: int = 0
     time_budget: float = DEFAULT_TIME_BUDGET
     anonymise: bool = False
 
@@ -82,16 +87,22 @@ class Recipe:
     cutting: Cutting
     terms: Terms
 
+    def __post_init__(self) -> None:
+        if self.roles.label_time and not self.roles.time:
+            raise UsageError("--label-time needs --time, which says when each batch starts")
+        if self.roles.label_time and self.terms.label_delay:
+            raise UsageError("give either --label-delay or --label-time, not both")
+
     @classmethod
     def from_arguments(cls, arguments: Mapping[str, Any]) -> Recipe:
         """Group a function's arguments. A DataFrame's column labels need not be text."""
         given = {key: value for key, value in arguments.items() if value is not None}
-        for key in given.keys() & {"target", "time", "positive"}:
+        for key in given.keys() & {"target", "time", "label_time", "positive", "final_from"}:
             if hasattr(given[key], "__len__") and not isinstance(given[key], str):
-                what = "a class" if key == "positive" else "a column's name"
+                what = {"positive": "a class", "final_from": "a date"}.get(key, "a column's name")
                 raise wrong_kind(key, given[key], what, "keep all columns in one DataFrame")
             given[key] = str(given[key])
-        for key in given.keys() & {"drop", "missing"}:
+        for key in given.keys() & {"drop", "missing", "score_columns"}:
             given[key] = tuple(
                 map(str, [given[key]] if isinstance(given[key], str) else given[key])
             )
@@ -115,5 +126,5 @@ class Recipe:
             for group in (self.roles, self.cutting, self.reading, self.terms)
             for option in fields(group)
             if getattr(group, option.name) != getattr(type(group)(), option.name)
-            and option.name not in ("seed", "metric", "time_budget")
+            and option.name not in ("seed", "metric", "label_delay", "time_budget")
         ]

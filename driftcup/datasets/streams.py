@@ -24,6 +24,7 @@ class Stream:
     metric: str = "acc_metric"
     noise: float = 0.0
     rotates: bool = False
+    classes: tuple[str, ...] = ("0", "1")
 
 
 def stagger(rng: np.random.Generator, concept: np.ndarray) -> tuple[Columns, np.ndarray]:
@@ -105,6 +106,14 @@ def clicks(rng: np.random.Generator, concept: np.ndarray) -> tuple[Columns, np.n
     return columns, rng.random(rows) < 1 / (1 + np.exp(-logit))
 
 
+def friedman(rng: np.random.Generator, concept: np.ndarray) -> tuple[Columns, np.ndarray]:
+    """Friedman's function (1991) of five of ten numbers, with noise. Each concept uses others."""
+    x = rng.random((10, len(concept))).round(4)
+    a, b, c, d, e = np.take_along_axis(x, (np.arange(5)[:, None] + 3 * concept) % 10, axis=0)
+    y = 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
+    return _numerical(x), (y + rng.normal(size=len(concept))).round(4)
+
+
 def _numerical(x: np.ndarray) -> Columns:
     return {f"x{number}": ("Numerical", values) for number, values in enumerate(x, 1)}
 
@@ -115,4 +124,5 @@ STREAMS = {
     "sea": Stream(sea, noise=0.1),
     "hyperplane": Stream(hyperplane, noise=0.05, rotates=True),
     "clicks": Stream(clicks, metric="auc_metric"),
+    "friedman": Stream(friedman, metric="r2_metric", classes=()),
 }

@@ -10,14 +10,19 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
 import yaml
 
 from driftcup_ingestion.data.dataset import Dataset, find_datasets
 from driftcup_ingestion.data.header import INFO_SUFFIX
 from driftcup_ingestion.data.reader import BatchReader
+from driftcup_ingestion.data.writer import write_revealed
 from driftcup_ingestion.environments.vendor import vendored_packages
 from driftcup_ingestion.errors import DataError, UsageError
 from driftcup_ingestion.vault import FORMAT_VERSION, MANIFEST
+from driftcup_scoring import metrics
+from driftcup_scoring.metrics import METRICS
+from driftcup_scoring.own_metric import is_own
 
 from .. import kit
 from ..arguments import as_path
@@ -25,6 +30,7 @@ from ..checks.bundle_rules import check_bundle
 from ..console import progress_printer
 from ..datasets.folders import open_datasets
 from ..datasets.generating import generate
+from ..datasets.metric_choice import check_own_metric
 from ..files import refuse_overwrite, staged
 from ..kit import PathLike
 from .competition import DEFAULTS, Competition, Phase, read_competition
@@ -102,6 +108,14 @@ def _open(data: PathLike) -> list[Dataset]:
     datasets = open_datasets(data)
     for dataset in datasets:
         BatchReader([dataset])
+        if is_own(dataset.metric):
+            check_own_metric(dataset)
+        elif getattr(METRICS[dataset.metric].function, "__module__", "") != metrics.__name__:
+            raise UsageError(
+                f"{dataset.name}: {dataset.metric} was registered in this Python session, so the "
+                "bundle's scorer would not have it; put it in a file with WORST and "
+                "score(y, predictions, rows), and prepare the data with --metric FILE.py"
+            )
         if not dataset.time_budget:
             raise DataError(f"{dataset.name}{INFO_SUFFIX} has no time_budget; add one, in seconds")
     return datasets
@@ -138,11 +152,15 @@ def _write_phase(
 
     vault, reference = work / platform.vault, work / "reference_data"
     for dataset in phase.datasets:
-        info = dataset.folder / (dataset.name + INFO_SUFFIX)
         public = [*dataset.descriptions(), *(batch.path for batch in dataset.batches)]
-        _copy([*public, *(b.label_path for b in dataset.train)], work / "input_data" / dataset.name)
-        _copy([info, *(batch.label_path for batch in dataset.test)], reference)
-        _copy([batch.label_path for batch in dataset.test[:-1]], vault)
+        if dataset.label_delay is not None:  # otherwise some training labels are late, too
+            public += [batch.label_path for batch in dataset.train]
+        _copy(public, work / "input_data" / dataset.name)
+        for_scoring = [dataset.folder / (dataset.name + INFO_SUFFIX), *dataset.metric_files()]
+        _copy(
+            [*for_scoring, *dataset.dates_files(), *(b.label_path for b in dataset.test)], reference
+        )
+        write_revealed(dataset, vault)
     manifest = {
         "format_version": FORMAT_VERSION,
         "key": secrets.token_hex(32),
@@ -167,7 +185,7 @@ def _write_starting_kit(folder: Path, competition: Competition, phases: Sequence
         if _labels([dataset]) & hidden:
             raise UsageError(f"practice_data: {dataset.name} has the competition's hidden labels")
         shutil.rmtree(samples / dataset.name, ignore_errors=True)
-        _copy(dataset.files(), samples / dataset.name)
+        _copy(dataset.files() + dataset.dates_files(), samples / dataset.name)
     if not any(samples.glob(f"*/*{INFO_SUFFIX}")):
         generate("clicks", samples, rows=8000, seed=secrets.randbits(31), time_budget=60)
 
@@ -178,7 +196,7 @@ def _labels(datasets: Iterable[Dataset]) -> set[bytes]:
     return {
         hashlib.sha256(y.tobytes()).digest()
         for y in labels
-        if y is not None and y.std() * len(y) > 8
+        if y is not None and y.std() * len(y) > 8 * min(1, np.ptp(y))
     }
 
 

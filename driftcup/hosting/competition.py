@@ -22,6 +22,7 @@ from pydantic import (
     ValidationInfo,
 )
 
+from driftcup_ingestion.data.arrival import moments
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.errors import UsageError
 
@@ -49,7 +50,11 @@ class Phase:
     @property
     def time_limit(self) -> int:
         """The seconds that the platform must allow one submission."""
-        size = sum(batch.path.stat().st_size for d in self.datasets for batch in d.batches)
+        size = sum(  # a batch is read again whenever late labels of it arrive
+            batch.path.stat().st_size * (1 + len(moments(batch.arrival)) * (d.label_delay != 0))
+            for d in self.datasets
+            for batch in d.batches
+        )
         budgets = sum(dataset.time_budget or 0 for dataset in self.datasets)
         return round(budgets + OVERHEAD_SECONDS + size / BYTES_PER_SECOND)
 

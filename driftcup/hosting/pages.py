@@ -8,9 +8,9 @@ from string import Template
 
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import KINDS
-from driftcup_scoring.metrics import METRICS
 
 from .. import kit
+from ..datasets.folders import scorer_of
 from ..files import read_text
 from .competition import PAGES, Competition
 
@@ -37,13 +37,21 @@ def _literal(text: str) -> str:
 
 def _dataset_table(datasets: Sequence[Dataset]) -> str:
     lines = [
-        "| Dataset | Columns | Classes | Test batches | Metric | Budget (s) |",
-        "|---" * 6 + "|",
+        "| Dataset | Columns | Predict | Test batches | Labels arrive | Metric | Budget (s) |",
+        "|---" * 7 + "|",
     ]
     for dataset in datasets:
         counts = {kind: dataset.feature_types.count(kind) for kind in KINDS}
-        columns = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
-        cells = [_literal(dataset.name), columns, dataset.n_classes, len(dataset.test)]
-        cells += [METRICS[dataset.metric].title, f"{dataset.time_budget:g}"]
-        lines.append(f"| {' | '.join(map(str, cells))} |")
+        metric, delay = scorer_of(dataset).metric, dataset.label_delay
+        arrival = {None: "row by row, late", 0: "at once", 1: "1 batch late"}
+        cells = [
+            _literal(dataset.name),
+            ", ".join(f"{count} {kind}" for kind, count in counts.items() if count),
+            f"{dataset.n_classes} classes" if dataset.n_classes else "an amount",
+            str(len(dataset.test)),
+            arrival.get(delay, f"{delay} batches late"),
+            _literal(metric.title) + ("" if metric.higher_is_better else ", lower is better"),
+            f"{dataset.time_budget:g}",
+        ]
+        lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)

@@ -9,6 +9,9 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
+from driftcup_ingestion.errors import UsageError
+
+from ..datasets.folders import scorer_of
 from .competition import PAGES, Competition, Phase
 
 PARTS = ("ingestion_program", "scoring_program", "input_data", "reference_data")
@@ -42,11 +45,25 @@ def score_columns(phases: Sequence[Phase]) -> dict[str, str]:
     return {f"set{number}_score": name for number, name in enumerate(names, 1)}
 
 
+def sorting(phases: Sequence[Phase], column: int) -> str:
+    """Return the order that puts a dataset column's best score first, in every phase."""
+    datasets = [phase.datasets[column] for phase in phases if column < len(phase.datasets)]
+    directions = {scorer_of(dataset).metric.higher_is_better for dataset in datasets}
+    if len(directions) > 1:
+        first, second = (f"{dataset.name} ({dataset.metric})" for dataset in datasets)
+        raise UsageError(
+            f"{first} and the final phase's {second} would share a leaderboard column, but for one "
+            "higher is better and for the other lower; change a metric, or the names, whose order "
+            "pairs the datasets"
+        )
+    return "desc" if directions.pop() else "asc"
+
+
 def _codabench(competition: Competition, phases: Sequence[Phase]) -> Definition:
     scores = score_columns(phases)
     columns: list[Definition] = [
-        {"key": key, "title": title, "sorting": "desc", "precision": 4}
-        for key, title in scores.items()
+        {"key": key, "title": title, "sorting": sorting(phases, index), "precision": 4}
+        for index, (key, title) in enumerate(scores.items())
     ]
     if competition.mean_rank:
         ranked = {"computation": "avg_rank", "computation_indexes": list(range(1, len(scores) + 1))}
@@ -112,8 +129,8 @@ def _codalab(competition: Competition, phases: Sequence[Phase]) -> Definition:
             "selection_default": 1,
         },
         **{
-            key: {"label": name, "sort": "desc", "numeric_format": 4}
-            for key, name in scores.items()
+            key: {"label": name, "sort": sorting(phases, index), "numeric_format": 4}
+            for index, (key, name) in enumerate(scores.items())
         },
         "Duration": {"label": "Duration (s)", "sort": "asc", "numeric_format": 1},
     }

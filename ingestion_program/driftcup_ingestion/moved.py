@@ -49,12 +49,15 @@ MODULES = {
     "driftcup_ingestion.keeper": "driftcup_ingestion.isolation.keeper",
     "driftcup_ingestion.labels": "driftcup_ingestion.data.labels",
     "driftcup_ingestion.log": "driftcup_ingestion.isolation.log",
+    "driftcup_ingestion.predictions": "driftcup_ingestion.output",
     "driftcup_ingestion.processes": "driftcup_ingestion.isolation.processes",
     "driftcup_ingestion.reader": "driftcup_ingestion.data.reader",
     "driftcup_ingestion.sandbox": "driftcup_ingestion.isolation.sandbox",
     "driftcup_ingestion.tables": "driftcup_ingestion.data.parser",
 }
 NAMES = {
+    "driftcup.batching.read_classes": "driftcup.datasets.tasks.read_classes",
+    "driftcup.writing.metric_named": "driftcup.datasets.metric_choice.metric_named",
     "driftcup.jobs.Result": "driftcup.comparison.ranking.Outcome",
     "driftcup.leaderboard.Comparison": "driftcup.comparison.stored.Comparison",
     "driftcup.ranking.Run": "driftcup.comparison.ranking.EntryOutcome",

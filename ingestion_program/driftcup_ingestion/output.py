@@ -10,6 +10,8 @@ from collections.abc import Collection
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
+
 from .errors import UsageError
 from .files import write_atomically
 from .record import FORMAT_VERSION, RunRecord
@@ -47,8 +49,9 @@ class Output:
         """Return where the model's own output goes."""
         return self.folder / "logs" / f"{dataset}.log"
 
-    def save_predictions(self, dataset: str, batch: int, text: bytes) -> str:
+    def save_predictions(self, dataset: str, batch: int, values: np.ndarray) -> str:
         """Write a batch's predictions and return their SHA-256."""
+        text = as_text(values)
         write_atomically(self.folder / f"{dataset}_test{batch}.predict", text)
         return hashlib.sha256(text).hexdigest()
 
@@ -60,3 +63,10 @@ class Output:
             receipt = {"format_version": FORMAT_VERSION, "record": text, "hmac": signature}
             write_atomically(self._receipt, json.dumps(receipt).encode())
         write_atomically(self.folder / "run.json", text.encode() + b"\n")
+
+
+def as_text(values: np.ndarray) -> bytes:
+    """Format predictions, a line per row, with the digits that read back exactly."""
+    line = " ".join(["%r"] * (values.size // len(values))) + "\n"
+    pieces = np.array_split(values, 1 + values.size // 50_000)
+    return b"".join((line * len(part) % tuple(part.ravel().tolist())).encode() for part in pieces)

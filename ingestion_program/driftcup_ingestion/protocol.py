@@ -13,9 +13,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from . import predictions
 from .data.parser import ParsedBatch
-from .data.reader import BatchSource
+from .data.source import BatchSource, Labelled
 from .errors import SubmissionError
 from .failures import printable
 from .record import BatchRecord, DatasetRecord, Event, RunRecord
@@ -30,14 +29,14 @@ class Player(Protocol):
     def start(self, briefing: Message, on_event: Callable[[Message], None]) -> None:
         """Make the model. Whatever it reports from now on goes to `on_event`."""
 
-    def train(self, features: ParsedBatch, labels: np.ndarray, last: bool) -> None:
-        """Take a training batch."""
+    def train(self, rows: Labelled) -> None:
+        """Take training rows, and fit once the last have come."""
 
-    def predict(self, features: ParsedBatch) -> np.ndarray:
+    def predict(self, batch: int, features: ParsedBatch) -> np.ndarray:
         """Return the model's answer as float64, in whatever shape it has."""
 
-    def update(self, labels: np.ndarray) -> None:
-        """Take the labels of the batch just predicted."""
+    def update(self, rows: Labelled) -> None:
+        """Take rows whose labels have arrived."""
 
 
 class Clock(Protocol):
@@ -54,7 +53,7 @@ class Sink(Protocol):
     """Where results go."""
 
     def answered(self, batch: BatchRecord, values: np.ndarray) -> None:
-        """Keep a batch's valid predictions. Its labels are revealed only after this returns."""
+        """Keep a batch's valid predictions. No more labels are revealed until this returns."""
 
     def finished(self, batch: int) -> None:
         """Note that a test batch, or training if `batch` is 0, is over."""
@@ -74,25 +73,19 @@ class Referee:
 
     def play(self, player: Player, clock: Clock, sink: Sink) -> None:
         """Run the protocol. Whatever the player raises ends it, and reaches the caller."""
-        source, n_classes = self._source, self._source.header.n_classes
+        source = self._source
         with self._charging(clock, "start-up"):
             player.start(self._briefing(), self._note)
-        for number, labels in enumerate(source.train, 1):
-            assert labels is not None
-            with self._charging(clock, "fit"):
-                player.train(next(source.features), labels, number == len(source.train))
+        self._hand_over(source.training(), player.train, clock, "fit")
         sink.finished(0)
-        for batch, labels in zip(self._record.batches, source.test):
+        for batch in self._record.batches:
             self._batch = batch.batch
             with self._charging(clock, "predict"):
-                answer = player.predict(self._next_features(batch))
-            values = predictions.validate(answer, batch.rows, n_classes)
+                answer = player.predict(batch.batch, self._next_features(batch))
+            values = source.header.rules.validate(answer, batch.rows)
             batch.status = "ok"  # whatever happens in update
             sink.answered(batch, values)
-            if batch.batch < len(source.test):
-                assert labels is not None
-                with self._charging(clock, "update"):
-                    player.update(labels)
+            self._hand_over(source.arriving(batch.batch), player.update, clock, "update")
             sink.finished(batch.batch)
         self._record.status = "ok"
 
@@ -112,6 +105,7 @@ class Referee:
         return {
             "names": header.feature_names,
             "escaped": header.escaped,
+            "label_type": header.rules.label_type,
             "raw": header.info,
             "run_started": run.started,
             "info": {
@@ -120,7 +114,8 @@ class Referee:
                 "metric": header.metric,
                 "n_classes": header.n_classes,
                 "feature_types": list(header.feature_types),
-                "n_test_batches": len(self._source.test),
+                "n_test_batches": self._source.n_test,
+                "label_delay": header.label_delay,
                 "time_budget": self._record.time_budget,
                 "memory_limit": run.memory_limit,
                 "cores": run.cores,
@@ -129,8 +124,16 @@ class Referee:
             },
         }
 
+    def _hand_over(
+        self, parts: Iterator[Labelled], take: Callable[[Labelled], None], clock: Clock, call: str
+    ) -> None:
+        with self._charging(clock, call):
+            for rows in parts:
+                take(rows)
+                del rows  # or they would stay in memory while the next are read
+
     def _next_features(self, batch: BatchRecord) -> ParsedBatch:
-        features = next(self._source.features)
+        features = self._source.next_test()
         batch.rows = features.rows
         return features
 

@@ -9,8 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from . import predictions
-from .data.reader import BatchSource
+from .data.source import BatchSource
 from .errors import DataError, SubmissionError
 from .output import Output
 from .progress import Progress
@@ -75,8 +74,8 @@ class _FolderSink:
     entry: DatasetRecord
 
     def answered(self, batch: BatchRecord, values: np.ndarray) -> None:
-        output, text = self.run.output, predictions.as_text(values)
-        batch.sha256 = output.save_predictions(self.entry.name, batch.batch, text)
+        output = self.run.output
+        batch.sha256 = output.save_predictions(self.entry.name, batch.batch, values)
         output.save_record(self.run.record)
         self.run.progress.answered(self.entry, batch.batch, values)
 

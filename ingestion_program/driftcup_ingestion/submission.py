@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
+from .data.header import SECRET_SUFFIXES
 from .errors import SubmissionError, UsageError
 
 MAX_BYTES = 2 << 30
@@ -67,7 +68,7 @@ def list_folder(folder: Path, hidden: Collection[Path] = ()) -> dict[PurePosixPa
             name, real = PurePosixPath(path.relative_to(folder).as_posix()), path.resolve()
             if not real.is_relative_to(folder):
                 raise _invalid("a link leaves the submission's folder; copy its target in", name)
-            is_data = real.parent in hidden and real.suffix in (".data", ".solution")
+            is_data = real.parent in hidden and real.suffix in (".data", *SECRET_SUFFIXES)
             if real.is_file() and not is_data and not _is_clutter(name):
                 files[name] = path
                 size += real.stat().st_size

@@ -8,6 +8,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from .data.header import SECRET_SUFFIXES
 from .errors import SubmissionError, UsageError
 from .files import read_text
 
@@ -31,8 +32,9 @@ class Vault:
         This is for workers that cannot confine the child. CodaLab's also leaves the zips that it
         downloaded in the job's `run_folder`.
         """
+        secrets = [path for path in self.folder.rglob("*") if path.suffix in SECRET_SUFFIXES]
         try:
-            for path in [self.folder / MANIFEST, *self.folder.rglob("*.solution")]:
+            for path in [self.folder / MANIFEST, *secrets]:
                 path.unlink()
             for path in filter(zipfile.is_zipfile, run_folder.glob("tmp*.zip")):
                 with zipfile.ZipFile(path) as archive:

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .tasks import task_for
+
 ITEMS_PER_LIST = 3
 LABEL_CHANGES = 20
 MAX_CELLS = 40_000_000
@@ -117,23 +119,28 @@ class History:
     rows
         All rows that are kept.
     latest
-        The newest batch.
+        The rows that were added last: the newest batch, or those whose labels have just come.
     seen
         How many rows have been added, forgotten ones included.
     """
 
     def __init__(self, info: Any) -> None:
         self.layout = Layout(info.feature_types)
-        self.n_classes = info.n_classes
+        self.n_classes, self.task = info.n_classes, task_for(info.n_classes, info.metric)
         cells = min(MAX_CELLS, info.memory_limit * 2**20 // 80)
         self.capacity = max(1000, cells // self.layout.width)
         none = np.empty(0, dtype=int)
         self.rows = self.latest = Rows(np.empty((0, self.layout.width)), none, none)
         self.seen = self._batches = 0
 
-    def add(self, X: np.ndarray, y: np.ndarray) -> None:
-        """Append a batch, forgetting the oldest rows if there is no room."""
-        new = Rows(X, y, np.full(len(y), self._batches))[-self.capacity :]
+    def add(self, X: np.ndarray, y: np.ndarray, batch: np.ndarray | None = None) -> None:
+        """Append a batch, forgetting the oldest rows if there is no room.
+
+        Rows whose labels came late bring the number of the `batch` that each was part of.
+        """
+        new = Rows(X, y, np.full(len(y), self._batches) if batch is None else batch)[
+            -self.capacity :
+        ]
         old = self.rows[max(0, len(self.rows) + len(new) - self.capacity) :]
         self.rows = old + new
         self.latest = self.rows[-len(new) :]
@@ -151,6 +158,5 @@ class History:
         return int(max(1, len(self.latest) // 3, min(wanted, len(self.rows) // 3)))
 
     def prior(self, rows: int) -> np.ndarray:
-        """Return the class shares as a prediction for `rows` rows."""
-        shares = np.bincount(self.rows.y, minlength=self.n_classes) / len(self.rows)
-        return np.tile(shares, (rows, 1))
+        """Return the class shares, or the mean amount, as a prediction for `rows` rows."""
+        return np.tile(self.task.prior(self.rows.y), (rows, 1))

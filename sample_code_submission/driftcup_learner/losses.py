@@ -1,4 +1,4 @@
-"""How wrong predictions are, row by row and as a whole."""
+"""How wrong probabilities are, row by row and as a whole."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 Loss = Callable[[np.ndarray, np.ndarray], float]
+RANKING_METRICS = ("auc_metric", "ap_metric")
 
 
 def brier(y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
@@ -32,8 +33,8 @@ def rarer_class(y: np.ndarray) -> int:
 
 
 def is_ranking(metric: str, y: np.ndarray, probabilities: np.ndarray) -> bool:
-    """Tell whether these rows are judged by a binary AUC."""
-    return metric == "auc_metric" and probabilities.shape[1] == 2 and bool(np.ptp(y))
+    """Tell whether these rows are judged by the order of two classes."""
+    return metric in RANKING_METRICS and probabilities.shape[1] == 2 and bool(np.ptp(y))
 
 
 def loss_for(metric: str) -> Loss:
@@ -53,8 +54,3 @@ def loss_for(metric: str) -> Loss:
         return float(wrong + 1e-4 * brier(y, probabilities).mean(dtype=float))
 
     return loss
-
-
-def row_losses(metric: str, y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """Return losses that can be compared in pairs: `misranked` under AUC, otherwise `brier`."""
-    return (misranked if is_ranking(metric, y, probabilities) else brier)(y, probabilities)

@@ -10,6 +10,7 @@ import numpy as np
 from .history import History
 from .plan import Plan
 from .search import Search
+from .waiting import Predictions
 
 
 class Strategy(ABC):
@@ -32,7 +33,7 @@ class Strategy(ABC):
 
     @abstractmethod
     def predict(self, X: np.ndarray) -> np.ndarray:
-        """Return each class's probability."""
+        """Return each class's probability, or the standardised amount, as a matrix."""
 
     @abstractmethod
     def carry_on(self) -> None:
@@ -42,11 +43,19 @@ class Strategy(ABC):
     def adapt(self) -> None:
         """Take in a batch that raised an alarm."""
 
+    def member_predictions(self) -> Predictions:
+        """Return what else was predicted for the last batch, to get it back with the labels."""
+        return {}
+
+    def recall(self, predictions: Predictions) -> None:  # noqa: B027
+        """Take back `member_predictions`, for the rows whose labels have just come."""
+
     def fall_back(self, X: np.ndarray, reason: str) -> np.ndarray:
-        """Return the class shares, and say so."""
-        self.info.report("warning", f"{reason}, so this batch gets the class shares")
+        """Return the class shares or the mean amount, and say so."""
+        prior = "class shares" if self.info.n_classes else "mean amount"
+        self.info.report("warning", f"{reason}, so this batch gets the {prior}")
         return self.history.prior(len(X))
 
     def correct(self, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Return the detector's input: one bit per row."""
-        return probabilities.argmax(axis=1) == y
+        return self.history.task.correct(probabilities, y, self.history.rows.y)

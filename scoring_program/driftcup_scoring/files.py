@@ -1,12 +1,15 @@
-"""Finding and reading solutions and predictions."""
+"""Finding and reading solutions, their side files, and predictions."""
 
 from __future__ import annotations
 
 import glob
+import json
 import re
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -81,35 +84,63 @@ def read_solution(path: Path) -> np.ndarray:
     return labels.astype(np.int64)
 
 
-def parse_predictions(content: bytes, rows: int, n_classes: int, exact: bool) -> np.ndarray:
-    """Return one column of scores per class, from any of the three forms of prediction.
-
-    Unless `exact`, `n_classes` is only the number that the solutions show, and may be too low.
-    """
+def read_amounts(path: Path) -> np.ndarray:
+    """Return a regression task's labels."""
     try:
-        values = _matrix(content)
+        values = _matrix(path.read_bytes())
+    except ValueError as error:
+        raise ScoringError(f"{path.name}: {error}; give one number per line") from None
+    if values.shape[1] > 1 or not np.isfinite(values).all():
+        raise ScoringError(f"{path.name}: expected one finite number per line; correct the labels")
+    return values[:, 0]
+
+
+def read_score_columns(reference: Reference, number: int) -> dict[str, np.ndarray]:
+    """Return a test batch's columns for the organiser's metric: floats, or else text."""
+    path = reference.folder / f"{reference.name}_test{number}.rows"
+    if reference.info.get("score_columns", "0") == "0":
+        return {}
+    try:
+        return as_arrays(json.loads(path.read_bytes()))
+    except (OSError, ValueError, AttributeError, TypeError):
+        raise ScoringError(f"{path} is missing or damaged; prepare the dataset again") from None
+
+
+def as_arrays(columns: Mapping[str, list[Any]]) -> dict[str, np.ndarray]:
+    """Turn lists into arrays. None is a missing number; missing text is already empty."""
+    return {
+        name: np.array(values, object if isinstance(values[0], str) else float)
+        for name, values in columns.items()
+    }
+
+
+def read_dates(reference: Reference) -> list[tuple[str, str]]:
+    """Return the first and last moment of each test batch; empty if the dataset does not say."""
+    path = reference.folder / f"{reference.name}_dates.json"
+    if not path.is_file():
+        return []
+    try:
+        stored = json.loads(path.read_bytes())
+        dates = [(str(batch["first"]), str(batch["last"])) for batch in stored["test"]]
+        known = stored["format_version"] == 1
+    except (ValueError, KeyError, TypeError):
+        raise ScoringError(f"{path} is damaged; remove it, or prepare the dataset again") from None
+    return dates if known and len(dates) == len(reference.solutions) else []
+
+
+def read_predictions(content: bytes) -> np.ndarray:
+    """Return a prediction file's numbers as a matrix."""
+    try:
+        return _matrix(content)
     except ValueError as error:
         raise PredictionError(f"the predictions cannot be read ({error})") from None
-    return class_scores(values, rows, n_classes, exact)
 
 
-def class_scores(values: np.ndarray, rows: int, n_classes: int, exact: bool) -> np.ndarray:
-    """Do as `parse_predictions` does, for a matrix."""
-    if len(values) != rows:
-        raise PredictionError(f"expected {rows} rows of predictions, found {len(values)}")
-    finite = np.isfinite(values).all(axis=1)
-    if not finite.all():
-        raise PredictionError(f"row {finite.argmin() + 1} of the predictions is NaN or infinite")
-    width = values.shape[1]
-    if width == n_classes or (width > n_classes and not exact):
-        return values
-    if width > 1:
-        raise PredictionError(f"expected 1 or {n_classes} columns of predictions, found {width}")
-    if n_classes == 2:
-        return np.hstack([1 - values, values])
-    if not np.isin(values, np.arange(n_classes if exact else MAX_CLASSES)).all():
-        raise PredictionError(f"expected class indexes from 0 to {n_classes - 1}")
-    return (values == np.arange(max(n_classes, int(values.max()) + 1))).astype(np.float64)
+def parse_predictions(content: bytes, rows: int, n_classes: int, exact: bool) -> np.ndarray:
+    """Return one column of scores per class, from any of the three forms of prediction."""
+    from .tasks import Classification
+
+    return Classification(n_classes, exact).scores(read_predictions(content), rows)
 
 
 def _matrix(content: bytes) -> np.ndarray:

@@ -1,21 +1,29 @@
-"""The metrics, under the names that ``NAME_public.info`` uses. Higher is always better.
+"""The built-in metrics, under the names that ``NAME_public.info`` uses.
 
-To add one, write a function here and decorate it with `metric`.
+To add one, write a function here and decorate it with `metric`. An organiser's own is a file
+instead; see `own_metric`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 Function = Callable[[np.ndarray, np.ndarray], float]
 OfLabels = Callable[[np.ndarray], float]
+Rows = Mapping[str, np.ndarray]
+CLASSIFICATION, REGRESSION = "classification", "regression"
+LEAST_PROBABILITY = float(np.finfo(float).eps)
 
 
 class UndefinedError(Exception):
     """The metric has no value on these labels, whatever is predicted."""
+
+
+class UnscorableError(Exception):
+    """The metric has no value on these predictions. The message quotes no label."""
 
 
 @dataclass(frozen=True)
@@ -25,27 +33,43 @@ class Metric:
     title: str
     function: Function
     worst: OfLabels
-    chance: OfLabels
+    chance: OfLabels | None  # if None, what a constant prediction gets
+    higher_is_better: bool = True
+    task: str = CLASSIFICATION
+
+    def on(self, rows: Rows) -> Metric:
+        """Return the metric for a batch with these score columns. A built-in one needs none."""
+        return self
+
+    def clip(self, value: float, y: np.ndarray) -> float:
+        """Keep a value from being worse than the worst, so that failing a batch never pays."""
+        return float((max if self.higher_is_better else min)(value, self.worst(y)))
 
 
 METRICS: dict[str, Metric] = {}
 
 
 def metric(
-    title: str, worst: float | OfLabels, chance: float | OfLabels = 0.0
+    title: str,
+    worst: float | OfLabels,
+    chance: float | OfLabels = 0.0,
+    higher_is_better: bool = True,
+    task: str = CLASSIFICATION,
 ) -> Callable[[Function], Function]:
     """Register ``function(y, scores)`` as a metric, under the function's name.
 
-    `y` holds class indexes and `scores` has one column per class. `worst` is what a batch without
-    valid predictions gets, and `chance` is drawn in the report; each is a number or a function
-    of `y`.
+    In classification, `y` holds class indexes and `scores` has one column per class; in regression
+    both are amounts. `worst` is what a batch without valid predictions gets, and `chance` is drawn
+    in the report; each is a number or a function of `y`.
     """
 
     def of_labels(value: float | OfLabels) -> OfLabels:
         return value if callable(value) else lambda y: value
 
     def register(function: Function) -> Function:
-        METRICS[function.__name__] = Metric(title, function, of_labels(worst), of_labels(chance))
+        METRICS[function.__name__] = Metric(
+            title, function, of_labels(worst), of_labels(chance), higher_is_better, task
+        )
         return function
 
     return register
@@ -82,6 +106,85 @@ def bac_metric(y: np.ndarray, scores: np.ndarray) -> float:
     return float((recall - chance) / (1 - chance))
 
 
+def _shares(y: np.ndarray) -> np.ndarray:
+    counts = np.bincount(y)
+    return counts[counts > 0] / len(y)
+
+
+def _positive_share(y: np.ndarray) -> float:
+    """Return what guessing gets as precision: the share of class 1, or of an average class."""
+    return float(y.mean() if y.max() <= 1 else _shares(y).mean())
+
+
+@metric("average precision", worst=0.0, chance=_positive_share)
+def ap_metric(y: np.ndarray, scores: np.ndarray) -> float:
+    """Return class 1's average precision; with more classes, the mean of each against the rest."""
+    classes = _several_classes(y)
+    judged = [1] if scores.shape[1] == 2 else classes
+    return float(np.mean([_average_precision(y == index, scores[:, index]) for index in judged]))
+
+
+@metric("F1", worst=0.0, chance=_positive_share)
+def f1_metric(y: np.ndarray, scores: np.ndarray) -> float:
+    """Return class 1's F1; with more classes, the mean over those that occur or are predicted."""
+    n_classes, chosen = scores.shape[1], decisions(scores)
+    hits = np.bincount(y, weights=chosen == y, minlength=n_classes)
+    sizes = np.bincount(y, minlength=n_classes) + np.bincount(chosen, minlength=n_classes)
+    if n_classes == 2 and not y.any():
+        raise UndefinedError("the batch holds no row of class 1")
+    judged = [1] if n_classes == 2 else np.flatnonzero(sizes)
+    return float(np.mean(2 * hits[judged] / sizes[judged]))
+
+
+@metric(
+    "log loss",
+    worst=-np.log(LEAST_PROBABILITY),
+    chance=lambda y: float(-_shares(y) @ np.log(_shares(y))),
+    higher_is_better=False,
+)
+def logloss_metric(y: np.ndarray, scores: np.ndarray) -> float:
+    """Return the mean of -ln of the true class's probability, with each row scaled to sum to 1."""
+    totals = scores.sum(axis=1)
+    if scores.min() < -1e-6 or scores.max() > 1 + 1e-6 or totals.min() <= 0:
+        raise UnscorableError("log loss needs probabilities from 0 to 1, not all 0 in a row")
+    own = scores[np.arange(len(y)), y] / totals
+    return float(-np.mean(np.log(own.clip(LEAST_PROBABILITY, 1))))
+
+
+@metric("R²", worst=-1.0, task=REGRESSION)
+def r2_metric(y: np.ndarray, predictions: np.ndarray) -> float:
+    """Return the share of the batch's variance that the predictions explain."""
+    if not np.ptp(y):
+        raise UndefinedError("all of the batch's amounts are equal")
+    return float(1 - np.mean((y - predictions) ** 2) / np.var(y))
+
+
+def _worst_error(y: np.ndarray) -> float:
+    """Return an error far beyond that of predicting 0, or any amount within the batch's range."""
+    return 10 * float(max(np.abs(y).max(), np.ptp(y)) or 1)
+
+
+@metric("RMSE", _worst_error, lambda y: float(y.std()), higher_is_better=False, task=REGRESSION)
+def rmse_metric(y: np.ndarray, predictions: np.ndarray) -> float:
+    """Return the root of the mean squared error."""
+    return float(np.sqrt(np.mean((y - predictions) ** 2)))
+
+
+@metric(
+    "MAE",
+    worst=_worst_error,
+    chance=lambda y: float(np.mean(np.abs(y - np.median(y)))),
+    higher_is_better=False,
+    task=REGRESSION,
+)
+def mae_metric(y: np.ndarray, predictions: np.ndarray) -> float:
+    """Return the mean absolute error."""
+    return float(np.mean(np.abs(y - predictions)))
+
+
+STANDARD = dict(METRICS)  # those that every report shows; one registered later is not among them
+
+
 def _several_classes(y: np.ndarray) -> list[int]:
     classes = np.flatnonzero(np.bincount(y)).tolist()
     if len(classes) < 2:
@@ -95,3 +198,10 @@ def _auc(positive: np.ndarray, scores: np.ndarray) -> float:
     below = np.searchsorted(negatives, positives, "left").sum()
     not_above = np.searchsorted(negatives, positives, "right").sum()
     return float((below + not_above) / (2 * len(positives) * len(negatives)))
+
+
+def _average_precision(positive: np.ndarray, scores: np.ndarray) -> float:
+    """Return the mean, over the positive rows, of the precision among rows that score as high."""
+    everyone, positives = np.sort(scores), np.sort(scores[positive])
+    as_high = len(everyone) - np.searchsorted(everyone, positives)
+    return float(np.mean((len(positives) - np.searchsorted(positives, positives)) / as_high))

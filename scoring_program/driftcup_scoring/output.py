@@ -8,7 +8,6 @@ from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 
-from .metrics import METRICS
 from .report import render
 from .scores import DatasetScore, Scores
 
@@ -20,7 +19,13 @@ def write_scores(scores: Scores, folder: Path) -> None:
     """Write the platforms' two score files, the scores per batch, and the report."""
     row = scores.leaderboard_row()
     datasets = [
-        {"name": d.name, "metric": d.metric, "score": d.score, "batches": [*map(asdict, d.batches)]}
+        {
+            "name": d.name,
+            "metric": d.metric,
+            "score": d.score,
+            "higher_is_better": d.higher_is_better,
+            "batches": [*map(asdict, d.batches)],
+        }
         for d in scores.datasets
     ]
     texts = (
@@ -51,7 +56,7 @@ def headline(dataset: DatasetScore, width: int = 0) -> str:
     """Return a dataset's name, padded to `width`, with its score and what that is the mean of."""
     count = sum(batch.score is not None for batch in dataset.batches)
     return (
-        f"{dataset.name:<{width}}  {dataset.score:7.4f}  {METRICS[dataset.metric].title}, "
+        f"{dataset.name:<{width}}  {dataset.score:7.4f}  {dataset.caption}, "
         f"mean of {count} batch{'' if count == 1 else 'es'}"
     )
 

@@ -10,7 +10,7 @@ from itertools import accumulate
 from statistics import fmean
 
 from .chart import AMBER, BLUE, GREEN, Chart
-from .metrics import METRICS
+from .metrics import STANDARD
 from .page import Markup, document, table, tag
 from .record import DatasetRecord, Event
 from .scores import DatasetScore, Scores
@@ -50,7 +50,7 @@ def _overview(index: int, dataset: DatasetScore) -> list[object]:
         tag("a", dataset.name, href=f"#set{index}"),
         tag("b", f"{dataset.score:.4f}"),
         "failed" if dataset.failed and status == "ok" else status.replace("_", " "),
-        _unbroken(METRICS[dataset.metric].title),
+        _unbroken(dataset.caption),
         _unbroken(f"{record.seconds:.1f} of {record.time_budget:.4g}" if record else NONE),
         f"{record.peak_memory_mb:.0f}" if record and record.peak_memory_mb else NONE,
     ]
@@ -74,7 +74,9 @@ def section(dataset: DatasetScore, index: int = 1, public: bool = False) -> Mark
     parts += _score_chart(dataset, events)
     if dataset.record and dataset.record.seconds:
         parts.append(_cost_charts(dataset.record))
-    parts.append(tag("details", tag("summary", "Every batch"), _batch_table(dataset)))
+    parts.append(
+        tag("details", tag("summary", "Every batch, with other metrics"), _batch_table(dataset))
+    )
     if events:
         rows = (
             [
@@ -107,7 +109,8 @@ def _score_chart(dataset: DatasetScore, events: list[Event]) -> list[Markup]:
     values = [batch.score for batch in dataset.batches]
     defined = [batch for batch in dataset.batches if batch.score is not None]
     chance = fmean([batch.chance for batch in defined] or [0.0])
-    span = [chance, chance + 0.1, *(value for value in values if value is not None)]
+    shown = [chance, *(value for value in values if value is not None)]
+    span = [*shown, chance + 0.1 * min(1.0, max(map(abs, shown)) or 1.0)]
     chart = Chart(1, len(values), span, height=180)
     legend: list[object] = []
     for kind, draw, colour in (("alarm", chart.shade, AMBER), ("adapted", chart.mark, GREEN)):
@@ -119,7 +122,9 @@ def _score_chart(dataset: DatasetScore, events: list[Event]) -> list[Markup]:
     chart.level(chance, "chance")
     chart.line([batch.score if batch.valid else None for batch in dataset.batches], BLUE)
     chart.dots(values, failed={batch.batch for batch in dataset.batches if not batch.valid})
-    title = f"Score per batch ({METRICS[dataset.metric].title})"
+    title = f"Score per batch ({dataset.caption})"
+    if dataset.dates:
+        legend.append(f"Test batches from {_period(dataset.dates[0][0], dataset.dates[-1][1])}.")
     return [tag("h3", title), chart.html(title), tag("p", *legend, class_="quiet")]
 
 
@@ -146,16 +151,33 @@ def _cost_charts(record: DatasetRecord) -> Markup:
 
 def _batch_table(dataset: DatasetScore) -> Markup:
     recorded = {batch.batch: batch for batch in (dataset.record.batches if dataset.record else [])}
+    others = [name for name in STANDARD if any(name in b.others for b in dataset.batches)]
+    dates = [[_unbroken(_period(*ends))] for ends in dataset.dates]
     rows = []
-    for batch in dataset.batches:
+    for index, batch in enumerate(dataset.batches):
         entry = recorded.get(batch.batch)
         costs = (entry.rows, entry.seconds, entry.peak_memory_mb) if entry else (0, 0, 0)
         rows.append(
             [
                 batch.batch,
-                NONE if batch.score is None else f"{batch.score:.4f}",
+                *(dates[index] if dates else []),
+                tag("b", _number(batch.score)),
+                *(_number(batch.others.get(name)) for name in others),
                 *(cost or NONE for cost in costs),
                 batch.cause,
             ]
         )
-    return table(["Batch", "Score", "Rows", "Time (s)", "Peak (MB)", "Note"], rows)
+    header = ["Batch", *(["Dates"] if dates else []), f"Score: {dataset.title}"]
+    header += [STANDARD[name].title for name in others]
+    return table([*header, "Rows", "Time (s)", "Peak (MB)", "Note"], rows)
+
+
+def _number(value: float | None) -> str:
+    return NONE if value is None else f"{value:.4f}"
+
+
+def _period(first: str, last: str) -> str:
+    """Put two moments, each a date and a time of day, as briefly as tells batches apart."""
+    if first[:10] != last[:10]:
+        return f"{first[:10]} to {last[:10]}"
+    return first[:10] if first == last else f"{first[:10]} {first[11:16]} to {last[11:16]}"

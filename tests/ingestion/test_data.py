@@ -88,10 +88,11 @@ def test_both_parsers_give_the_same_buffers(tmp_path_factory, rows, trailing_spa
         ("d_test3.solution", b"1\n0\n1\n", b"1\n", "has 4 rows but d_test3.solution has 2"),
         ("d_train1.solution", b"1", b"-1", "d_train1.solution, line 2: expected a class index"),
         ("d_feat.type", b"Time", b"Date", "d_feat.type, line 1: unknown column kind 'Date'"),
-        ("d_public.info", b"binary.classification", b"regression", "task is 'regression'"),
+        ("d_public.info", b"binary.classification", b"multilabel", "task is 'multilabel'"),
+        ("d_public.info", b"name", b"label_delay = soon\nname", "label_delay must be a whole"),
         ("d_public.info", b"name", b"is_sparse = 1\nname", "sparse data is not supported"),
         ("d_public.info", b"60", b"soon", "time_budget must be a positive number"),
-        ("d_public.info", b"name", b"format_version = 2\nname", "newer driftcup"),
+        ("d_public.info", b"name", b"format_version = 3\nname", "newer driftcup"),
     ],
 )
 @pytest.mark.parametrize("preload", [0, reader.PRELOAD_BYTES])

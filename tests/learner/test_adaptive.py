@@ -15,6 +15,7 @@ from driftcup_learner.adaptive.experiments import Experiments
 from driftcup_learner.adaptive.features import Constructed
 from driftcup_learner.adaptive.learners import learn, linear
 from driftcup_learner.options import STRATEGIES
+from driftcup_learner.waiting import FINAL, Waiting
 from model import Model
 
 
@@ -202,7 +203,54 @@ def test_members_get_no_more_rows_than_the_memory_holds(monkeypatch):
     monkeypatch.setattr(
         pool,
         "learn",
-        lambda _, fitting, n: sizes.append(fitting.X.size) or learn(linear, fitting, n),
+        lambda _, fitting: sizes.append(fitting.X.size) or learn(linear, fitting),
     )
     model.strategy.members.predict(model.history.rows, X[:10], 3000, 1000)
     assert 40_000 < max(sizes) < 60_000  # of 180,000 after one-hot encoding
+
+
+@pytest.mark.parametrize("late", [{"label_delay": 2}, {"label_time": "known"}])
+def test_late_labels_are_paired_with_their_own_rows_and_predictions(late):
+    rng, time = np.random.default_rng(0), np.arange(3000)
+    x = rng.random(3000)
+    y = (x > 0.5) ^ (time >= 1000)
+    frame = pd.DataFrame({"x": x, "t": time, "known": time + rng.integers(0, 700, 3000), "y": y})
+    how = {"time": "t", "drop": ["t", "known"], "metric": "acc", "cores": 1, "time_budget": 3000}
+    result = driftcup.evaluate(
+        Model, frame, "y", params={"search": "portfolio", "trials": 1}, **how, **late
+    )
+    rows = result.model.history.rows
+    assert set(zip(rows.X[:, 0], rows.y)) <= set(zip(x, y))
+    alarm = next(event for event in result.record.events if event.kind == "alarm")
+    assert alarm.message.startswith("batch 3, row 1")  # whose row 100 is where the rule turns
+    assert result.batches["score"].iloc[-1] > 0.9
+
+
+def test_waiting_predictions_stay_within_their_room():
+    waiting = Waiting(memory_limit=1)
+    for batch in range(1, 100):
+        waiting.predicted(batch, {FINAL: np.full((1000, 2), batch)})
+    for batch in (1, 96, 97, 99):
+        waiting.labelled(batch, np.array([5]), np.zeros((1, 1)), np.array([0]), whole=False)
+    unjudged, judged = waiting.take()
+    assert list(unjudged.rows.batch) == [1, 96]
+    assert list(judged.predictions[FINAL][:, 0]) == list(judged.rows.batch) == [97, 99]
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_every_strategy_predicts_amounts_of_any_size(tmp_path, strategy):
+    folder = driftcup.generate("friedman", tmp_path, rows=3000, batches=2, drift_at=[1200])
+    frame = pd.concat(X.assign(y=1e9 + 1e6 * y) for X, y in driftcup.load(folder))
+    params = {"search": "portfolio", "strategy": strategy, "delta": 0.01}
+    how = {"metric": "r2", "batches": 5, "cores": 1, "time_budget": 3000}
+    scores = driftcup.evaluate(Model, frame, "y", params=params, **how).batches["score"]
+    assert scores[1] > 0.6 > scores[2]
+    assert (scores[4] > 0.7) == (strategy == "adaptive")
+
+
+def test_under_f1_a_rare_class_is_predicted_although_it_is_never_likely():
+    rng = np.random.default_rng(0)
+    x = rng.random(4000)
+    frame = pd.DataFrame({"x": x, "y": rng.random(4000) < 0.3 * (x > 0.8)})
+    how = {"metric": "f1", "batches": 2, "params": {"search": "portfolio", "trials": 1}, "cores": 1}
+    assert driftcup.evaluate(Model, frame, "y", **how).score > 0.4

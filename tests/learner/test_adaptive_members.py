@@ -19,12 +19,15 @@ from driftcup_learner.adaptive.learners import (
 from driftcup_learner.adaptive.recipes import Recipe
 from driftcup_learner.adaptive.weights import Weights, best_weights
 from driftcup_learner.history import Layout, Rows
+from driftcup_learner.tasks import Classification
+
+TWO = Classification(2)
 
 
 def predict(learner, X, y, batch):
     X, batch = X.astype(np.float32), batch.astype(np.float32)
     fitting = Fitting(X, y, np.ones(len(y)), time.monotonic() + 3000, 0, 1, steadiness(X, batch))
-    return learn(learner, fitting, 2)(batch).argmax(axis=1)
+    return learn(learner, fitting)(batch).argmax(axis=1)
 
 
 def two_classes(positive):
@@ -59,7 +62,7 @@ def test_a_level_gets_no_credit_for_the_period_in_which_it_was_common():
     keys = rng.integers(0, 10, 5000) + 10.0 * late
     y = (rng.random(5000) < np.where(late, 0.6, 0.1) + 0.3 * (keys == 3)).astype(int)
     rows, levels = Rows(keys[:, None], y, 0 * y), np.arange(20.0)[:, None]
-    encoded = Features(Layout(["Categorical"]), rows, levels, Constructed()).transform(levels)
+    encoded = Features(Layout(["Categorical"]), rows, levels, Constructed(), TWO).transform(levels)
     surplus = np.abs(encoded[:, 1])
     assert surplus[3] > 0.2 > 0.1 > np.delete(surplus, 3).max()
 
@@ -77,8 +80,8 @@ def test_weights_favour_the_better_member_as_far_as_the_rows_prove_it():
     truth = rng.random(5000)
     y = (rng.random(5000) < truth).astype(int)
     members = [two_classes(truth), two_classes(rng.random(5000))]
-    many = best_weights(members, y, ranking=False)
-    few = best_weights([member[:20] for member in members], y[:20], ranking=False)
+    many = best_weights(members, y, task=TWO)
+    few = best_weights([member[:20] for member in members], y[:20], task=TWO)
     assert many[0] > 0.9 > 0.7 > few[0] > 0.5
     assert many.sum() == pytest.approx(1)
 
@@ -86,16 +89,16 @@ def test_weights_favour_the_better_member_as_far_as_the_rows_prove_it():
 def test_under_auc_a_wrong_base_rate_is_not_held_against_a_member():
     y = np.arange(1000) % 2
     members = [two_classes(0.7 + 0.3 * y), two_classes(0.45 + 0.1 * y)]
-    assert best_weights(members, y, ranking=True).argmax() == 0
-    assert best_weights(members, y, ranking=False).argmax() == 1
+    assert best_weights(members, y, task=Classification(2, "auc_metric")).argmax() == 0
+    assert best_weights(members, y, task=TWO).argmax() == 1
 
 
 def test_the_newest_vote_counts_most():
     y = np.arange(1000) % 2
     weights, predictions = Weights(), {"old": two_classes(y), "new": two_classes(1 - y)}
-    weights.vote(predictions, y, ranking=False)
+    weights.vote(predictions, y, task=TWO)
     assert (weights.blend(predictions).argmax(axis=1) == y).all()
-    weights.vote(predictions, 1 - y, ranking=False)
+    weights.vote(predictions, 1 - y, task=TWO)
     assert (weights.blend(predictions).argmax(axis=1) == 1 - y).all()
 
 

@@ -131,3 +131,15 @@ def test_a_mistyped_setting_is_answered_with_the_valid_ones(drifting, tmp_path, 
     (record,) = result.record.datasets
     assert words in record.detail
     assert not record.traceback
+
+
+@pytest.mark.parametrize("strategy", ["adaptive", "replacement"])
+def test_auto_sklearn_searches_for_regressors_under_late_labels(tmp_path, strategy):
+    how = {"rows": 3000, "batches": 5, "drift_at": [700], "label_delay": 1}
+    result = run(driftcup.generate("friedman", tmp_path, **how), tmp_path / "o", strategy=strategy)
+    assert result.ok
+    assert not events(result, "warning")
+    assert events(result, "alarm")[0].batch == 2
+    assert re.search(r"search 1: [1-9]\d* trials succeeded", log_of(result, "friedman"))
+    first, *_, last = (batch.score for batch in result.details.datasets[0].batches)
+    assert last > max(first, 0) + 0.2

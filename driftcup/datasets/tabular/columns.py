@@ -35,6 +35,10 @@ class Column:
         """Tell which rows have no value."""
         return self.values.is_null().to_numpy(zero_copy_only=False)
 
+    def numbers(self) -> np.ndarray:
+        """Return a Time or Numerical column's values, with NaN where there is none."""
+        return self.values.to_numpy(zero_copy_only=False)
+
 
 class Converter:
     """Converts the columns of one table.

@@ -5,7 +5,7 @@ import inspect
 import os
 import random
 import sys
-from typing import Any, Callable, Dict, List
+from typing import Any, Callable, Dict, List, Tuple
 
 import numpy as np
 import pandas as pd
@@ -38,6 +38,8 @@ class Driver:
     def __init__(self, load: Callable[[], Any], briefing: Dict[str, Any], line: Line) -> None:
         info = Info(briefing["info"], line)
         self._frames = FrameBuilder(info.feature_types, briefing["names"], briefing["escaped"])
+        self._line, self._label_type = line, briefing["label_type"]
+        self._arrived: List[Tuple[pd.DataFrame, np.ndarray, np.ndarray]] = []
         random.seed(info.seed)
         np.random.seed(info.seed)
         given = load()
@@ -49,26 +51,39 @@ class Driver:
             else Native(maker, info, self._frames)
         )
 
-    def train(self, buffers: List[Any], labels: Any, last: bool) -> None:
-        """Hand over a training batch."""
-        self.interface.train(self._build(buffers), _labels(labels), last)
+    def train(self, buffers: List[Any], last: bool) -> None:
+        """Hand over training rows. The buffers are those of a ``Labelled``."""
+        y, _ = self._labels_and_positions(buffers)
+        self.interface.train(self._build(buffers), y, last)
 
-    def predict(self, buffers: List[Any]) -> np.ndarray:
+    def predict(self, buffers: List[Any], batch: int) -> np.ndarray:
         """Return a test batch's predictions as float64."""
+        self._line.batch = batch
         return _as_numbers(self.interface.predict(self._build(buffers)))
 
-    def update(self, labels: Any) -> None:
-        """Reveal the labels of the batch just predicted."""
-        self.interface.update(_labels(labels))
+    def update(self, buffers: List[Any], batch: int, last: bool) -> None:
+        """Collect rows of a batch whose labels have arrived, and reveal them after the `last`."""
+        self._line.batch = batch
+        y, positions = self._labels_and_positions(buffers)
+        if not buffers:  # the batch just predicted, which the interface has kept
+            self.interface.update(None, y)
+            return
+        self._arrived.append((self._build(buffers), y, positions))
+        if last:
+            (frames, labels, indexes), self._arrived = zip(*self._arrived), []
+            X = self._frames.join(frames)
+            X.index = np.concatenate(indexes)
+            del frames
+            self.interface.update(X, np.concatenate(labels))
+
+    def _labels_and_positions(self, buffers: List[Any]) -> Tuple[np.ndarray, np.ndarray]:
+        labels = np.frombuffer(buffers.pop(), self._label_type).copy()
+        return labels, np.frombuffer(buffers.pop(), np.int64)
 
     def _build(self, buffers: List[Any]) -> pd.DataFrame:
         frame = self._frames.build(buffers)
         buffers.clear()  # frees the raw batch before the model starts on it
         return frame
-
-
-def _labels(buffer: Any) -> np.ndarray:
-    return np.frombuffer(buffer, np.int16).astype(np.int64)
 
 
 def _as_numbers(predictions: Any) -> np.ndarray:

@@ -49,15 +49,15 @@ class Host:
         self._driver = Driver(lambda: import_model(os.getcwd()), request, self._line)
 
     def _train(self, request: wire.Header, buffers: List[Any]) -> None:
-        self._driver.train(buffers, buffers.pop(), request["last"])
+        self._driver.train(buffers, request["last"])
 
     def _predict(self, request: wire.Header, buffers: List[Any]) -> Reply:
-        values = self._driver.predict(buffers)
+        values = self._driver.predict(buffers, request["batch"])
         fits = values.nbytes <= request["max_bytes"]  # if not, the shape alone tells the fault
         return {"shape": values.shape}, [values.ravel()] if fits else []
 
     def _update(self, request: wire.Header, buffers: List[Any]) -> None:
-        self._driver.update(buffers.pop())
+        self._driver.update(buffers, request["batch"], request["last"])
 
 
 def serve(descriptor: int) -> None:

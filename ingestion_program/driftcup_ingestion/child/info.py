@@ -3,19 +3,20 @@
 import os
 import time
 import weakref
-from typing import Any, Callable, Dict, List, Tuple
+from typing import Any, Callable, Dict, List, Optional, Tuple
 
 _LINES: "weakref.WeakValueDictionary[bytes, Line]" = weakref.WeakValueDictionary()
 
 
 class Line:
-    """The part of an info that stays live: the deadline, and where events go.
+    """The part of an info that stays live: the deadline, the batch in play, and where events go.
 
     A copy or a pickle leads to the same line, so a model that holds its info can be copied.
     """
 
     def __init__(self, on_event: Callable[[Dict[str, Any]], None]) -> None:
         self.deadline = 0.0
+        self.batch = 0
         self.on_event = on_event
         self._key = os.urandom(16)
         _LINES[self._key] = self
@@ -32,19 +33,28 @@ def _reconnect(key: bytes, deadline: float) -> Line:
     return line
 
 
+class _BatchInPlay:
+    """Like a property, except that a model may use the name for something of its own."""
+
+    def __get__(self, info: Any, owner: Any = None) -> Any:
+        return self if info is None else info._line.batch
+
+
 class Info:
     """What a model is told about its dataset and its limits."""
 
     __slots__ = ("__dict__", "__weakref__", "_line")  # so that vars(info) is the facts alone
+    batch = _BatchInPlay()  # the batch that the current call's X comes from; 0 is training
 
     def __init__(self, facts: Dict[str, Any], line: Line) -> None:
         self._line = line
         self.name: str = facts["name"]
         self.task: str = facts["task"]
         self.metric: str = facts["metric"]
-        self.n_classes: int = facts["n_classes"]
+        self.n_classes: Optional[int] = facts["n_classes"]
         self.feature_types: List[str] = facts["feature_types"]
         self.n_test_batches: int = facts["n_test_batches"]
+        self.label_delay: Optional[int] = facts["label_delay"]
         self.time_budget: float = facts["time_budget"]
         self.memory_limit: int = facts["memory_limit"]
         self.cores: int = facts["cores"]

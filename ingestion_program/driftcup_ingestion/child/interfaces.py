@@ -2,7 +2,7 @@
 
 import inspect
 import time
-from typing import Any, Dict, List
+from typing import Any, Dict, List, Optional
 
 import numpy as np
 import pandas as pd
@@ -53,7 +53,7 @@ class Native:
 
     def __init__(self, maker: Any, info: Info, frames: FrameBuilder) -> None:
         self.model = _checked(maker(info) if _wants_info(maker) else maker())
-        self._n_classes = info.n_classes
+        self._n_classes, self._is_prompt = info.n_classes, info.label_delay == 0
         self._frames = frames
         self._training: List[pd.DataFrame] = []
         self._labels: List[np.ndarray] = []
@@ -70,16 +70,16 @@ class Native:
 
     def predict(self, X: pd.DataFrame) -> Any:
         """Predict a batch, keeping a copy for ``update`` in case the model changes it."""
-        if hasattr(self.model, "update"):
+        if self._is_prompt and hasattr(self.model, "update"):
             self._batch = X.copy()
-        if is_ready_made(self.model):
+        if self._n_classes and is_ready_made(self.model):
             return class_scores(self.model, X, self._n_classes)
         return self.model.predict(X)
 
-    def update(self, y: np.ndarray) -> None:
-        """Reveal the labels of the batch just predicted."""
-        X, self._batch = self._batch, None
-        if X is not None:
+    def update(self, X: Optional[pd.DataFrame], y: np.ndarray) -> None:
+        """Reveal the labels of `X`, or else of the batch just predicted."""
+        X, self._batch = self._batch if X is None else X, None
+        if X is not None and hasattr(self.model, "update"):
             self.model.update(X, y)
 
 
@@ -111,17 +111,17 @@ class AutoML3:
 
     def train(self, X: pd.DataFrame, y: np.ndarray, last: bool) -> None:
         """Fit on one training batch."""
-        self._batch = self._features(X)
-        self.update(y)
+        if len(y):
+            self.update(X, y)
 
     def predict(self, X: pd.DataFrame) -> Any:
-        """Predict a batch. The next ``fit`` gets the very same dictionary, as in 2018."""
+        """Predict a batch. Unless labels are late, ``fit`` gets the very same dictionary next."""
         self._batch = self._features(X)
         return self.model.predict(self._batch, self._datainfo, self._timeinfo())
 
-    def update(self, y: np.ndarray) -> None:
-        """Fit on the batch just predicted."""
-        features, self._batch = self._batch, {}
+    def update(self, X: Optional[pd.DataFrame], y: np.ndarray) -> None:
+        """Fit on `X`, or else on the batch just predicted."""
+        features, self._batch = self._batch if X is None else self._features(X), {}
         labels = y.astype(np.float64).reshape(-1, 1)
         self.model.fit(features, labels, self._datainfo, self._timeinfo())
 

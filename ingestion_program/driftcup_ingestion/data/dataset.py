@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import DataError
 from ..files import read_text
+from .arrival import NEVER, Arrival, by_delay, check_delay, read_arrivals
 from .header import INFO_SUFFIX, Header, read_header
-from .labels import read_labels
 
 
 @dataclass(frozen=True)
 class Batch:
-    """One batch's feature file and labels. Only the last test batch may lack labels."""
+    """One batch's feature file and labels. Labels that never arrive may be absent."""
 
     path: Path
     labels: np.ndarray | None
     label_path: Path
+    arrival: Arrival = 0
+    arrival_path: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,16 @@ class Dataset(Header):
         """The training batches, then the test batches."""
         return self.train + self.test
 
+    def delayed(self, delay: int) -> Dataset:
+        """Return the dataset with its labels `delay` batches late, whatever it said before."""
+        check_delay(delay)
+        train = [replace(batch, arrival=0) for batch in self.train]
+        test = [
+            replace(b, arrival=by_delay(k, delay, len(self.test)))
+            for k, b in enumerate(self.test, 1)
+        ]
+        return replace(self, label_delay=delay, train=train, test=test)
+
     def descriptions(self) -> list[Path]:
         """The files that describe the dataset to ingestion: the info, kinds and column names."""
         ends = (INFO_SUFFIX, "_feat.type", "_feat.name")
@@ -44,12 +56,25 @@ class Dataset(Header):
     def class_names(self) -> list[str]:
         """The name of each class index; empty if the dataset does not say."""
         path = self.folder / f"{self.name}_label.name"
-        return read_text(path, DataError).split("\n")[: self.n_classes] if path.exists() else []
+        return (
+            read_text(path, DataError).split("\n")[: self.n_classes or 0] if path.exists() else []
+        )
 
     def files(self) -> list[Path]:
         """Every file that a run reads."""
         batches = [path for batch in self.batches for path in (batch.path, batch.label_path)]
-        return self.descriptions() + batches
+        arrivals = [batch.arrival_path for batch in self.batches if batch.arrival_path]
+        return self.descriptions() + batches + arrivals + self.metric_files()
+
+    def metric_files(self) -> list[Path]:
+        """The organiser's own metric and its columns, if there are any. Only scoring reads them."""
+        ends = ["metric.py", *(f"test{number + 1}.rows" for number in range(len(self.test)))]
+        paths = (self.folder / f"{self.name}_{end}" for end in ends)
+        return [path for path in paths if self.metric.endswith(".py") and path.exists()]
+
+    def dates_files(self) -> list[Path]:
+        """The side file with the batches' dates, if there is one. It changes no score."""
+        return [path for path in [self.folder / f"{self.name}_dates.json"] if path.exists()]
 
     def folders(self) -> set[Path]:
         """Every real folder that holds a file of this dataset, behind symbolic links too."""
@@ -98,12 +123,14 @@ def _files(folder: Path, pattern: str) -> list[Path]:
 
 def _open(info_path: Path, hidden: Path | None) -> Dataset:
     header, folder = read_header(info_path), info_path.parent
-    name, n_classes = header.name, header.n_classes
-    places = [hidden / name, hidden, folder] if hidden else [folder]
-    train = [_batch(path, [folder], n_classes) for path in _numbered(folder, name, "train")]
-    *revealed, last = _numbered(folder, name, "test")
-    test = [_batch(path, places, n_classes) for path in revealed]
-    test.append(_batch(last, places, n_classes, optional=True))
+    places = [hidden / header.name, hidden, folder] if hidden else [folder]
+    training, tests = (_numbered(folder, header.name, role) for role in ("train", "test"))
+    # Where training labels can come late, they are as hidden as the others.
+    train_places = places if header.label_delay is None else [folder]
+    train = [_batch(header, path, train_places, 0, len(tests)) for path in training]
+    test = [_batch(header, path, places, k, len(tests)) for k, path in enumerate(tests, 1)]
+    if not any(np.any(batch.arrival == 0) for batch in train):
+        raise DataError(f"{header.name}: no training label arrives at 0, so fit would get no rows")
     return Dataset(**vars(header), folder=folder, train=train, test=test)
 
 
@@ -122,14 +149,30 @@ def _numbered(folder: Path, name: str, role: str) -> list[Path]:
     return paths
 
 
-def _batch(path: Path, places: list[Path], n_classes: int, optional: bool = False) -> Batch:
-    candidates = [place / f"{path.stem}.solution" for place in places]
-    found = next((candidate for candidate in candidates if candidate.is_file()), None)
-    if found:
-        return Batch(path, read_labels(found, n_classes), found)
-    if optional:
-        return Batch(path, None, candidates[-1])
-    raise DataError(
-        f"{candidates[0].name} is missing; put the batch's labels in "
-        + " or ".join(map(str, places))
-    )
+def _batch(header: Header, path: Path, places: list[Path], number: int, n_test: int) -> Batch:
+    def find(suffix: str) -> Path:
+        candidates = [place / (path.stem + suffix) for place in places]
+        return next((candidate for candidate in candidates if candidate.is_file()), candidates[-1])
+
+    label_path, arrival_path = find(".solution"), None
+    if header.label_delay is None:
+        arrival: Arrival = read_arrivals(arrival_path := find(".arrival"), number, n_test)
+    else:
+        arrival = by_delay(number, header.label_delay, n_test)
+    if not label_path.is_file():
+        if np.all(arrival == NEVER):
+            return Batch(path, None, label_path, arrival, arrival_path)
+        raise DataError(
+            f"{label_path.name} is missing; put the batch's labels in "
+            + " or ".join(map(str, places))
+        )
+    labels = header.rules.read_labels(label_path, gaps=arrival_path is not None)
+    if arrival_path and (
+        np.size(arrival) != len(labels)
+        or np.any(header.rules.withheld(labels) & (arrival != NEVER))
+    ):
+        raise DataError(
+            f"{arrival_path.name} does not match {label_path.name}; give each row a line in both, "
+            "and a label unless it never arrives"
+        )
+    return Batch(path, labels, label_path, arrival, arrival_path)

@@ -8,27 +8,38 @@ from pathlib import Path
 
 from ..errors import DataError
 from ..files import read_text
+from .tasks import BINARY, MULTICLASS, REGRESSION, Task, task_for
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+BY_ROW = "by row"  # the label_delay of a dataset whose rows each have their own
 KINDS = ("Time", "Numerical", "Categorical", "Multi-value")
 TEXT_KINDS = ("Categorical", "Multi-value")
-BINARY, MULTICLASS = "binary.classification", "multiclass.classification"
 INFO_SUFFIX = "_public.info"
+SECRET_SUFFIXES = (".solution", ".arrival", ".rows")  # the labels, and what may give them away
 MAX_CLASSES = 10_000
 
 
 @dataclass(frozen=True)
 class Header:
-    """A dataset's task and columns. `info` has the info file's entries as text."""
+    """A dataset's task and columns. `info` has the info file's entries as text.
+
+    `n_classes` is None in regression, and `label_delay` where each row has its own.
+    """
 
     name: str
     info: dict[str, str]
     task: str
     metric: str
-    n_classes: int
+    n_classes: int | None
     feature_types: list[str]
     feature_names: list[str] | None
     time_budget: float | None
+    label_delay: int | None
+
+    @property
+    def rules(self) -> Task:
+        """What the task says about labels and answers."""
+        return task_for(self.n_classes)
 
     @property
     def escaped(self) -> bool:
@@ -51,12 +62,14 @@ def make_header(
     if (_positive(info, "format_version", file) or 1) > FORMAT_VERSION:
         raise DataError(f"{file}: written by a newer driftcup; upgrade to open it")
     task = info.get("task", BINARY)
-    if task not in (BINARY, MULTICLASS):
-        raise DataError(f"{file}: task is {task!r}; only {BINARY} and {MULTICLASS} are supported")
+    if task not in (BINARY, MULTICLASS, REGRESSION):
+        raise DataError(f"{file}: task is {task!r}; use {BINARY}, {MULTICLASS} or {REGRESSION}")
     if info.get("is_sparse", "0") != "0" or info.get("format", "dense") != "dense":
         raise DataError(f"{file}: sparse data is not supported; write dense rows")
-    n_classes = 2 if task == BINARY else int(_positive(info, "label_num", file) or 0)
-    if not 2 <= n_classes <= MAX_CLASSES:
+    n_classes = None if task == REGRESSION else 2
+    if task == MULTICLASS:
+        n_classes = int(_positive(info, "label_num", file) or 0)
+    if n_classes is not None and not 2 <= n_classes <= MAX_CLASSES:
         raise DataError(
             f"{file}: a multiclass task needs label_num, the number of classes, "
             f"from 2 to {MAX_CLASSES}; add or correct it"
@@ -65,12 +78,25 @@ def make_header(
         name=name,
         info=info,
         task=task,
-        metric=info.get("metric", "auc_metric"),
+        metric=info.get("metric", "auc_metric" if n_classes else "r2_metric"),
         n_classes=n_classes,
         feature_types=kinds,
         feature_names=names,
         time_budget=_positive(info, "time_budget", file),
+        label_delay=_label_delay(info, file),
     )
+
+
+def _label_delay(info: dict[str, str], file: str) -> int | None:
+    delay = info.get("label_delay", "0")
+    if delay != BY_ROW and not delay.isdecimal():
+        raise DataError(f"{file}: label_delay must be a whole number or {BY_ROW!r}, not {delay!r}")
+    if delay.strip("0") and (_positive(info, "format_version", file) or 1) < 2:
+        raise DataError(
+            f"{file}: label_delay needs the line format_version = 2, or an older driftcup would "
+            "reveal the labels early; add it"
+        )
+    return None if delay == BY_ROW else int(delay)
 
 
 def _lines(path: Path) -> list[tuple[int, str]]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from array import array
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +12,11 @@ from ..errors import DataError
 from ..files import read_text
 
 
-def read_labels(path: Path, n_classes: int) -> np.ndarray:
-    """Return a batch's class indexes, from one index or one one-hot row per line."""
+def read_labels(path: Path, n_classes: int, gaps: bool = False) -> np.ndarray:
+    """Return a batch's class indexes, from one index or one one-hot row per line.
+
+    With `gaps`, a line that says NaN gives -1.
+    """
     lines = read_text(path, DataError).split("\n")
     # Labels repeat, so each different line is judged once, however long the file is.
     classes = {line: _class_of(line) for line in set(lines) if line.strip()}
@@ -21,7 +26,8 @@ def read_labels(path: Path, n_classes: int) -> np.ndarray:
     bad = {
         line
         for line, index in classes.items()
-        if not 0 <= index < n_classes or len(line.split()) != width
+        if (not 0 <= index < n_classes or len(line.split()) != width)
+        and not (gaps and line.strip() == "NaN")
     }
     if bad:
         number, line = next(pair for pair in enumerate(lines, 1) if pair[1] in bad)
@@ -31,6 +37,25 @@ def read_labels(path: Path, n_classes: int) -> np.ndarray:
             "check the labels, and task and label_num in the info file"
         )
     return np.array([classes[line] for line in lines if line in classes], dtype=np.int16)
+
+
+def read_amounts(path: Path, gaps: bool = False) -> np.ndarray:
+    """Return a batch's amounts, one per line. Only with `gaps` may a line say NaN."""
+    amounts = array("d")
+    for number, line in enumerate(read_text(path, DataError).split("\n"), 1):
+        if line.strip():
+            try:
+                amounts.append(float(line))
+            except ValueError:
+                amounts.append(math.inf)
+            if not math.isfinite(amounts[-1]) and not (gaps and line.strip() == "NaN"):
+                raise DataError(
+                    f"{path.name}, line {number}: expected one number, found "
+                    f"{line.strip()!r:.60}; correct it, with . as the decimal mark"
+                )
+    if not amounts:
+        raise DataError(f"{path.name} is empty; give one number per row of the batch")
+    return np.array(amounts)
 
 
 def _class_of(line: str) -> int:

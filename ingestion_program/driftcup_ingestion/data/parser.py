@@ -54,6 +54,11 @@ class ParsedBatch:
     rows: int
     buffers: list[Any]
 
+    def take(self, positions: np.ndarray) -> ParsedBatch:
+        """Return some of the rows."""
+        buffers = [b[positions] if isinstance(b, np.ndarray) else b for b in self.buffers]
+        return ParsedBatch(len(positions), buffers)
+
 
 class Parser:
     """Parses the batches of one dataset, in order.
@@ -68,7 +73,7 @@ class Parser:
         self._known = [b"NaN\n" if kind in TEXT_KINDS else None for kind in kinds]
 
     def read(self, path: Readable) -> ParsedBatch:
-        """Parse the next batch."""
+        """Parse the next batch, or an earlier one again, whose codes then stay as they were."""
         batch = _read_with_arrow(path, self._known) or _read_plainly(path, self._known)
         buffers = iter(batch.buffers)
         for column, known in enumerate(self._known):

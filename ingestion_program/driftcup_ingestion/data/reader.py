@@ -3,35 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-
-import numpy as np
 
 from ..errors import DataError
 from .dataset import Batch, Dataset
-from .header import Header
 from .parser import ParsedBatch, Parser, count_rows
+from .source import BatchSource
 
 PRELOAD_BYTES = 48 << 20
 PREVIEW_ROWS = 50
-
-
-@dataclass(frozen=True)
-class BatchSource:
-    """A dataset as the protocol takes it, from disk or from memory.
-
-    Attributes
-    ----------
-    train, test
-        Each batch's labels. The last test batch's may be None.
-    features
-        Each batch's features in turn, training first.
-    """
-
-    header: Header
-    train: Sequence[np.ndarray | None]
-    test: Sequence[np.ndarray | None]
-    features: Iterator[ParsedBatch]
 
 
 class BatchReader:
@@ -42,7 +21,8 @@ class BatchReader:
     """
 
     def __init__(self, datasets: Sequence[Dataset]) -> None:
-        self._features = {dataset.name: read_batches(dataset) for dataset in datasets}
+        self._parsers = {dataset.name: Parser(dataset.feature_types) for dataset in datasets}
+        self._features = {d.name: read_batches(d, self._parsers[d.name]) for d in datasets}
         room = PRELOAD_BYTES
         for dataset in datasets:
             size = sum(batch.path.stat().st_size for batch in dataset.batches)
@@ -57,13 +37,20 @@ class BatchReader:
 
     def take(self, dataset: Dataset) -> BatchSource:
         """Hand over a dataset's batches."""
-        train, test = ([batch.labels for batch in role] for role in (dataset.train, dataset.test))
-        return BatchSource(dataset, train, test, self._features.pop(dataset.name))
+        batches, parser = dataset.batches, self._parsers.pop(dataset.name)
+        return BatchSource(
+            dataset,
+            len(dataset.train),
+            [batch.labels for batch in batches],
+            [batch.arrival for batch in batches],
+            self._features.pop(dataset.name),
+            lambda index: parser.read(batches[index].path),
+        )
 
 
-def read_batches(dataset: Dataset) -> Iterator[ParsedBatch]:
+def read_batches(dataset: Dataset, parser: Parser | None = None) -> Iterator[ParsedBatch]:
     """Parse each batch in turn, and check that its rows match its labels in number."""
-    parser = Parser(dataset.feature_types)
+    parser = parser or Parser(dataset.feature_types)
     for batch in dataset.batches:
         features = parser.read(batch.path)
         _check_length(batch, features.rows)

@@ -4,33 +4,51 @@ from __future__ import annotations
 
 import io
 import itertools
+import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 from urllib.parse import quote
 
 import numpy as np
 
 from ..settings import Settings
-from .header import BINARY, FORMAT_VERSION, INFO_SUFFIX, MULTICLASS, TEXT_KINDS, make_header
+from .arrival import NEVER, Arrival, by_delay, check_delay
+from .dataset import Dataset
+from .header import BY_ROW, FORMAT_VERSION, INFO_SUFFIX, TEXT_KINDS, make_header
 from .parser import MemoryFile, Parser
-from .reader import BatchSource
+from .source import BatchSource
+from .tasks import BINARY, MULTICLASS, task_for
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 DEFAULT_TIME_BUDGET = 300.0
+FIRST_METRICS = ("auc_metric", "acc_metric", "bac_metric")  # those of format version 1
 _NEEDS_ESCAPE = r'[\x00-\x20"%]'
-# Each batch is its features, in one or more pieces, and its class indexes. Text columns are strings
+# Each batch is its features, in one or more pieces, and its labels. Text columns are strings
 # and the others numbers; null is a missing value.
 Batches = Iterable[tuple[Iterable["pa.Table"], np.ndarray]]
 
 
 @dataclass(frozen=True)
 class Description:
-    """All that a dataset holds besides its rows."""
+    """All that a dataset holds besides its features and labels.
+
+    Attributes
+    ----------
+    classes
+        Empty in regression.
+    arrivals
+        Each batch's, row by row, in place of a `label_delay`.
+    metric_code, score_columns
+        The organiser's own metric, and its columns for each test batch.
+    dates
+        Each batch's first and last moment, if they are to be shown.
+    """
 
     name: str
     columns: Sequence[str]
@@ -39,9 +57,15 @@ class Description:
     metric: str
     time_budget: float = DEFAULT_TIME_BUDGET
     train_batches: int = 1
+    label_delay: int = 0
+    arrivals: Sequence[np.ndarray] = ()
+    metric_code: bytes = b""
+    score_columns: Sequence[Mapping[str, list[Any]]] = ()
+    dates: Sequence[tuple[str, str]] = ()
 
     def __post_init__(self) -> None:
         Settings(time_budget=self.time_budget)
+        check_delay(self.label_delay)
 
 
 def write_dataset(folder: Path, description: Description, batches: Batches) -> None:
@@ -56,9 +80,10 @@ def write_dataset(folder: Path, description: Description, batches: Batches) -> N
     info = _info(description, sizes, missing)
     _write_lines(folder / (name + INFO_SUFFIX), (f"{k} = {v!r}" for k, v in info.items()))
     _write_lines(folder / f"{name}_feat.type", description.kinds)
-    if description.columns:
-        _write_lines(folder / f"{name}_feat.name", description.columns)
-    _write_lines(folder / f"{name}_label.name", description.classes)
+    for end, names in (("feat.name", description.columns), ("label.name", description.classes)):
+        if names:
+            _write_lines(folder / f"{name}_{end}", names)
+    _write_side_files(folder, description)
 
 
 def hold_in_memory(description: Description, batches: Batches) -> BatchSource:
@@ -68,11 +93,48 @@ def hold_in_memory(description: Description, batches: Batches) -> BatchSource:
         text = io.BytesIO()
         missing |= _write_rows(text, pieces, description.kinds)
         files.append(MemoryFile(f"{stem}.data", text.getvalue()))
-        labels.append(y.astype(np.int16))
+        labels.append(y)
     info = {k: str(v) for k, v in _info(description, [*map(len, labels)], missing).items()}
     kinds, n_train = list(description.kinds), description.train_batches
     header = make_header(description.name, info, kinds, list(description.columns) or None)
-    return BatchSource(header, labels[:n_train], labels[n_train:], map(Parser(kinds).read, files))
+    numbers = [0] * n_train + list(range(1, len(files) - n_train + 1))
+    delayed = [by_delay(k, description.label_delay, numbers[-1]) for k in numbers]
+    arrivals: Sequence[Arrival] = description.arrivals if description.arrivals else delayed
+    read = Parser(kinds).read
+    return BatchSource(
+        header, n_train, labels, arrivals, map(read, files), lambda i: read(files[i])
+    )
+
+
+def write_revealed(dataset: Dataset, folder: Path) -> None:
+    """Write what ingestion must keep hidden: the labels that it will reveal, and when.
+
+    A label that never arrives is left out. Files that `folder` has already stay as they are.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    for batch in dataset.batches if dataset.label_delay is None else dataset.test:
+        target, never = folder / batch.label_path.name, batch.arrival == NEVER
+        if batch.arrival_path:
+            shutil.copyfile(batch.arrival_path, folder / batch.arrival_path.name)
+        if batch.labels is None or np.all(never) or target.exists():
+            continue
+        if batch.arrival_path:
+            _write_lines(target, np.where(never, "NaN", batch.labels.astype(object)).tolist())
+        else:
+            shutil.copyfile(batch.label_path, target)
+
+
+def _write_side_files(folder: Path, description: Description) -> None:
+    name, n_train = description.name, description.train_batches
+    for stem, arrivals in zip(_stems(description), description.arrivals):
+        _write_lines(folder / f"{stem}.arrival", arrivals.tolist())
+    if description.metric_code:
+        (folder / f"{name}_metric.py").write_bytes(description.metric_code)
+    for number, columns in enumerate(description.score_columns, 1):
+        _write_lines(folder / f"{name}_test{number}.rows", [json.dumps(columns)])
+    if dates := [{"first": first, "last": last} for first, last in description.dates]:
+        stored = {"format_version": 1, "train": dates[:n_train], "test": dates[n_train:]}
+        _write_lines(folder / f"{name}_dates.json", [json.dumps(stored)])
 
 
 def _stems(description: Description) -> Iterator[str]:
@@ -95,17 +157,27 @@ def _write_rows(file: BinaryIO, pieces: Iterable[pa.Table], kinds: Sequence[str]
 
 
 def _info(description: Description, sizes: list[int], missing: bool) -> dict[str, object]:
-    binary, text = len(description.classes) == 2, [k in TEXT_KINDS for k in description.kinds]
+    n_classes, text = len(description.classes), [k in TEXT_KINDS for k in description.kinds]
     budget, n_train = description.time_budget, description.train_batches
+    task, delay = (
+        task_for(n_classes).name,
+        BY_ROW if description.arrivals else int(description.label_delay),
+    )
+    added = {
+        "label_delay": delay,
+        "score_columns": max(map(len, description.score_columns), default=0),
+    }
+    # A dataset that needs nothing new stays open to the first release.
+    version = FORMAT_VERSION if delay or description.metric not in FIRST_METRICS else 1
     return {
         "name": description.name,
-        "task": BINARY if binary else MULTICLASS,
-        "target_type": "Binary" if binary else "Categorical",
+        "task": task,
+        "target_type": {BINARY: "Binary", MULTICLASS: "Categorical"}.get(task, "Numerical"),
         "feat_type": "Categorical" if all(text) else "Mixed" if any(text) else "Numerical",
         "metric": description.metric,
         "feat_num": len(text),
         "target_num": 1,
-        "label_num": len(description.classes),
+        "label_num": n_classes,
         "train_num": sum(sizes[:n_train]),
         "test_num": sum(sizes[n_train:]),
         "has_categorical": int(any(text)),
@@ -114,7 +186,8 @@ def _info(description: Description, sizes: list[int], missing: bool) -> dict[str
         "time_budget": int(budget) if budget == int(budget) else float(budget),
         "is_chronological_order": 1,
         "text_encoding": "percent",
-        "format_version": FORMAT_VERSION,
+        **{key: value for key, value in added.items() if value},
+        "format_version": version,
     }
 
 

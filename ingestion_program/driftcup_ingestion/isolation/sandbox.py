@@ -20,10 +20,11 @@ import numpy as np
 
 from ..child import wire
 from ..data.parser import ParsedBatch
+from ..data.source import Labelled
+from ..data.tasks import task_for
 from ..environments.interpreter import Interpreter
 from ..errors import SubmissionError, UsageError
 from ..failures import explain
-from ..predictions import wrong_shape
 from ..submission import unpack
 from . import confinement, keeper
 from .log import Log
@@ -92,27 +93,31 @@ class Sandbox:
 
     def start(self, briefing: wire.Header, on_event: Callable[[wire.Header], None]) -> None:
         """Import the submission and make its model."""
-        self._on_event, self._n_classes = on_event, briefing["info"]["n_classes"]
+        self._on_event, self._task = on_event, task_for(briefing["info"]["n_classes"])
         self._call({"call": "start", **briefing})
 
-    def train(self, features: ParsedBatch, labels: np.ndarray, last: bool) -> None:
-        """Hand over a training batch."""
-        self._call({"call": "train", "last": last}, [*features.buffers, labels])
+    def train(self, rows: Labelled) -> None:
+        """Hand over training rows."""
+        self._call({"call": "train", "last": rows.last}, rows.buffers())
 
-    def predict(self, features: ParsedBatch) -> np.ndarray:
+    def predict(self, batch: int, features: ParsedBatch) -> np.ndarray:
         """Return the model's answer for a test batch."""
-        request = {"call": "predict", "max_bytes": 8 * features.rows * self._n_classes}
+        request = {
+            "call": "predict",
+            "batch": batch,
+            "max_bytes": 8 * features.rows * self._task.width,
+        }
         reply, payload = self._call(request, features.buffers)
         shape = reply.get("shape")
         try:
             (values,) = payload
             return np.frombuffer(values, np.float64).reshape(shape or ())
         except (ValueError, TypeError):
-            raise wrong_shape(shape, features.rows, self._n_classes) from None
+            raise self._task.wrong_shape(shape, features.rows) from None
 
-    def update(self, labels: np.ndarray) -> None:
-        """Reveal the labels of the batch just predicted."""
-        self._call({"call": "update"}, [labels])
+    def update(self, rows: Labelled) -> None:
+        """Reveal labels."""
+        self._call({"call": "update", "batch": rows.batch, "last": rows.last}, rows.buffers())
 
     def _call(
         self, request: wire.Header, buffers: Sequence[Any] = ()

@@ -72,7 +72,7 @@ class Concepts:
         # not merely drown them, as they would if only the features had moved.
         alone = _best_losses(experiments, train, test)
         together = _best_losses(experiments, old.thinned(2 * len(train)) + train, test)
-        shares = np.bincount(test.y, minlength=self._history.n_classes) / len(test)
+        shares = self._history.task.prior(test.y)
         guessing = experiments.losses(lambda X: np.tile(shares, (len(X), 1)), test)
         if alone.mean() >= guessing.mean():  # a run of one label is no concept
             return ""

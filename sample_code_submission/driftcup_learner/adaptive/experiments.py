@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..history import Layout, Rows
-from ..losses import row_losses
+from ..tasks import Classification, Task, task_for
 from .features import Constructed, Features
 from .learners import Fitting, Predictor, fit_booster, learn, quick_boosting
 
@@ -34,7 +34,8 @@ class Experiments:
 
     def __init__(self, info: Any, layout: Layout, seconds: float) -> None:
         self._info, self._layout, self._seconds = info, layout, seconds
-        cells = CELLS_PER_SECOND * seconds / max(1, info.n_classes / 2)
+        self._task = task_for(info.n_classes, info.metric)
+        cells = CELLS_PER_SECOND * seconds / max(1, self._task.width / 2)
         self.rows = int(np.clip(cells / layout.width, 300, MAX_ROWS))
 
     def fit(
@@ -45,13 +46,13 @@ class Experiments:
     ) -> Predictor:
         """Return a function from a batch's matrix to probabilities."""
         features, fitting = self._fitting(rows, constructed or Constructed())
-        predict = learn(learner, fitting, self._info.n_classes)
+        predict = learn(learner, fitting)
         del features.train
         return lambda X: predict(features.transform(X))
 
     def losses(self, predict: Predictor, rows: Rows) -> np.ndarray:
         """Return a model's losses on `rows`, in the sense of the dataset's metric."""
-        return row_losses(self._info.metric, rows.y, predict(rows.X))
+        return self._task.row_losses(rows.y, predict(rows.X))
 
     def tells_apart(self, old: Rows, new: Rows) -> bool:
         """Tell whether the numerical columns alone show which of two periods a row is from."""
@@ -60,7 +61,7 @@ class Experiments:
             return False
         X = np.vstack([rows.thinned(count).X[:, numbers] for rows in (old, new)])
         period = np.repeat([0, 1], count)
-        predict = quick_boosting(self._fitting_for(X[::2], period[::2]))
+        predict = quick_boosting(self._fitting_for(X[::2], period[::2], Classification(2)))
         return bool(np.mean(predict(X[1::2]).argmax(axis=1) == period[1::2]) > SEPARABLE)
 
     def choose_constructed(
@@ -108,9 +109,11 @@ class Experiments:
 
     def _fitting(self, rows: Rows, constructed: Constructed) -> tuple[Features, Fitting]:
         rows = rows.thinned(self.rows)
-        features = Features(self._layout, rows, rows.X[:0], constructed)
-        return features, self._fitting_for(features.train, rows.y)
+        features = Features(self._layout, rows, rows.X[:0], constructed, self._task)
+        return features, self._fitting_for(features.train, rows.y, self._task)
 
-    def _fitting_for(self, X: np.ndarray, y: np.ndarray) -> Fitting:
+    def _fitting_for(self, X: np.ndarray, y: np.ndarray, task: Task) -> Fitting:
         deadline, steady = time.monotonic() + self._seconds, np.ones(X.shape[1])
-        return Fitting(X, y, np.ones(len(y)), deadline, self._info.seed, self._info.cores, steady)
+        return Fitting(
+            X, y, np.ones(len(y)), deadline, self._info.seed, self._info.cores, steady, 0, task
+        )

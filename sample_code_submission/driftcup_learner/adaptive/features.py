@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from ..history import Layout, Rows, sample_of
+from ..tasks import Task
 
 FOLDS = 5
 SMOOTHING = 20
 ONE_HOT_LEVELS = 12
-MAX_ENCODED_CLASSES = 4
 DAY = 86_400
 
 
@@ -48,8 +48,9 @@ class Features:
     """Encodes rows for one round of fitting. No feature depends on the order of a test batch.
 
     A category with many levels becomes how often it occurs, the unlabelled batch included, and
-    the smoothed class shares of its labelled rows. A Multi-value column gets the mean of that over
-    its items. A Time column gives its offset and, if it looks like a Unix time, hour and weekday.
+    the smoothed class shares or mean amount of its labelled rows. A Multi-value column gets the
+    mean of that over its items. A Time column gives its offset and, if it looks like a Unix time,
+    hour and weekday.
 
     Parameters
     ----------
@@ -63,12 +64,16 @@ class Features:
     """
 
     def __init__(
-        self, layout: Layout, rows: Rows, unlabelled: np.ndarray, constructed: Constructed
+        self,
+        layout: Layout,
+        rows: Rows,
+        unlabelled: np.ndarray,
+        constructed: Constructed,
+        task: Task,
     ) -> None:
         self._layout, self._constructed = layout, constructed
         self._origins = np.nan_to_num(np.fmin.reduce(rows.X[:, layout.times], axis=0))
-        by_size = np.argsort(-np.bincount(rows.y), kind="stable")
-        targets = rows.y[:, None] == by_size[: max(1, min(len(by_size) - 1, MAX_ENCODED_CLASSES))]
+        targets = task.worth_encoding(rows.y)
         groups = [[column] for column in layout.keys] + layout.lists
         self._categories = [_Category(group, rows.X, targets, unlabelled) for group in groups]
         encoded = [category.take_training() for category in self._categories]

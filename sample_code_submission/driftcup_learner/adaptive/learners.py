@@ -5,16 +5,15 @@ from __future__ import annotations
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.neural_network import MLPClassifier
+
+from ..tasks import Classification, Task
 
 try:
     import lightgbm
@@ -47,31 +46,33 @@ class Fitting:
     cores: int
     steadiness: np.ndarray
     n_to_predict: int = 0
+    task: Task = field(default_factory=lambda: Classification(2))
 
     def is_due(self, trees: float = 0) -> bool:
         """Tell whether fitting must stop, for so many trees to predict by the deadline."""
         return time.monotonic() + trees * self.n_to_predict * TREE_SECONDS > self.deadline
 
 
-def learn(learner: Callable[[Fitting], Predictor], fitting: Fitting, n_classes: int) -> Predictor:
+def learn(learner: Callable[[Fitting], Predictor], fitting: Fitting) -> Predictor:
     """Fit a learner on whichever classes the rows hold. Its predictions cover all classes."""
-    classes, y = np.unique(fitting.y, return_inverse=True)
-    fitted = learner(replace(fitting, y=y)) if len(classes) > 1 else None
+    task = fitting.task
+    columns, constant = task.columns(fitting.y), task.prior(fitting.y)
+    y = task.renumber(fitting.y, columns)
+    fitted = learner(replace(fitting, y=y)) if np.ptp(y) else None
 
     def predict(X: np.ndarray) -> np.ndarray:
-        probabilities = np.zeros((len(X), n_classes), dtype=np.float32)
-        probabilities[:, classes] = fitted(X) if fitted else 1
-        return np.nan_to_num(probabilities)
+        predictions = np.zeros((len(X), task.width), dtype=np.float32)
+        predictions[:, columns] = fitted(X) if fitted else constant[columns]
+        return np.nan_to_num(predictions)
 
     return predict
 
 
 def fit_booster(fitting: Fitting, rounds: int = 120, **changes: Any) -> lightgbm.Booster:
     """Fit LightGBM, stopping early at the deadline."""
-    rows, n_classes = len(fitting.y), int(fitting.y.max()) + 1
+    rows = len(fitting.y)
     params = {
-        "objective": "binary" if n_classes == 2 else "multiclass",
-        "num_class": 1 if n_classes == 2 else n_classes,
+        **fitting.task.objective(fitting.y),
         "learning_rate": 0.07,
         "max_bin": 127,
         "min_data_in_leaf": int(np.clip(rows / 25, 2, 20)),
@@ -96,45 +97,45 @@ def fit_booster(fitting: Fitting, rounds: int = 120, **changes: Any) -> lightgbm
 
 def boosting(fitting: Fitting, **changes: Any) -> Predictor:
     """Gradient-boosted trees."""
-    booster = fit_booster(fitting, **changes)
+    booster, task = fit_booster(fitting, **changes), fitting.task
 
     def predict(X: np.ndarray) -> np.ndarray:
         scores = np.asarray(booster.predict(X, num_threads=fitting.cores))
-        return scores if scores.ndim == 2 else np.column_stack([1 - scores, scores])
+        return task.from_booster(scores)
 
     return predict
 
 
 def linear(fitting: Fitting) -> Predictor:
-    """Logistic regression, which needs the fewest rows and so follows a drift soonest."""
-    scale = _scaler(fitting)
-    model = LogisticRegression(max_iter=60).fit(scale(fitting.X), fitting.y, fitting.weights)
-    return lambda X: model.predict_proba(scale(X))
+    """Logistic or ridge regression, which needs the fewest rows and so follows a drift soonest."""
+    scale, task = _scaler(fitting), fitting.task
+    model = task.Linear(max_iter=60).fit(scale(fitting.X), fitting.y, fitting.weights)
+    return lambda X: task.predict(model, scale(X))
 
 
 def network(fitting: Fitting) -> Predictor:
     """A small neural network. It takes no weights, so its rows are drawn by weight instead."""
-    scale, rng = _scaler(fitting), np.random.default_rng(fitting.seed)
+    scale, task, rng = _scaler(fitting), fitting.task, np.random.default_rng(fitting.seed)
     X, chances = scale(fitting.X), fitting.weights / fitting.weights.sum()
-    model = MLPClassifier(
+    model = task.Network(
         (64,), alpha=0.01, batch_size=256, learning_rate_init=0.01, random_state=fitting.seed
     )
     steps = 20
     for step in range(steps):
         drawn = rng.choice(len(X), int(np.clip(len(X), 2048, 16_384)), p=chances)
-        model.partial_fit(X[drawn], fitting.y[drawn], classes=np.arange(fitting.y.max() + 1))
+        model.partial_fit(X[drawn], fitting.y[drawn], **task.first_step(fitting.y))
         # scikit-learn has no public way to let Adam's step size decay.
         model._optimizer.learning_rate_init = 0.01 * (1 - (step + 1) / (steps + 1))
         if fitting.is_due():
             break
-    return lambda X: model.predict_proba(scale(X))
+    return lambda X: task.predict(model, scale(X))
 
 
 def forest(fitting: Fitting) -> Predictor:
     """Extremely randomised trees, which cost no more with many classes than with two."""
-    scale = _scaler(fitting)
+    scale, task = _scaler(fitting), fitting.task
     X = scale(fitting.X)
-    model = ExtraTreesClassifier(
+    model = task.ExtraTrees(
         0,
         min_samples_leaf=2 + len(X) // 5000,
         max_features=0.4,
@@ -146,9 +147,9 @@ def forest(fitting: Fitting) -> Predictor:
     for count in range(10, trees + 1, 10):
         model.set_params(n_estimators=count).fit(X, fitting.y, fitting.weights)
         # These trees are deep, and have every class in a leaf.
-        if fitting.is_due(count * (2 + model.n_classes_ / 8)):
+        if fitting.is_due(count * (2 + getattr(model, "n_classes_", 1) / 8)):
             break
-    return lambda X: model.predict_proba(scale(X))
+    return lambda X: task.predict(model, scale(X))
 
 
 def _scaler(fitting: Fitting) -> Predictor:

@@ -10,6 +10,7 @@ import numpy as np
 from ..history import Layout, Rows
 from ..search import Search
 from ..search.ensemble import Member
+from ..tasks import task_for
 from .features import Constructed, Features, steadiness
 from .learners import Fitting, learn
 from .recipes import RECIPES
@@ -36,6 +37,7 @@ class Pool:
 
     def __init__(self, info: Any, layout: Layout, search: Search) -> None:
         self._info, self._layout, self._search = info, layout, search
+        self._task = task_for(info.n_classes, info.metric)
         self.pipelines: dict[str, Member] = {}
         self.constructed = Constructed()
         self.weights = Weights()
@@ -47,7 +49,7 @@ class Pool:
         deadline, least = started + seconds, min(LEAST_SECONDS, seconds / 4)
         held = self._rows_in_memory(rows)
         rows = rows[-min(2 * held, self._affordable("features", 0.2 * seconds, 2_000_000)) :]
-        features = Features(self._layout, rows, X, self.constructed)
+        features = Features(self._layout, rows, X, self.constructed, self._task)
         encoded = features.transform(X)
         steady = steadiness(features.train, encoded)
         self._costs["features"] = len(rows), time.monotonic() - started
@@ -65,8 +67,10 @@ class Pool:
                 room = min(held, self._affordable(name, 0.8 * share, 500_000))
                 drawn, weights = recipe.draw(len(rows), batch_size, room)
                 train, y, due = features.train[drawn], rows.y[drawn], started + share
-                fitting = Fitting(train, y, weights, due, info.seed, info.cores, steady, len(X))
-                predictions[name] = learn(recipe.learner, fitting, info.n_classes)(encoded)
+                fitting = Fitting(
+                    train, y, weights, due, info.seed, info.cores, steady, len(X), self._task
+                )
+                predictions[name] = learn(recipe.learner, fitting)(encoded)
             elif left > 1 + 2 * self.pipelines[name].seconds_per_row * len(X):
                 own = rows[-min(held, self._affordable(name, share / 2, 40_000)) :]
                 y, predictions[name] = own.y, self._refit(name, own, started + share / 2).predict(X)
@@ -74,7 +78,7 @@ class Pool:
                 continue
             if np.ptp(y):  # a single class takes no time, and says nothing about speed
                 self._costs[name] = len(y), time.monotonic() - started
-            if not predictions[name].any():  # a pipeline may abstain
+            if name in self.pipelines and not predictions[name].any():  # a pipeline may abstain
                 del predictions[name]
         return predictions
 
@@ -99,12 +103,12 @@ class Pool:
     def _rows_in_memory(self, rows: Rows) -> int:
         """Return how many encoded rows a member can work on in half of the memory limit."""
         few = rows.thinned(500)
-        width = Features(self._layout, few, few.X[:0], self.constructed).train.shape[1]
+        width = Features(self._layout, few, few.X[:0], self.constructed, self._task).train.shape[1]
         return max(500, int(self._info.memory_limit * 2**20 / 2 / (BYTES_PER_VALUE * width)))
 
     def _affordable(self, name: str, seconds: float, cells_per_second: float) -> int:
         """Return how many rows fit in `seconds`, at the speed last measured or else at a guess."""
-        speed = cells_per_second / self._layout.width / max(1, self._info.n_classes / 2)
+        speed = cells_per_second / self._layout.width / max(1, self._task.width / 2)
         if name in self._costs:
             rows, taken = self._costs[name]
             speed = max(rows, 1000) / (taken + 1e-3)

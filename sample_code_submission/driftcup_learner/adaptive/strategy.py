@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..history import History, Rows
-from ..losses import brier, is_ranking, misranked, rarer_class
+from ..losses import misranked, rarer_class
 from ..plan import Plan
 from ..search import Search
 from ..strategy import Strategy
@@ -32,9 +32,10 @@ class Adaptive(Strategy):
 
     def __init__(self, info: Any, history: History, plan: Plan, search: Search) -> None:
         super().__init__(info, history, plan, search)
+        self.task = history.task
+        self.predictions: Predictions = {}  # each member's, for the rows at hand
         self.members = Pool(info, history.layout, search)
         self.concepts = Concepts(history)
-        self.predictions: Predictions = {}  # each member's, for the newest batch
         self._losses = np.empty(0)  # of the rows predicted in the last two batches
         self._credit: dict[str, float] = {}  # what each family of constructed features has gained
         self._untried = 0  # the newest rows, if no member has been judged on their concept
@@ -65,10 +66,18 @@ class Adaptive(Strategy):
         self.info.report("ensemble", str(self.members.weights))
         probabilities = self.members.weights.blend(self.predictions)
         if self.info.metric == "bac_metric":  # every class counts the same, however rare
-            so_far = (np.bincount(rows.y, minlength=self.info.n_classes) + 1) / len(rows)
+            so_far = (np.bincount(rows.y, minlength=self.task.width) + 1) / len(rows)
             probabilities /= np.maximum(so_far, probabilities.mean(axis=0))
             probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities
+
+    def member_predictions(self) -> Predictions:
+        """Return each member's prediction, on which the labels will vote."""
+        return self.predictions
+
+    def recall(self, predictions: Predictions) -> None:
+        """Take back the members' predictions for the rows whose labels have just come."""
+        self.predictions = predictions
 
     def construct(self, rows: Rows) -> Constructed:
         """Return the constructed features that would have helped on the newest batch."""
@@ -82,8 +91,11 @@ class Adaptive(Strategy):
 
         With rare positives, right-or-wrong bits stay near 1 even when the ranking is lost.
         """
-        losses, correct = brier(y, probabilities), super().correct(probabilities, y)
-        if is_ranking(self.info.metric, y, probabilities):
+        losses, correct = (
+            self.task.squared_losses(y, probabilities),
+            super().correct(probabilities, y),
+        )
+        if self.task.is_ranking(y):
             # Each row takes the verdict on the last row of the rarer class, which has the news.
             last_rare = np.maximum(np.cumsum(y == rarer_class(y)) - 1, 0)
             losses = misranked(y, probabilities)[last_rare]
@@ -127,7 +139,7 @@ class Adaptive(Strategy):
 
     def _vote(self, predictions: Predictions, y: np.ndarray, trust: float = 1) -> None:
         newest = {name: values[-len(y) :] for name, values in predictions.items()}
-        self.members.weights.vote(newest, y, self.info.metric == "auc_metric", trust)
+        self.members.weights.vote(newest, y, self.task, trust)
 
     def _experiments(self) -> Experiments:
         return Experiments(self.info, self.history.layout, 0.03 * self.plan.for_batch())

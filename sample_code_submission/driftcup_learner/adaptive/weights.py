@@ -8,8 +8,9 @@ import numpy as np
 from scipy.optimize import nnls
 
 from ..history import sample_of
+from ..tasks import Task
+from ..waiting import Predictions
 
-Predictions = dict[str, np.ndarray]
 MEMORY = 0.7  # what a batch's vote counts for, one batch later
 MAX_VALUES = 200_000  # of each member's probabilities, in one vote
 # A vote is pulled towards equal weights: always a little, and much when it rests on few rows.
@@ -37,14 +38,12 @@ class Weights:
         total = sum(weight * predictions[name].astype(float) for name, weight in weights.items())
         return np.asarray(total) / sum(weights.values())
 
-    def vote(
-        self, predictions: Predictions, y: np.ndarray, ranking: bool, trust: float = 1
-    ) -> None:
+    def vote(self, predictions: Predictions, y: np.ndarray, task: Task, trust: float = 1) -> None:
         """Move the weights towards what would have been best on these out-of-sample predictions."""
         if len(predictions) < 2:
             return
         self.fade(MEMORY)
-        for name, vote in zip(predictions, best_weights(list(predictions.values()), y, ranking)):
+        for name, vote in zip(predictions, best_weights(list(predictions.values()), y, task)):
             self._votes[name] += trust * vote
             self._ballots[name] += trust
 
@@ -61,16 +60,15 @@ class Weights:
         return ", ".join(shown) or "equal weights"
 
 
-def best_weights(predictions: list[np.ndarray], y: np.ndarray, ranking: bool) -> np.ndarray:
-    """Return the weights, none negative and with sum 1, whose blend has the least Brier score.
+def best_weights(predictions: list[np.ndarray], y: np.ndarray, task: Task) -> np.ndarray:
+    """Return the weights, none negative and with sum 1, whose blend has the least squared error.
 
-    For a `ranking`, an error that a member makes on all rows alike is not held against it.
+    Where the task `ranks`, an error that a member makes on all rows alike is not held against it.
     """
-    n_members, n_classes = len(predictions), predictions[0].shape[1]
-    some = sample_of(len(y), MAX_VALUES / n_classes)
+    n_members, some = len(predictions), sample_of(len(y), MAX_VALUES / task.width)
     errors = np.array([values[some] for values in predictions], dtype=float)
-    errors -= y[some, None] == np.arange(n_classes)
-    if ranking:
+    errors -= task.targets(y[some])
+    if task.ranks:
         errors -= errors.mean(axis=1, keepdims=True)
     flat = errors.reshape(n_members, -1)
     products = flat @ flat.T / errors.shape[1]  # weights w have the score w @ products @ w

@@ -84,7 +84,7 @@ class Base(Strategy):
     def judge(self, rows: Rows, seconds: float) -> Judged:
         """Let the whole pool predict as many of `rows` as `seconds` allow."""
         cost = sum(member.seconds_per_row for member in self.pool) + 1e-9
-        room = 2_000_000 / self.info.n_classes
+        room = 2_000_000 / self.history.task.width
         rows = rows.thinned(max(300, min(seconds / cost, room)))
         return np.stack([member.predict(rows.X) for member in self.pool]), rows.y
 
@@ -92,7 +92,7 @@ class Base(Strategy):
         """Choose the pool's weights by greedy ensemble selection."""
         predictions = np.concatenate([part for part, _ in judged], axis=1)
         y = np.concatenate([labels for _, labels in judged])
-        work = SELECTION_ROUNDS * len(self.pool) * self.info.n_classes
+        work = SELECTION_ROUNDS * len(self.pool) * self.history.task.width
         some = sample_of(len(y), max(1000, seconds * SELECTION_SPEED / work))
         weights = self.search.weigh([own[some] for own in predictions], y[some])
         self.ensemble = Ensemble(self.pool, weights)

@@ -24,7 +24,7 @@ from typing import Any
 import numpy as np
 
 from ..history import Layout, Rows
-from ..losses import loss_for
+from ..tasks import task_for
 from .encoding import Encoder
 from .ensemble import SELECTION_ROUNDS, Member
 
@@ -36,6 +36,8 @@ try:
     from autosklearn.ensembles import EnsembleSelection
     from autosklearn.pipeline.components.classification.extra_trees import ExtraTreesClassifier
     from autosklearn.pipeline.components.classification.random_forest import RandomForest
+    from autosklearn.pipeline.components.regression import extra_trees, random_forest
+    from autosklearn.regression import AutoSklearnRegressor
     from ConfigSpace import Configuration
     from threadpoolctl import threadpool_limits
 except ImportError as error:
@@ -54,12 +56,44 @@ FOREST_TREES = 64
 # Every trial also spends time on building the space, so a short search gets a smaller one.
 SHORT_SECONDS = 15
 TREES = ["extra_trees", "gradient_boosting", "random_forest"]
-SHORT_SPACE = {"classifier": TREES, "feature_preprocessor": ["no_preprocessing"]}
-FULL_SPACE = {
-    "classifier": [*TREES, "adaboost", "lda", "mlp", "passive_aggressive", "sgd"],
-    "feature_preprocessor": ["no_preprocessing", "feature_agglomeration", "pca", "polynomial"],
+PREPROCESSORS = ["no_preprocessing", "feature_agglomeration", "pca", "polynomial"]
+METRICS = {
+    "auc_metric": metrics.roc_auc,
+    "ap_metric": metrics.roc_auc,
+    "bac_metric": metrics.balanced_accuracy,
+    "f1_metric": metrics.balanced_accuracy,
+    "logloss_metric": metrics.log_loss,
+    "mae_metric": metrics.mean_absolute_error,
 }
-METRICS = {"auc_metric": metrics.roc_auc, "bac_metric": metrics.balanced_accuracy}
+
+
+@dataclass(frozen=True)
+class Kind:
+    """auto-sklearn's parts for a task. `others` are the families of a long search, beside trees."""
+
+    automl: Any
+    step: str
+    others: list[str]
+    metric: Any
+    constant: int
+
+
+KINDS = {
+    "classification": Kind(
+        AutoSklearnClassifier,
+        "classifier",
+        ["adaboost", "lda", "mlp", "passive_aggressive", "sgd"],
+        metrics.accuracy,
+        constants.MULTICLASS_CLASSIFICATION,
+    ),
+    "regression": Kind(
+        AutoSklearnRegressor,
+        "regressor",
+        ["adaboost", "mlp", "sgd"],
+        metrics.mean_squared_error,
+        constants.REGRESSION,
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -78,10 +112,16 @@ class AutoSklearn:
 
     def __init__(self, info: Any, layout: Layout, trials: int) -> None:
         self._info, self._layout, self._trials = info, layout, trials
-        self._searches = 0
+        self._task = task_for(info.n_classes, info.metric)
+        self._kind, self._searches = KINDS[self._task.name], 0
         self._best: list[dict[str, Any]] = []
         # The default of 512 trees costs eight times as much to fit, store and predict with.
-        for forest in (RandomForest, ExtraTreesClassifier):
+        for forest in (
+            RandomForest,
+            ExtraTreesClassifier,
+            random_forest.RandomForest,
+            extra_trees.ExtraTreesRegressor,
+        ):
             forest.get_max_iter = staticmethod(lambda: FOREST_TREES)
 
     def find(self, train: Rows, validation: Rows, seconds: float, warm: bool) -> list[Member]:
@@ -89,15 +129,15 @@ class AutoSklearn:
         started = time.monotonic()
         affordable = max(1000, CELLS_PER_SECOND * seconds / self._layout.width)
         train = train.thinned(affordable)
-        classes = np.unique(train.y)
-        validation = validation[np.isin(validation.y, classes)].thinned(affordable / 3)
-        if len(classes) < 2 or not len(validation):
+        classes = self._task.columns(train.y)
+        validation = validation[self._task.covered(validation.y, classes)].thinned(affordable / 3)
+        if len(np.unique(train.y)) < 2 or not len(validation):
             return []
         self._searches += 1
         encoder = Encoder(self._layout, train.X)
         data = Rows(
             np.vstack([encoder.transform(train.X), encoder.transform(validation.X)]),
-            np.searchsorted(classes, np.concatenate([train.y, validation.y])),
+            self._task.renumber(np.concatenate([train.y, validation.y]), classes),
             np.concatenate([train.batch, validation.batch]),
         )
         pool: list[Member] = []
@@ -111,7 +151,7 @@ class AutoSklearn:
                 late = time.monotonic() > started + seconds
                 if not path or (pool and (late or path.stat().st_size > room)):
                     continue
-                family = trial.configuration["classifier:__choice__"]
+                family = trial.configuration[f"{self._kind.step}:__choice__"]
                 name = f"s{self._searches}.{trial.number}:{family}"
                 pipeline, size = pickle.loads(path.read_bytes()), path.stat().st_size
                 member = Member(name, encoder, pipeline, classes, self._info.n_classes, size)
@@ -126,7 +166,8 @@ class AutoSklearn:
 
     def refit(self, member: Member, rows: Rows, deadline: float) -> Member:
         """Train a pipeline's hyperparameters on other rows, stopping early where it can."""
-        classes, y = np.unique(rows.y, return_inverse=True)
+        classes = self._task.columns(rows.y)
+        y = self._task.renumber(rows.y, classes)
         pipeline = copy.deepcopy(member.classifier)
         with threadpool_limits(1):
             X, _ = pipeline.fit_transformer(member.encoder.transform(rows.X), y)
@@ -140,17 +181,16 @@ class AutoSklearn:
 
     def weigh(self, predictions: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray:
         """Run auto-sklearn's greedy ensemble selection, on the dataset's own metric."""
-        loss = loss_for(self._info.metric)
         scorer = metrics.make_scorer(
             "loss",
-            loss,
+            self._task.loss,
             optimum=0,
             worst_possible_result=2,
             greater_is_better=False,
-            needs_proba=True,
+            needs_proba=self._kind.constant != constants.REGRESSION,
         )
         selection = EnsembleSelection(
-            constants.MULTICLASS_CLASSIFICATION,
+            self._kind.constant,
             scorer,
             backend=None,
             ensemble_size=SELECTION_ROUNDS,
@@ -209,12 +249,15 @@ class AutoSklearn:
 
         logging.disable(logging.WARNING)  # thousands of records, each sent through a socket
         gc.freeze()  # or every trial's fork copies the whole heap as the collector walks it
-        metric = METRICS.get(self._info.metric, metrics.accuracy)
+        metric = METRICS.get(self._info.metric, self._kind.metric)
         if metric is metrics.roc_auc and (data.y.max() > 1 or np.ptp(data.y[n_train:]) == 0):
             metric = metrics.balanced_accuracy  # its AUC needs exactly two classes
+        if metric is metrics.log_loss and set(data.y[n_train:]) != set(data.y):
+            metric = metrics.accuracy  # its log loss needs every class
         memory = psutil.Process().memory_info()
         allowance = max(256, (self._info.memory_limit - memory.rss / 2**20) / 2)
-        automl = AutoSklearnClassifier(
+        is_short = seconds < SHORT_SECONDS
+        automl = self._kind.automl(
             time_left_for_this_task=int(seconds) + 60,
             per_run_time_limit=int(max(3, min(seconds / 3, 3 + data.X.size / 150_000))),
             initial_configurations_via_metalearning=(
@@ -228,7 +271,10 @@ class AutoSklearn:
             },
             memory_limit=int(memory.vms / 2**20 + allowance),  # it limits the address space
             dataset_compression=False,
-            include=SHORT_SPACE if seconds < SHORT_SECONDS else FULL_SPACE,
+            include={
+                self._kind.step: TREES + ([] if is_short else self._kind.others),
+                "feature_preprocessor": PREPROCESSORS[:1] if is_short else PREPROCESSORS,
+            },
             metric=metric,
             ensemble_class=None,
             load_models=False,

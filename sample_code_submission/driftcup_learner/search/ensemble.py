@@ -10,32 +10,35 @@ from typing import Any
 import numpy as np
 
 from ..losses import Loss
+from ..tasks import task_for
 
 SELECTION_ROUNDS = 25
 
 
 @dataclass(eq=False)
 class Member:
-    """A fitted classifier with the encoder that it was trained behind.
+    """A fitted model with the encoder that it was trained behind.
 
     `classes` are the class indexes of the classifier's columns; it may not have seen them all.
+    In regression `n_classes` is None, and the one column is 0.
     """
 
     name: str
     encoder: Any
     classifier: Any
     classes: np.ndarray
-    n_classes: int
+    n_classes: int | None
     size: int = 0
     seconds_per_row: float = 0.0
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        """Return a probability for every class, and note how long that took."""
+        """Return a probability for every class, or the amount, and note how long that took."""
         features = self.encoder.transform(X)
         started = time.monotonic()
-        probabilities = np.zeros((len(X), self.n_classes), dtype=np.float32)
+        task = task_for(self.n_classes)
+        probabilities = np.zeros((len(X), task.width), dtype=np.float32)
         try:
-            probabilities[:, self.classes] = np.nan_to_num(self.classifier.predict_proba(features))
+            probabilities[:, self.classes] = np.nan_to_num(task.predict(self.classifier, features))
         except ValueError as error:  # a pipeline can overflow on values far outside its training
             print(f"{self.name} abstains: {error}")
         # Padding the count keeps a small call's fixed cost from passing for a cost per row.

@@ -9,14 +9,12 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ..history import Layout, Rows
-from ..losses import loss_for
+from ..tasks import task_for
 from .encoding import Encoder
 from .ensemble import Member, select_greedily
 
@@ -30,11 +28,12 @@ class Portfolio:
 
     def __init__(self, info: Any, layout: Layout, trials: int) -> None:
         self._info, self._layout, self._searches = info, layout, 0
+        self._task = task = task_for(info.n_classes, info.metric)
         trees = {"min_samples_leaf": 3, "n_jobs": info.cores, "random_state": info.seed}
         self._candidates = [
-            ("random_forest", RandomForestClassifier(50, **trees)),
-            ("logistic", LogisticRegression(max_iter=200)),
-            ("extra_trees", ExtraTreesClassifier(50, **trees)),
+            ("random_forest", task.RandomForest(50, **trees)),
+            ("linear", task.Linear(max_iter=200)),
+            ("extra_trees", task.ExtraTrees(50, **trees)),
         ][:trials]
 
     def find(self, train: Rows, validation: Rows, seconds: float, warm: bool) -> list[Member]:
@@ -45,7 +44,7 @@ class Portfolio:
         if len(np.unique(train.y)) < 2:
             return []
         self._searches += 1
-        encoder, loss, losses = Encoder(self._layout, train.X), loss_for(self._info.metric), {}
+        encoder, loss, losses = Encoder(self._layout, train.X), self._task.loss, {}
         for number, (family, classifier) in enumerate(self._candidates, 1):
             gaps = SimpleImputer(strategy="constant", fill_value=0)
             pipeline = make_pipeline(StandardScaler(), gaps, classifier)
@@ -60,9 +59,9 @@ class Portfolio:
     def refit(self, member: Member, rows: Rows, deadline: float) -> Member:
         """Fit a candidate on other rows."""
         pipeline = clone(member.classifier).fit(member.encoder.transform(rows.X), rows.y)
-        size = 50 * len(rows) * (20 + 2 * member.n_classes)  # about what a forest's nodes take
-        return replace(member, classifier=pipeline, classes=np.unique(rows.y), size=size)
+        size = 50 * len(rows) * (20 + 2 * self._task.width)  # about what a forest's nodes take
+        return replace(member, classifier=pipeline, classes=self._task.columns(rows.y), size=size)
 
     def weigh(self, predictions: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray:
         """Select greedily, on the dataset's own metric."""
-        return select_greedily(predictions, y, loss_for(self._info.metric))
+        return select_greedily(predictions, y, self._task.loss)

@@ -222,7 +222,7 @@ REFUSED = {
     "is empty": {"content": ""},
     "is it damaged": {"content": gzip.compress(spell().encode())[:-20], "file": "t.csv.gz"},
     "give --batches from 2 to 6": {"content": spell(), "batches": 10},
-    "use one of auc_metric": {"content": spell(), "metric": "f1"},
+    "use one of auc_metric": {"content": spell(), "metric": "f2"},
 }
 
 

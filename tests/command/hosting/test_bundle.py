@@ -1,7 +1,11 @@
 """Bundles, played through each platform's worker."""
 
+import os
+import re
 import shutil
+import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 import yaml
@@ -9,6 +13,7 @@ import yaml
 import driftcup
 from driftcup.hosting.packing import zip_folder
 from driftcup_ingestion.environments.building import Declaration, build_environment
+from driftcup_scoring import metrics
 from helpers import ROOT, call, without_landlock, write_data, write_submission
 from workers import IMAGES, CodabenchA, CodabenchB, CodaLab, unzip
 
@@ -19,6 +24,15 @@ HONEST = {
         "metadata": "# command: x\ndescription: mine",
         "argparse.py": "raise SystemExit('shadowed')",
     },
+}
+SECTOR_RATES = {
+    "init": "self.rows = []",
+    "fit": "self.update(X, y)",
+    "update": "self.rows += zip(X['sector'], y)",
+    "predict": """
+    rates = {s: np.mean([y for t, y in self.rows[-2000:] if t == s]) for s in set(X['sector'])}
+    return X['sector'].astype(object).map(rates) * 4 * X['amount'] / X['income']
+    """,
 }
 
 
@@ -248,3 +262,75 @@ def test_a_wrong_setting_is_named_with_its_file(data, tmp_path, text, words):
     (tmp_path / "empty.md").write_text("\n")
     with pytest.raises(driftcup.UsageError, match=f"s.yaml: .*{words}"):
         driftcup.bundle(data, tmp_path / "b.zip", settings=tmp_path / "s.yaml")
+
+
+@pytest.fixture(scope="module")
+def loans(tmp_path_factory):
+    """The folder in which the manual's worked example has been carried out."""
+    folder, page = tmp_path_factory.mktemp("loans"), (ROOT / "docs/organisers.md").read_text()
+    script, metric, commands = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:3]
+    (folder / "make_loans.py").write_text(script)
+    (folder / "profit.py").write_text(metric)
+    shutil.copytree(ROOT / "baselines", folder / "baselines")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    variables = {**os.environ, "PATH": path, "DRIFTCUP_CACHE": str(folder / "cache")}
+    done = call("sh", "-ec", commands, cwd=folder, env=variables)
+    assert done.returncode == 0, done.stdout + done.stderr
+    phases = {"data": folder / "data/feedback", "final_data": folder / "data/final"}
+    driftcup.bundle(out=folder / "codalab.zip", platform="codalab", quiet=True, **phases)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("kind", "image", "phase"),
+    [(CodabenchB, "py312", 0), (CodabenchA, "py39", 1), (CodaLab, "py39", 0)],
+)
+def test_the_manuals_example_goes_from_a_csv_to_a_scored_bundle(
+    loans, images, tmp_path, kind, image, phase
+):
+    assert (loans / "ranking/leaderboard.csv").read_text().splitlines()[1].startswith("refit_all")
+    packed = driftcup.pack(write_submission(tmp_path / "rates", **SECTOR_RATES), tmp_path / "s.zip")
+    data = loans / "data" / ["feedback", "final"][phase]
+    local = driftcup.run(packed, data, tmp_path / "out", quiet=True)
+    bundle = loans / ("codalab.zip" if kind is CodaLab else "competition.zip")
+    worker = kind(bundle, tmp_path, images[image], phase, preexec_fn=without_landlock)
+    assert worker.run(packed)["set1_score"] == pytest.approx(local.scores["loans"])
+    assert local.scores["loans"] > 0
+    assert not [
+        p
+        for end in ("solution", "arrival", "rows")
+        for p in tmp_path.glob(f"prediction/**/*.{end}")
+    ]
+    page = (worker.output / "detailed_results.html").read_text()
+    assert ["2024-05-01 to 2024-05-31", "2025-07-01 to 2025-07-31"][phase] in page
+
+
+@pytest.mark.parametrize("platform", ["codabench", "codalab"])
+def test_a_leaderboard_column_follows_its_metric_in_both_phases(tmp_path, platform):
+    for name, metric in (("a", "rmse"), ("b", "r2")):
+        driftcup.generate("friedman", tmp_path / "data", name=name, rows=100, metric=metric)
+    options = {"platform": platform, "quiet": True, "force": True}
+    out = driftcup.bundle(tmp_path / "data", tmp_path / "b.zip", **options)
+    definition = yaml.safe_load((unzip(out, tmp_path / "bundle") / "competition.yaml").read_text())
+    if platform == "codabench":
+        orders = [column["sorting"] for column in definition["leaderboards"][0]["columns"]]
+    else:
+        orders = [column["sort"] for column in definition["leaderboard"]["columns"].values()]
+    assert orders == ["asc", "asc", "desc", "asc"]  # the mean rank, a, b and the duration
+    with pytest.raises(driftcup.UsageError, match="would share a leaderboard column"):
+        driftcup.bundle(tmp_path / "data/a", out, final_data=tmp_path / "data/b", **options)
+
+
+def test_a_metric_that_the_scorer_would_lack_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setitem(metrics.METRICS, "top_metric", None)  # so that it is forgotten afterwards
+
+    @metrics.metric("top", worst=0)
+    def top_metric(y, scores):
+        return scores.max()
+
+    with pytest.raises(driftcup.UsageError, match=r"registered in this Python.*--metric FILE\.py"):
+        driftcup.bundle(write_data(tmp_path, "top", metric="top_metric"), tmp_path / "b.zip")
+    bundle = unzip(driftcup.bundle(write_data(tmp_path), tmp_path / "b.zip"), tmp_path / "bundle")
+    with zipfile.ZipFile(bundle / "feedback_reference_data.zip", "a") as reference:
+        reference.write(tmp_path / "top/top_public.info", "top_public.info")
+    assert [finding.rule for finding in driftcup.check(bundle).findings] == ["metric"]

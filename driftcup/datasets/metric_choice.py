@@ -1,0 +1,165 @@
+"""The metric that an organiser chooses: a built-in one, or a file, which is tried before use."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+import sys
+import sysconfig
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from driftcup_ingestion.data.dataset import Dataset
+from driftcup_ingestion.errors import DataError, UsageError
+from driftcup_scoring.metrics import METRICS, Metric, UndefinedError, UnscorableError
+from driftcup_scoring.own_metric import is_own, load_metric
+from driftcup_scoring.scorer import Scorer
+
+from ..arguments import wrong_kind
+from .folders import as_data_error, scorer_of
+from .tasks import TASKS, Task
+
+# What the scorer can import on both of the platforms' stock images, py39 and py312.
+ON_THE_IMAGES = ("numpy", "scipy", "pandas", "sklearn", "numba", "joblib", "dateutil", "yaml")
+
+
+@dataclass(frozen=True)
+class ChosenMetric:
+    """A metric, with its name for the info file, and its code if it is the organiser's own."""
+
+    name: str
+    metric: Metric
+    code: bytes = b""
+
+    @property
+    def task(self) -> Task:
+        """The task that the metric is for."""
+        return TASKS[self.metric.task]
+
+
+def choose_metric(given: object, score_columns: Sequence[str] = ()) -> ChosenMetric:
+    """Look a name up, or load a file, which runs it."""
+    if not isinstance(given, (str, os.PathLike)):
+        remedy = "save your own as a file with WORST and score(y, predictions, rows), and name that"
+        raise wrong_kind("metric", given, "a name or a .py file", remedy)
+    if not is_own(os.fspath(given)):
+        if score_columns:
+            raise UsageError("--score-column is for a metric of your own; add --metric FILE.py")
+        name = metric_named(os.fspath(given))
+        return ChosenMetric(name, METRICS[name])
+    path = Path(given)
+    if not path.is_file():
+        raise UsageError(f"--metric {path}: no such file; check the path")
+    name = re.sub(r"[^\w.-]+", "_", path.name)
+    check_imports(path)
+    with as_data_error():
+        return ChosenMetric(name, load_metric(path, name[:-3]), path.read_bytes())
+
+
+def metric_named(name: str) -> str:
+    """Return a metric's full name, which may be given without its ``_metric``."""
+    for candidate in (name, f"{name.lower()}_metric"):
+        if candidate in METRICS:
+            return candidate
+    raise UsageError(f"unknown metric {name!r}; use one of {', '.join(METRICS)}, or FILE.py")
+
+
+def as_lists(columns: Mapping[str, pa.Array], rows: np.ndarray) -> dict[str, list[Any]]:
+    """Return some rows of the score columns as they are stored: floats or None, or else text."""
+    lists = {}
+    for name, values in columns.items():
+        is_number = pa.types.is_floating(values.type) or pa.types.is_integer(values.type)
+        some = values.take(rows)
+        lists[name] = (some if is_number else some.cast(pa.string()).fill_null("")).to_pylist()
+    return lists
+
+
+def try_metric(scorer: Scorer, n_classes: int) -> list[str]:
+    """Refuse an organiser's metric that fails on a middling model's answer. Return any doubts."""
+    if not is_own(scorer.metric_name):
+        return []
+    for number, labels in enumerate(scorer.labels, 1):
+        y, rows = labels.astype(scorer.task.label_type), scorer.rows(number)
+        metric = scorer.metric.on(rows)
+        try:
+            value = metric.function(y, TASKS[metric.task].fair_answer(y, n_classes))
+        except UndefinedError:
+            continue
+        except UnscorableError as fault:
+            cause, remedy = fault.__cause__, "correct the metric"
+            if isinstance(cause, KeyError):
+                remedy = f"rows holds {list(rows)}; name any other column with --score-column"
+            raise DataError(
+                f"{fault}{f': {cause}' if cause else ''}, on test batch {number}; {remedy}"
+            ) from None
+        if not np.isfinite(value):
+            raise DataError(
+                f"{scorer.metric_name} gave {value} on test batch {number}; return a finite number"
+            )
+        if metric.clip(value, y) == value:
+            return []
+        return [
+            f"{scorer.metric_name} gives a middling model {value:.4g}, which is worse than its "
+            f"WORST of {metric.worst(y):g}, so scores will be clipped; check WORST and "
+            "HIGHER_IS_BETTER"
+        ]
+    raise DataError(f"{scorer.metric_name} is undefined on every batch; correct the metric")
+
+
+def check_own_metric(dataset: Dataset) -> list[str]:
+    """Refuse a dataset whose own metric would fail on a platform. Return any doubts."""
+    for path in dataset.metric_files():
+        if path.suffix == ".py":
+            check_imports(path)
+    scorer = scorer_of(dataset)
+    for number, y in enumerate(scorer.labels, 1):
+        if any(len(values) != len(y) for values in scorer.rows(number).values()):
+            raise DataError(
+                f"{dataset.name}_test{number}.rows lacks a value per row; prepare the data again"
+            )
+    return try_metric(scorer, dataset.n_classes or 0)
+
+
+def check_imports(path: Path) -> None:
+    """Refuse a metric's file that imports what a platform's scorer would not find."""
+    try:
+        tree = ast.parse(path.read_bytes(), path.name)
+    except (SyntaxError, ValueError) as error:
+        raise DataError(f"{path.name} is not Python in UTF-8: {error}; correct it") from None
+    for line, module in _imports(tree):
+        top = module.partition(".")[0]
+        if top not in (*ON_THE_IMAGES, "driftcup_scoring") and not (top and _is_standard(top)):
+            raise DataError(
+                f"{path.name}, line {line}: it imports {module}, which the scorer cannot count on "
+                f"in a bundle's image; use the standard library and {', '.join(ON_THE_IMAGES)}, "
+                "and keep the metric in one file"
+            )
+
+
+def _imports(node: ast.AST) -> Iterator[tuple[int, str]]:
+    """Yield the line and name of each import, except those that may fail without harm."""
+    if isinstance(node, ast.Import):
+        yield from ((node.lineno, alias.name) for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        yield node.lineno, "." * node.level + (node.module or "")
+    handlers = [ast.unparse(h.type) for h in getattr(node, "handlers", ()) if h.type]
+    guarded = node.body if re.search("ImportError|ModuleNotFound", str(handlers)) else ()  # type: ignore[attr-defined]
+    for child in ast.iter_child_nodes(node):
+        if child not in guarded:
+            yield from _imports(child)
+
+
+def _is_standard(module: str) -> bool:
+    if sys.version_info >= (3, 10):
+        return module in sys.stdlib_module_names
+    spec = find_spec(module) if module != "__main__" else None
+    origin = (spec and spec.origin) or ""
+    inside = origin.startswith(sysconfig.get_path("stdlib")) and "-packages" not in origin
+    return inside or origin in ("built-in", "frozen")

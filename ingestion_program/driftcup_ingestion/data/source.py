@@ -1,0 +1,107 @@
+"""A dataset as the protocol takes it: batch after batch, and each label when it is due."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .arrival import Arrival, moments
+from .header import Header
+from .parser import ParsedBatch
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Rows of one file with their labels. Batch 0 can span several files; one is the `last`.
+
+    Attributes
+    ----------
+    features
+        None stands for the whole of the batch that has just been predicted.
+    positions
+        Where each row is in its batch.
+    """
+
+    batch: int
+    features: ParsedBatch | None
+    labels: np.ndarray
+    positions: np.ndarray
+    last: bool
+
+    def buffers(self) -> list[Any]:
+        """Return it as it crosses to the model's side: the features, the positions, the labels."""
+        return [*(self.features.buffers if self.features else []), self.positions, self.labels]
+
+
+class BatchSource:
+    """Hands out a dataset, from disk or from memory.
+
+    No batch is held back for its late labels. It is read again when they come, so memory does not
+    grow with the delay.
+
+    Parameters
+    ----------
+    labels, arrivals
+        For each batch, training first. Labels that never arrive may be None.
+    features
+        Each batch's features in turn.
+    read_again
+        Gives the features of the batch with this index once more.
+    """
+
+    def __init__(
+        self,
+        header: Header,
+        n_train: int,
+        labels: Sequence[np.ndarray | None],
+        arrivals: Sequence[Arrival],
+        features: Iterator[ParsedBatch],
+        read_again: Callable[[int], ParsedBatch],
+    ) -> None:
+        self.header, self.n_test = header, len(labels) - n_train
+        self._n_train, self._labels, self._arrivals = n_train, labels, arrivals
+        self._features, self._read_again = features, read_again
+        self._offsets = [0]  # of each training file in batch 0
+        self._due: dict[int, list[int]] = defaultdict(list)
+        for index, arrival in enumerate(arrivals):
+            for moment in moments(arrival):
+                self._due[moment].append(index)
+
+    def training(self) -> Iterator[Labelled]:
+        """Yield the training rows whose labels are known from the start."""
+        for index in range(self._n_train):
+            yield self._labelled(index, 0, self._next_training(), index == self._n_train - 1)
+
+    def next_test(self) -> ParsedBatch:
+        """Return the features of the next test batch."""
+        return next(self._features)
+
+    def arriving(self, moment: int) -> Iterator[Labelled]:
+        """Yield the rows whose labels come once test batch `moment` is predicted, oldest first."""
+        due = self._due.get(moment, [])
+        for index, following in zip(due, [*due[1:], self._n_train]):
+            features = None if self.header.label_delay == 0 else self._read_again(index)
+            yield self._labelled(index, moment, features, following >= self._n_train)
+
+    def _next_training(self) -> ParsedBatch:
+        features = next(self._features)
+        self._offsets.append(self._offsets[-1] + features.rows)
+        return features
+
+    def _labelled(
+        self, index: int, moment: int, features: ParsedBatch | None, last: bool
+    ) -> Labelled:
+        labels, arrival = self._labels[index], self._arrivals[index]
+        labels = np.empty(0) if labels is None else labels
+        positions = np.arange(len(labels))
+        if features and isinstance(arrival, np.ndarray):
+            positions = np.flatnonzero(arrival == moment)
+            features = features.take(positions)
+        batch = max(0, index + 1 - self._n_train)
+        labels = labels[positions].astype(self.header.rules.label_type)
+        positions = positions.astype(np.int64) + (0 if batch else self._offsets[index])
+        return Labelled(batch, features, labels, positions, last)

@@ -1,0 +1,122 @@
+"""What differs between classification and regression: their labels, and a valid answer."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import SubmissionError
+from .labels import read_amounts, read_labels
+
+BINARY, MULTICLASS, REGRESSION = "binary.classification", "multiclass.classification", "regression"
+
+
+class Task(ABC):
+    """A kind of problem.
+
+    Attributes
+    ----------
+    name
+        As in the info file.
+    width
+        The most numbers that a row's prediction can have.
+    label_type
+        The type of the labels that a model gets.
+    """
+
+    name: str
+    width: int
+    label_type: str
+
+    @abstractmethod
+    def read_labels(self, path: Path, gaps: bool) -> np.ndarray:
+        """Read a ``.solution`` file. With `gaps`, it may say NaN for a label that is withheld."""
+
+    @abstractmethod
+    def withheld(self, labels: np.ndarray) -> np.ndarray:
+        """Tell which labels are gaps."""
+
+    @abstractmethod
+    def expected(self, rows: int) -> str:
+        """Describe a valid answer."""
+
+    def validate(self, values: np.ndarray, rows: int) -> np.ndarray:
+        """Return a model's answer as ``(rows,)`` or ``(rows, width)`` finite numbers."""
+        if values.shape not in ((rows,), (rows, 1), (rows, self.width)):
+            raise self.wrong_shape(list(values.shape), rows)
+        values = values.reshape(rows, -1)
+        _refuse(np.isnan(values), "NaN; return finite numbers")
+        _refuse(np.isinf(values), "infinite; return finite numbers")
+        return values if values.shape[1] > 1 else values[:, 0]
+
+    def wrong_shape(self, shape: Any, rows: int) -> SubmissionError:
+        """Explain what was expected in place of an answer of this shape."""
+        known = isinstance(shape, list) and all(isinstance(size, int) for size in shape)
+        return SubmissionError(
+            "bad_prediction",
+            f"predictions have the wrong shape; return {self.expected(rows)}",
+            f"got {tuple(shape)!r:.60}" if known else "",
+        )
+
+
+class Classification(Task):
+    """Labels are class indexes."""
+
+    label_type = "int64"
+
+    def __init__(self, n_classes: int) -> None:
+        self.name, self.width = BINARY if n_classes == 2 else MULTICLASS, n_classes
+
+    def read_labels(self, path: Path, gaps: bool) -> np.ndarray:
+        return read_labels(path, self.width, gaps)
+
+    def withheld(self, labels: np.ndarray) -> np.ndarray:
+        return labels < 0
+
+    def expected(self, rows: int) -> str:
+        single = "scores for class 1" if self.width == 2 else "class indexes"
+        return f"({rows},) {single} or ({rows}, {self.width}) probabilities"
+
+    def validate(self, values: np.ndarray, rows: int) -> np.ndarray:
+        values = super().validate(values, rows)
+        if values.ndim > 1 or self.width == 2:
+            return values
+        _refuse(
+            ~np.isin(values, np.arange(self.width))[:, None],
+            f"not class indexes; return 0 to {self.width - 1}, "
+            f"or ({rows}, {self.width}) probabilities",
+        )
+        return values.astype(np.int64)
+
+
+class Regression(Task):
+    """Labels are amounts."""
+
+    name, width, label_type = REGRESSION, 1, "float64"
+
+    def read_labels(self, path: Path, gaps: bool) -> np.ndarray:
+        return read_amounts(path, gaps)
+
+    def withheld(self, labels: np.ndarray) -> np.ndarray:
+        return np.isnan(labels)
+
+    def expected(self, rows: int) -> str:
+        return f"({rows},) amounts"
+
+
+def task_for(n_classes: int | None) -> Task:
+    """Return the task that has so many classes, or none."""
+    return Classification(n_classes) if n_classes else Regression()
+
+
+def _refuse(bad: np.ndarray, fault: str) -> None:
+    rows = np.flatnonzero(bad.any(axis=1))
+    if len(rows):
+        raise SubmissionError(
+            "bad_prediction",
+            f"some predictions are {fault}",
+            f"{len(rows)} of {len(bad)} rows, the first at index {rows[0]}",
+        )

@@ -1,0 +1,230 @@
+"""What differs between classification and regression.
+
+Everywhere else, a prediction is a matrix with `width` columns: each class's probability, or the
+one standardised amount.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from sklearn import ensemble, linear_model, neural_network
+
+from . import losses
+
+MAX_ENCODED_CLASSES = 4
+
+
+class Task(ABC):
+    """A kind of problem, under a metric.
+
+    Attributes
+    ----------
+    ranks
+        Whether only the order of a batch's predictions counts.
+    Linear, Network, RandomForest, ExtraTrees
+        scikit-learn's estimators for it.
+    """
+
+    name: str
+    width: int
+    ranks: bool = False
+    Linear: Any
+    Network: Any
+    RandomForest: Any
+    ExtraTrees: Any
+
+    def __init__(self, metric: str) -> None:
+        self.metric = metric
+
+    def encode(self, y: np.ndarray) -> np.ndarray:
+        """Return labels as the learner keeps them."""
+        return y
+
+    @abstractmethod
+    def answer(self, predictions: np.ndarray) -> np.ndarray:
+        """Return what to hand in under the metric."""
+
+    @abstractmethod
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        """Return the perfect prediction."""
+
+    @abstractmethod
+    def prior(self, y: np.ndarray) -> np.ndarray:
+        """Return the best constant prediction, as one row."""
+
+    @abstractmethod
+    def correct(self, predictions: np.ndarray, y: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+        """Return whether each row was predicted rightly. `earlier` are the labels so far."""
+
+    @abstractmethod
+    def squared_losses(self, y: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+        """Return each row's squared distance from the perfect prediction."""
+
+    @abstractmethod
+    def loss(self, y: np.ndarray, predictions: np.ndarray) -> float:
+        """Return the loss that goes with the metric."""
+
+    @abstractmethod
+    def columns(self, y: np.ndarray) -> np.ndarray:
+        """Return the columns of a prediction that a model fitted on `y` fills."""
+
+    @abstractmethod
+    def renumber(self, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Return labels as a model that fills only those `columns` takes them."""
+
+    def covered(self, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Tell which labels a model that fills those `columns` can predict."""
+        return np.ones(len(y), dtype=bool)
+
+    @abstractmethod
+    def predict(self, estimator: Any, X: np.ndarray) -> np.ndarray:
+        """Return a fitted estimator's columns."""
+
+    @abstractmethod
+    def objective(self, y: np.ndarray) -> dict[str, Any]:
+        """Return LightGBM's objective for renumbered labels."""
+
+    @abstractmethod
+    def from_booster(self, scores: np.ndarray) -> np.ndarray:
+        """Return LightGBM's output as columns."""
+
+    def first_step(self, y: np.ndarray) -> dict[str, Any]:
+        """Return what ``partial_fit`` needs besides the rows."""
+        return {}
+
+    def worth_encoding(self, y: np.ndarray) -> np.ndarray:
+        """Return the few columns of the targets by whose means a category is described."""
+        return self.targets(y)
+
+    def is_ranking(self, y: np.ndarray) -> bool:
+        """Tell whether these rows are judged by the order of two classes."""
+        return self.ranks and self.width == 2 and bool(np.ptp(y))
+
+    def row_losses(self, y: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+        """Return losses that can be compared in pairs."""
+        judge = losses.misranked if self.is_ranking(y) else self.squared_losses
+        return judge(y, predictions)
+
+
+class Classification(Task):
+    """Labels are class indexes."""
+
+    name = "classification"
+    Linear, Network = linear_model.LogisticRegression, neural_network.MLPClassifier
+    RandomForest, ExtraTrees = ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier
+
+    def __init__(self, n_classes: int, metric: str = "") -> None:
+        super().__init__(metric)
+        self.width, self.ranks = n_classes, metric in losses.RANKING_METRICS
+
+    def answer(self, predictions: np.ndarray) -> np.ndarray:
+        if self.metric == "logloss_metric":  # a class that no member has seen may still come
+            return 0.999 * predictions + 0.001 / self.width
+        if self.metric != "f1_metric" or self.width > 2:
+            return predictions
+        # F1 is best when the cut is at half of the F1 that can be expected (Lipton et al., 2014).
+        ordered = np.sort(predictions[:, 1])[::-1]
+        expected = 2 * ordered.cumsum() / (ordered.sum() + np.arange(1, len(ordered) + 1))
+        return np.interp(predictions[:, 1], [0, max(expected.max() / 2, 1e-9), 1], [0, 0.5, 1])
+
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        return y[:, None] == np.arange(self.width)
+
+    def prior(self, y: np.ndarray) -> np.ndarray:
+        return np.bincount(y, minlength=self.width) / len(y)
+
+    def correct(self, predictions: np.ndarray, y: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+        return predictions.argmax(axis=1) == y
+
+    def squared_losses(self, y: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+        return losses.brier(y, predictions)
+
+    def loss(self, y: np.ndarray, predictions: np.ndarray) -> float:
+        return losses.loss_for(self.metric)(y, predictions)
+
+    def columns(self, y: np.ndarray) -> np.ndarray:
+        return np.unique(y)
+
+    def renumber(self, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return np.searchsorted(columns, y)
+
+    def covered(self, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return np.isin(y, columns)
+
+    def predict(self, estimator: Any, X: np.ndarray) -> np.ndarray:
+        return estimator.predict_proba(X)
+
+    def objective(self, y: np.ndarray) -> dict[str, Any]:
+        count = int(y.max()) + 1
+        return (
+            {"objective": "binary"}
+            if count == 2
+            else {"objective": "multiclass", "num_class": count}
+        )
+
+    def from_booster(self, scores: np.ndarray) -> np.ndarray:
+        return scores if scores.ndim == 2 else np.column_stack([1 - scores, scores])
+
+    def first_step(self, y: np.ndarray) -> dict[str, Any]:
+        return {"classes": np.arange(y.max() + 1)}
+
+    def worth_encoding(self, y: np.ndarray) -> np.ndarray:
+        by_size = np.argsort(-np.bincount(y), kind="stable")
+        return y[:, None] == by_size[: max(1, min(len(by_size) - 1, MAX_ENCODED_CLASSES))]
+
+
+class Regression(Task):
+    """Labels are amounts, kept in standard deviations of the first ones that are encoded."""
+
+    name, width = "regression", 1
+    Linear, Network = linear_model.Ridge, neural_network.MLPRegressor
+    RandomForest, ExtraTrees = ensemble.RandomForestRegressor, ensemble.ExtraTreesRegressor
+    _scale: tuple[float, float] | None = None
+
+    def encode(self, y: np.ndarray) -> np.ndarray:
+        self._scale = self._scale or (y.mean(), y.std() if np.ptp(y) else abs(y[0]) or 1.0)
+        return ((y - self._scale[0]) / self._scale[1]).clip(-1e12, 1e12)
+
+    def answer(self, predictions: np.ndarray) -> np.ndarray:
+        assert self._scale
+        return predictions[:, 0].astype(float) * self._scale[1] + self._scale[0]
+
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        return y[:, None]
+
+    def prior(self, y: np.ndarray) -> np.ndarray:
+        return np.array([y.mean()])
+
+    def correct(self, predictions: np.ndarray, y: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+        """Right is within half of the error that the mean amount typically makes."""
+        return np.abs(predictions[:, 0] - y) <= np.abs(earlier - earlier.mean()).mean() / 2
+
+    def squared_losses(self, y: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+        return (predictions[:, 0] - y) ** 2
+
+    def loss(self, y: np.ndarray, predictions: np.ndarray) -> float:
+        power = 1 if self.metric == "mae_metric" else 2
+        return float(np.mean(np.abs(predictions.reshape(-1) - y) ** power))
+
+    def columns(self, y: np.ndarray) -> np.ndarray:
+        return np.zeros(1, dtype=int)
+
+    def renumber(self, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return y
+
+    def predict(self, estimator: Any, X: np.ndarray) -> np.ndarray:
+        return estimator.predict(X).reshape(-1, 1)
+
+    def objective(self, y: np.ndarray) -> dict[str, Any]:
+        return {"objective": "regression"}
+
+    def from_booster(self, scores: np.ndarray) -> np.ndarray:
+        return scores[:, None]
+
+
+def task_for(n_classes: int | None, metric: str = "") -> Task:
+    """Return the task that has so many classes, or none."""
+    return Classification(n_classes, metric) if n_classes else Regression(metric)

@@ -1,0 +1,197 @@
+"""Scoring one dataset, batch by batch."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from statistics import fmean
+
+import numpy as np
+
+from .files import Reference, ScoringError, read_dates, read_score_columns
+from .metrics import (
+    CLASSIFICATION,
+    METRICS,
+    REGRESSION,
+    STANDARD,
+    Metric,
+    Rows,
+    UndefinedError,
+    UnscorableError,
+)
+from .own_metric import is_own, load_metric
+from .record import DatasetRecord
+from .tasks import Task, read_labels
+
+CLIPPED = "clipped to the worst score"
+
+
+@dataclass(frozen=True)
+class BatchScore:
+    """One test batch. `score` is None where the metric is undefined; `cause` explains a gap.
+
+    `others` has those of the task's other standard metrics that are defined here.
+    """
+
+    batch: int
+    score: float | None
+    chance: float
+    valid: bool = True
+    cause: str = ""
+    others: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class DatasetScore:
+    """One dataset: the unweighted mean over its batches, and ingestion's record of it.
+
+    `dates` has each batch's first and last moment, if the dataset tells them.
+    """
+
+    name: str
+    metric: str
+    score: float
+    batches: list[BatchScore]
+    warnings: list[str]
+    record: DatasetRecord | None
+    title: str
+    higher_is_better: bool
+    dates: Sequence[tuple[str, str]]
+
+    @property
+    def failed(self) -> bool:
+        """Whether a batch lacks valid predictions."""
+        return not all(batch.valid for batch in self.batches)
+
+    @property
+    def caption(self) -> str:
+        """The metric's title, and its direction if that is not the usual one."""
+        return self.title if self.higher_is_better else f"{self.title}, lower is better"
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """All that it takes to score a dataset. `rows` gives a batch's score columns, by its number."""
+
+    name: str
+    metric_name: str
+    metric: Metric
+    task: Task
+    labels: Sequence[np.ndarray]
+    rows: Callable[[int], Rows]
+    dates: Sequence[tuple[str, str]] = ()
+
+    def score(self, number: int, values: np.ndarray, others: bool = True) -> BatchScore:
+        """Score a batch's predictions, by the `others` of the task's standard metrics too."""
+        y, metric = self._batch(number)
+        scores = self.task.scores(values.reshape(len(values), -1).astype(float, copy=False), len(y))
+        also = self._others(y, scores) if others else {}
+        try:
+            value = _value(metric, y, scores)
+        except UndefinedError as reason:
+            return BatchScore(
+                number, None, 0.0, True, f"{metric.title} is undefined: {reason}", also
+            )
+        except UnscorableError as fault:
+            return self.fail(number, str(fault))
+        clipped = metric.clip(value, y)
+        note = "" if math.isclose(clipped, value) else CLIPPED
+        return BatchScore(number, clipped, self._chance(metric, y), True, note, also)
+
+    def fail(self, number: int, cause: str) -> BatchScore:
+        """Give a batch the worst score, unless the metric is undefined there for everyone."""
+        y, metric = self._batch(number)
+        try:
+            with suppress(UnscorableError):
+                _value(metric, y, self.task.constant(y).copy())
+        except UndefinedError as reason:
+            return BatchScore(number, None, 0.0, False, f"{metric.title} is undefined: {reason}")
+        return BatchScore(number, float(metric.worst(y)), self._chance(metric, y), False, cause)
+
+    def average(
+        self, batches: list[BatchScore], record: DatasetRecord | None, notes: Sequence[str] = ()
+    ) -> DatasetScore:
+        """Return the mean over the batches on which the metric is defined."""
+        warnings = list(notes)
+        for batch in batches:
+            if batch.score is None:
+                warnings.append(f"batch {batch.batch} is left out of the mean: {batch.cause}")
+        if clipped := [str(batch.batch) for batch in batches if batch.cause == CLIPPED]:
+            warnings.append(f"{CLIPPED}: batch {', '.join(clipped[:20])}")
+        counted = [batch.score for batch in batches if batch.score is not None]
+        if not counted:
+            warnings.append(f"{self.metric.title} is undefined on every batch, so the score is 0")
+        return DatasetScore(
+            name=self.name,
+            metric=self.metric_name,
+            score=fmean(counted or [0.0]),
+            batches=batches,
+            warnings=warnings,
+            record=record,
+            title=self.metric.title,
+            higher_is_better=self.metric.higher_is_better,
+            dates=self.dates,
+        )
+
+    def _batch(self, number: int) -> tuple[np.ndarray, Metric]:
+        y = self.labels[number - 1].astype(self.task.label_type)
+        return y, self.metric.on(self.rows(number))
+
+    def _chance(self, metric: Metric, y: np.ndarray) -> float:
+        if metric.chance:
+            return metric.chance(y)
+        with suppress(UnscorableError, UndefinedError):
+            return metric.clip(_value(metric, y, self.task.constant(y)), y)
+        return metric.worst(y)
+
+    def _others(self, y: np.ndarray, scores: np.ndarray) -> dict[str, float]:
+        values = {}
+        for name, metric in STANDARD.items():
+            if metric.task == self.task.name and name != self.metric_name:
+                with suppress(UndefinedError, UnscorableError):
+                    values[name] = metric.clip(_value(metric, y, scores), y)
+        return values
+
+
+def find_metric(name: str, dataset: str) -> Metric:
+    """Look a built-in metric up, or say which ones there are."""
+    if name not in METRICS:
+        raise ScoringError(
+            f"{dataset}_public.info: unknown metric {name!r}; use one of {', '.join(METRICS)}"
+        )
+    return METRICS[name]
+
+
+def open_metric(reference: Reference, name: str) -> Metric:
+    """Return a dataset's metric. If that is the organiser's own, this runs its file."""
+    if is_own(name):
+        metric: Metric = load_metric(reference.folder / f"{reference.name}_metric.py", name[:-3])
+    else:
+        metric = find_metric(name, reference.name)
+    stated = reference.info.get("task")
+    if stated and metric.task != (REGRESSION if stated == REGRESSION else CLASSIFICATION):
+        raise ScoringError(
+            f"{reference.name}_public.info: {name} is for {metric.task}, but the task is "
+            f"{stated}; change one of them"
+        )
+    return metric
+
+
+def open_scorer(reference: Reference, metric_name: str) -> Scorer:
+    """Read what scoring a dataset takes."""
+    metric = open_metric(reference, metric_name)
+    task, labels = read_labels(reference, metric.task)
+    rows = partial(read_score_columns, reference)
+    return Scorer(reference.name, metric_name, metric, task, labels, rows, read_dates(reference))
+
+
+def _value(metric: Metric, y: np.ndarray, scores: np.ndarray) -> float:
+    """Return a metric's value. It may be infinite on the bad side, where clipping mends it."""
+    with np.errstate(all="ignore"):
+        value = float(metric.function(y, scores))
+    if math.isnan(value) or math.isinf(metric.clip(value, y)):
+        raise UnscorableError(f"{metric.title} is not finite on these predictions")
+    return value
