@@ -118,7 +118,11 @@ def network(fitting: Fitting) -> Predictor:
     scale, task, rng = _scaler(fitting), fitting.task, np.random.default_rng(fitting.seed)
     X, chances = scale(fitting.X), fitting.weights / fitting.weights.sum()
     model = task.Network(
-        (64,), alpha=0.01, batch_size=256, learning_rate_init=0.01, random_state=fitting.seed
+        hidden_layer_sizes=(64,),
+        alpha=0.01,
+        batch_size=256,
+        learning_rate_init=0.01,
+        random_state=fitting.seed,
     )
     steps = 20
     for step in range(steps):
