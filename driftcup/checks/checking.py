@@ -68,4 +68,8 @@ def check(
             return check_bundle(path)
         if path.is_dir() and any(name.endswith((INFO_SUFFIX, "_train1.data")) for name in names):
             return check_datasets(path)
+        phases = sorted({p.parents[1] for p in path.glob(f"*/*/*{INFO_SUFFIX}")})
+        if phases and not any(path.rglob("model.py")):  # as --final-from writes them
+            found = [finding for phase in phases for finding in check_datasets(phase).findings]
+            return Report(f"data {', '.join(map(str, phases))}", found)
     return check_submission(path, names, data, settings)

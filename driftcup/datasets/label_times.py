@@ -10,6 +10,8 @@ from driftcup_ingestion.errors import DataError, UsageError
 from .tabular.columns import Column
 from .tasks import Task
 
+DAY = 86_400
+
 
 def arrivals_of(
     cuts: list[np.ndarray], n_train: int, clock: Column, known: Column
@@ -19,7 +21,8 @@ def arrivals_of(
         dates, numbers = (clock, known) if clock.is_date else (known, clock)
         raise DataError(
             f"{dates.name!r} holds dates but {numbers.name!r} numbers; --time and --label-time "
-            "must be alike, so give each label's date, or say with --dates how to read the numbers"
+            "must be alike, so give each label's date, not its wait; if the numbers are dates, "
+            "say with --dates how to read them"
         )
     times, label_times = clock.numbers(), known.numbers()
     starts = np.array([times[rows].min() for rows in cuts[n_train:]])
@@ -54,6 +57,16 @@ def refuse_empty_fit(
             f"so few labels are known, by {known.name!r}, when the first test batch starts that "
             f"fit would get {task.too_little}; {remedy}"
         )
+
+
+def early_labels(rows: np.ndarray, clock: Column, known: Column) -> list[str]:
+    """Point out label times before the row's own day, which are seldom meant."""
+    times = clock.numbers()[rows]
+    count = (known.numbers()[rows] < (times // DAY * DAY if clock.is_date else times)).sum()
+    return [
+        f"in {count:,} rows {known.name!r} is before {clock.name!r}, so those labels come as soon "
+        "as they can; if such a value means not yet known, name it with --missing"
+    ] * bool(count)
 
 
 def describe_arrivals(arrivals: list[np.ndarray], n_train: int) -> str:

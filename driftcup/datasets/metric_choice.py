@@ -8,6 +8,7 @@ import re
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -85,32 +86,51 @@ def try_metric(scorer: Scorer, n_classes: int) -> list[str]:
     """Refuse an organiser's metric that fails on a middling model's answer. Return any doubts."""
     if not is_own(scorer.metric_name):
         return []
+    doubts, gains, rng = [], [], np.random.default_rng(0)
     for number, labels in enumerate(scorer.labels, 1):
-        y, rows = labels.astype(scorer.task.label_type), scorer.rows(number)
-        metric = scorer.metric.on(rows)
-        try:
-            value = metric.function(y, TASKS[metric.task].fair_answer(y, n_classes))
-        except UndefinedError:
-            continue
-        except UnscorableError as fault:
-            cause, remedy = fault.__cause__, "correct the metric"
-            if isinstance(cause, KeyError):
-                remedy = f"rows holds {list(rows)}; name any other column with --score-column"
-            raise DataError(
-                f"{fault}{f': {cause}' if cause else ''}, on test batch {number}; {remedy}"
-            ) from None
-        if not np.isfinite(value):
-            raise DataError(
-                f"{scorer.metric_name} gave {value} on test batch {number}; return a finite number"
-            )
-        if metric.clip(value, y) == value:
-            return []
-        return [
-            f"{scorer.metric_name} gives a middling model {value:.4g}, which is worse than its "
-            f"WORST of {metric.worst(y):g}, so scores will be clipped; check WORST and "
-            "HIGHER_IS_BETTER"
-        ]
-    raise DataError(f"{scorer.metric_name} is undefined on every batch; correct the metric")
+        y = labels.astype(scorer.task.label_type)
+        metric = scorer.metric.on(scorer.rows(number))
+        answer = TASKS[metric.task].fair_answer(y, n_classes)
+        with suppress(UndefinedError):
+            value, blind = (_tried(scorer, number, y, a) for a in (answer, rng.permutation(answer)))
+            gains.append((value - blind) * (1 if metric.higher_is_better else -1))
+            if metric.clip(value, y) != value:
+                doubts.append(
+                    f"{scorer.metric_name} gives a middling model {value:.4g}, which is worse than "
+                    f"its WORST of {metric.worst(y):g}, so scores will be clipped; check WORST and "
+                    "HIGHER_IS_BETTER"
+                )
+    if not gains:
+        raise DataError(f"{scorer.metric_name} is undefined on every batch; correct the metric")
+    if max(gains) < -1e-9:
+        doubts.append(
+            f"{scorer.metric_name} ranks a middling model below its own answers shuffled, on every "
+            "batch; check HIGHER_IS_BETTER, and which class is class 1"
+        )
+    return doubts[:1]
+
+
+def _tried(scorer: Scorer, number: int, y: np.ndarray, answer: np.ndarray) -> float:
+    rows = scorer.rows(number)
+    try:
+        value = scorer.metric.on(rows).function(y, answer)
+    except UnscorableError as fault:
+        cause, remedy = fault.__cause__, "correct the metric"
+        if isinstance(cause, KeyError):
+            remedy = f"rows holds {list(rows)}; name any other column with --score-column"
+        elif answer.shape[1:] > (20,):
+            remedy += '; if the target is an amount, add TASK = "regression" to it'
+        raise DataError(
+            f"{fault}{f': {cause}' if cause else ''}, on test batch {number}; {remedy}"
+        ) from None
+    if not np.isfinite(value):
+        gaps = [key for key, v in rows.items() if v.dtype.kind == "f" and np.isnan(v).any()]
+        hint = f", although {gaps[0]!r} has gaps there" if gaps else ""
+        raise DataError(
+            f"{scorer.metric_name} gave {value} on test batch {number}; "
+            f"return a finite number{hint}"
+        )
+    return value
 
 
 def check_own_metric(dataset: Dataset) -> list[str]:
@@ -132,7 +152,7 @@ def check_imports(path: Path) -> None:
     try:
         tree = ast.parse(path.read_bytes(), path.name)
     except (SyntaxError, ValueError) as error:
-        raise DataError(f"{path.name} is not Python in UTF-8: {error}; correct it") from None
+        raise DataError(f"{path.name} is not valid Python: {error}; correct it") from None
     for line, module in _imports(tree):
         top = module.partition(".")[0]
         if top not in (*ON_THE_IMAGES, "driftcup_scoring") and not (top and _is_standard(top)):

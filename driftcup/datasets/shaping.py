@@ -21,7 +21,7 @@ from driftcup_scoring.tasks import task_for
 from ..console import Echo, printable
 from .anonymising import anonymous
 from .batching import as_text, cut_phases
-from .label_times import arrivals_of, describe_arrivals, refuse_empty_fit
+from .label_times import arrivals_of, describe_arrivals, early_labels, refuse_empty_fit
 from .metric_choice import ChosenMetric, as_lists, choose_metric, try_metric
 from .reading import ReadTable, read_table
 from .recipe import Recipe
@@ -78,6 +78,12 @@ class ShapedTable:
             doubts.append(
                 f"with {n_test} test batches and a delay of {delay}, no test label is ever revealed"
             )
+        sizes = [len(rows) for rows in self.cuts[-n_test:]]
+        if min(sizes) < min(100, np.median(sizes) / 10):
+            doubts.append(
+                f"test batch {np.argmin(sizes) + 1} of {n_test} has only {min(sizes)} rows, but "
+                "counts as much as any other; consider leaving those rows out, or --batches"
+            )
         return doubts
 
 
@@ -97,6 +103,8 @@ def shape_table(given: object, recipe: Recipe, echo: Echo) -> list[ShapedTable]:
     if not terms.metric and len(classes) == 2:
         chosen = choose_metric("auc")
     phases = cut_phases(table.rows, table.clock, cutting)
+    if table.clock and table.label_clock:
+        notes += early_labels(table.rows, table.clock, table.label_clock)
     if cutting.shuffle:
         phases = [[*map(np.random.default_rng(cutting.seed).permutation, cuts)] for cuts in phases]
         if any(column.kind == "Time" for column in features):

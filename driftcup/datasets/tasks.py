@@ -16,7 +16,7 @@ from .tabular.columns import Column
 from .tabular.numbers_and_dates import NOT_AVAILABLE
 
 MAX_CLASSES = 1000
-AS_AMOUNTS = "to predict amounts, pass --metric r2, rmse or mae"
+AS_AMOUNTS = 'to predict amounts, pass --metric r2, rmse or mae, or a file with TASK = "regression"'
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9]\d*))(?:[.,]0{1,2})?")
 
 

@@ -41,7 +41,9 @@ def load_metric(path: Path, title: str) -> OwnMetric:
     try:
         names = runpy.run_path(str(path), run_name="driftcup_metric")
     except (Exception, SystemExit) as error:
-        raise ScoringError(f"{_place(error, path)}: {error!r}; correct the metric") from None
+        fault = f"{type(error).__name__}: {error}"
+        remedy = "keep the metric in one file" if isinstance(error, OSError) else "correct it"
+        raise ScoringError(f"{_place(error, path)}: {fault}; {remedy}") from None
     worst: Any = names.get("WORST")
     score: Any = names.get("score")
     higher, task = names.get("HIGHER_IS_BETTER", True), names.get("TASK", CLASSIFICATION)

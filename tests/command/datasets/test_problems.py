@@ -169,9 +169,13 @@ REFUSED = {
     "returned str, not a number": {"code": SCORE + "return '1'"},
     "returned ndarray, not a number": {"code": SCORE + "return y"},
     "gave nan on test batch 1": {"code": SCORE + "return float('nan')"},
+    "on test batch 2; return a finite number": {
+        "code": SCORE + "return np.inf if rows['day'].min() > 1707e6 else 0\nimport numpy as np",
+        "score_columns": ["day"],
+    },
     "line 3: it imports pyarrow": {"code": SCORE + "import pyarrow"},
     "it imports .helpers": {"code": "from .helpers import score"},
-    "is not Python": {"code": "def ("},
+    "is not valid Python": {"code": "def ("},
     "needs WORST": {"code": "WORST = float('-inf')\nscore = max"},
     "needs a function score": {"code": "WORST = 0"},
     "TASK must be": {"code": "TASK = 'ranking'\n" + SCORE + "return 1"},
@@ -199,6 +203,19 @@ def test_what_cannot_work_is_refused_and_nothing_is_written(prepare, tmp_path, w
     assert not list(tmp_path.glob("data/*"))
 
 
+def test_prepare_points_out_what_is_seldom_meant(prepare, sales, capsys):
+    def notes(**options):
+        prepare(quiet=False, **options)
+        return " ".join(re.findall("Note: (.*)", capsys.readouterr().out))
+
+    brier = SCORE + "return ((y - predictions) ** 2).mean()"
+    assert "check HIGHER_IS_BETTER" in notes(code=brier)
+    assert not notes(code=brier + "\nHIGHER_IS_BETTER, WORST = False, 1")
+    known = sales["day"].where(sales.index % 9 > 0, pd.Timestamp("1900-01-01"))
+    assert "in 20 rows 'k' is before 'day'" in notes(table=sales.assign(k=known), label_time="k")
+    assert "test batch 3 of 3 has only 2 rows" in notes(table=sales[:93], every="month")
+
+
 def test_prepare_says_how_many_training_batches_would_do(prepare, sales):
     table = sales.assign(known=sales["day"] + pd.Timedelta(days=70))
     with pytest.raises(driftcup.UsageError, match="--train-batches 3 would do"):
@@ -215,6 +232,7 @@ def test_the_final_phase_trains_on_all_that_came_before(
 ):
     first = prepare(final_from=pd.Timestamp("2024-04-01"), **cut)
     assert first == tmp_path / "data/feedback/table"
+    assert "final" in driftcup.check(tmp_path / "data").subject
     for folder, sizes in ((first, feedback), (tmp_path / "data/final/table", final)):
         frames = [X for X, _ in driftcup.load(folder)]
         assert list(map(len, frames)) == sizes
