@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from .evaluating import evaluate
     from .evaluation import Evaluation
     from .hosting.bundling import bundle
+    from .hosting.collecting import collect
     from .hosting.packing import pack
+    from .hosting.publishing import publish
     from .hosting.starting import init
     from .running import run
 else:
@@ -36,7 +38,9 @@ else:
         "evaluate": "evaluating",
         "Evaluation": "evaluation",
         "bundle": "hosting.bundling",
+        "collect": "hosting.collecting",
         "pack": "hosting.packing",
+        "publish": "hosting.publishing",
         "init": "hosting.starting",
         "run": "running",
     }
@@ -54,6 +58,7 @@ __all__ = [
     "__version__",
     "bundle",
     "check",
+    "collect",
     "compare",
     "evaluate",
     "generate",
@@ -61,6 +66,7 @@ __all__ = [
     "load",
     "pack",
     "prepare",
+    "publish",
     "rank",
     "run",
 ]

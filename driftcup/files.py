@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -40,3 +42,16 @@ def staged(target: Path) -> Iterator[Path]:
         os.replace(holder / "new", target)
     finally:
         shutil.rmtree(holder, ignore_errors=True)
+
+
+def as_csv(rows: Iterable[Sequence[object]]) -> str:
+    """Return rows as a CSV in which users' text stays text."""
+    text = io.StringIO()
+    csv.writer(text).writerows([map(_no_formula, row) for row in rows])
+    return text.getvalue()
+
+
+def _no_formula(cell: object) -> object:
+    """Put a quote before text that a spreadsheet would take for a formula."""
+    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if risky else cell

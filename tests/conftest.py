@@ -1,11 +1,14 @@
 """Fixtures that build throwaway submissions and datasets."""
 
 import itertools
+from contextlib import closing
 
 import pytest
 
 import driftcup
-from helpers import write_data, write_submission
+from driftcup_ingestion.environments.images import IMAGES
+from helpers import call, write_data, write_submission
+from stand_in import TOKEN, StandIn
 
 
 @pytest.fixture
@@ -30,3 +33,20 @@ def play(tmp_path, data, submission):
         return driftcup.run(submission(**parts), on, out, quiet=True, **(settings or {}))
 
     return run
+
+
+@pytest.fixture
+def site(monkeypatch):
+    """A stand-in for Codabench, with its organiser's token in the environment."""
+    monkeypatch.setenv("CODABENCH_TOKEN", TOKEN)
+    with closing(StandIn()) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def images():
+    """An interpreter with each stock image's versions, and none of driftcup's other needs."""
+    pythons = {name: image.stand_in(print) for name, image in IMAGES.items()}
+    for python, absent in itertools.product(pythons.values(), ("driftcup", "psutil", "lightgbm")):
+        assert call(python, "-I", "-c", f"import {absent}").returncode
+    return pythons

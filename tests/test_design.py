@@ -67,13 +67,17 @@ def test_help_imports_nothing_heavy():
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
-def test_a_public_function_names_its_arguments_and_its_example_holds(name, tmp_path, monkeypatch):
+def test_a_public_function_names_its_arguments_and_its_example_holds(
+    name, tmp_path, monkeypatch, site
+):
     function = getattr(driftcup, name)
     kinds = [parameter.kind for parameter in inspect.signature(function).parameters.values()]
     assert inspect.Parameter.VAR_KEYWORD not in kinds
     monkeypatch.chdir(driftcup.init(tmp_path / "kit"))
     monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
-    (example,) = doctest.DocTestFinder().find(function, globs={"driftcup": driftcup})
+    (example,) = doctest.DocTestFinder().find(
+        function, globs={"driftcup": driftcup, "server": site.url}
+    )
     failed, attempted = doctest.DocTestRunner().run(example)
     assert (failed, attempted > 0) == (0, True)
 

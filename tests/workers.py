@@ -1,7 +1,8 @@
 """The platforms' workers, played from a bundle: their folders, placeholders and copy steps.
 
 There are no containers here. Each job gets a folder that stands for its mounts, and its command
-runs on an interpreter with a stock image's library versions and no driftcup.
+runs on an interpreter with a stock image's library versions and no driftcup. `run` returns the
+scores, or None if the platform would mark the submission as failed.
 """
 
 import json
@@ -12,11 +13,6 @@ import zipfile
 import yaml
 
 from helpers import call
-
-IMAGES = {
-    "py39": ("3.9", "numpy==1.22.4 pandas==1.4.2 scikit-learn==1.1.1 scipy==1.8.1"),
-    "py312": ("3.12", "numpy==1.26.4 pandas==2.2.3 scikit-learn==1.5.1 scipy==1.11.4"),
-}
 
 
 def unzip(path, folder):
@@ -42,7 +38,10 @@ class Worker:
             command = command.replace(placeholder, str(path))
         variables["PATH"] = f"{self.python.parent}{os.pathsep}{os.defpath}"
         done = call(*command.split(" "), cwd=cwd, env=variables, preexec_fn=self.preexec_fn)
-        assert done.returncode == 0, done.stderr
+        self.errors = done.stderr
+        assert done.returncode == 0 or "answered no batch" in done.stderr, done.stderr
+        self.failed = done.returncode > 0
+        assert not (self.failed and list(self.output.glob("scores.*")))
         return done.stdout
 
 
@@ -67,7 +66,7 @@ class CodabenchA(Worker):
         self.before_scoring(files, self.res)
         self.output = scoring / "output"
         self.execute(program, self.placeholders(scoring, "input"), program)
-        return json.loads((self.output / "scores.json").read_text())
+        return None if self.failed else json.loads((self.output / "scores.json").read_text())
 
     def before_ingestion(self, files, output):
         if not (files / "metadata").exists():
@@ -122,5 +121,7 @@ class CodaLab(Worker):
         self.execute(
             program, {"$program": program, "$input": job / "input", "$output": self.output}, job
         )
+        if self.failed:
+            return None
         lines = (self.output / "scores.txt").read_text().splitlines()
         return {key: float(value) for key, value in (line.split(":") for line in lines)}

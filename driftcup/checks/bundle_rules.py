@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 import tempfile
 import zipfile
@@ -12,8 +13,9 @@ from typing import Any
 
 import yaml
 from dateutil import parser
+from PIL import Image
 
-from ..hosting.competition import IMAGE_SIGNATURES, PAGES
+from ..hosting.competition import PAGES
 from ..hosting.platforms import PARTS
 from .bundle_data import Parts, batches_labelled, data_faults, vault_fault
 from .findings import Report
@@ -35,6 +37,14 @@ CODALAB_PHASE_KEYS = {
     *("public_data", "is_scoring_only", "auto_migration", "execution_time_limit"),
     *("max_submissions", "max_submissions_per_day", "max_submission_size", "phase_never_ends"),
     *("leaderboard_management_mode", "force_best_submission_to_leaderboard"),
+}
+_ATOM, _LABEL = r"[-!#$%&'*+/=?^_`{}|~0-9A-Za-z]+", r"[^\W_](?:(?:[^\W_]|-){0,61}[^\W_])?"
+FORMS = {
+    "contact_email": (
+        rf"(?=.{{,256}}$){_ATOM}(\.{_ATOM})*@(({_LABEL}\.)+(?=..){_LABEL}|localhost)",
+        "one plain address",
+    ),
+    "queue": (r"(-?[0-9a-fA-F]){32}", "the queue's vhost, a UUID on the server's Queues page"),
 }
 DESCRIBING = re.compile(r"^metadata|_public\.info$|^driftcup_scoring/metrics\.py$")
 Definition = dict[str, Any]
@@ -101,8 +111,15 @@ class _Rules:
 
     def image(self, name: str) -> None:
         path = self.file(name)
-        if path and not path.read_bytes().startswith((*IMAGE_SIGNATURES, b"GIF8", b"RIFF")):
-            self.report.error("image", f"{name} is not a raster image; use PNG or JPEG")
+        try:
+            if path:
+                with Image.open(path) as logo:  # Codabench makes its icon so
+                    logo.resize((100, 100 * logo.height // logo.width)).save(io.BytesIO(), "PNG")
+        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+            self.report.error(
+                "image",
+                f"no icon can be made of {name}; use a PNG or JPEG in RGB, not a thin strip",
+            )
 
     def docker_image(self, name: str) -> None:
         if re.fullmatch(r"|codalab/codalab-legacy(:(latest|py3|py37))?", name):
@@ -135,15 +152,6 @@ class _Rules:
             self.report.error(rule, message)
         return parts
 
-    def time_limit(self, phase: Definition, name: str, own_queue: bool) -> None:
-        seconds = phase.get("execution_time_limit", 0)
-        if seconds > SHARED_QUEUE_SECONDS and not own_queue:
-            self.report.warn(
-                "time limit",
-                f"the {name} phase needs {seconds} s, but a shared queue may silently stop a job "
-                f"at {SHARED_QUEUE_SECONDS} s; lower the time budgets or use your own queue",
-            )
-
 
 class _Codabench(_Rules):
     def check(self, top: Definition) -> None:
@@ -155,9 +163,14 @@ class _Codabench(_Rules):
         self.short(top["title"], 256, "the title")
         self.image(top["image"])
         self.docker_image(top.get("docker_image", ""))
+        self.short(top.get("docker_image", ""), 128, "docker_image")
+        for key, (pattern, what) in FORMS.items():
+            if top.get(key) and not re.fullmatch(pattern, str(top[key])):
+                self.report.error(key, f"{key} is {top[key]!r}; give {what}, or leave it empty")
         self.file(top["terms"])
         for page in top["pages"]:
             if self.require(page, ("title", "file"), "a page"):
+                self.short(page["title"], 255, "a page's title")
                 self.file(page["file"])
         for key in ("make_programs_available", "make_input_data_available"):
             if top.get(key):
@@ -193,10 +206,25 @@ class _Codabench(_Rules):
             if not ended or self._moment(phase["start"]) <= ended:
                 self.report.error("phases", f"the phase before {name} must end before it starts")
             ended = self._moment(phase["end"]) if phase.get("end") else None
-            self.time_limit(phase, name, own_queue=bool(top.get("queue")))
+            self.short(name, 256, "a phase's name")
+            self._limits(phase, own_queue=bool(top.get("queue")))
             for key in ("starting_kit", "public_data"):
                 if key in phase:
                     self.file(phase[key])
+
+    def _limits(self, phase: Definition, own_queue: bool) -> None:
+        for key in ("execution_time_limit", "max_submissions", "max_submissions_per_day"):
+            if not 0 <= int(phase.get(key) or 0) < 2**31:
+                self.report.error("phases", f"{key} must be from 0 to {2**31 - 1:,}; lower it")
+        if (
+            seconds := phase.get("execution_time_limit", 0)
+        ) > SHARED_QUEUE_SECONDS and not own_queue:
+            self.report.warn(
+                "time limit",
+                f"the {phase['name']} phase needs {seconds} s, but a shared queue may silently "
+                f"stop a job at {SHARED_QUEUE_SECONDS} s; lower the time budgets or use your own "
+                "queue",
+            )
 
     def _moment(self, value: Any) -> datetime:
         if isinstance(value, datetime):
@@ -220,6 +248,12 @@ class _Codabench(_Rules):
         for column in columns:
             for key in ("title", "key"):
                 self.short(column[key], 36, f"the column {key} {column[key]!r}")
+            if column.get("computation") == "avg_rank":
+                self.report.warn(
+                    "mean rank",
+                    "only Codabench servers from mid-2026 on have the mean rank, and v1.25 refuses "
+                    "the upload; for such a one, set mean_rank: false and bundle again",
+                )
             inputs = {int(index) for index in column.get("computation_indexes") or ()}
             if "computation" in column and not (
                 column["computation"] in COMPUTATIONS and inputs and inputs <= set(indexes)
@@ -256,7 +290,6 @@ class _CodaLab(_Rules):
                     "labels",
                     "a submission's command can read the ingestion program; keep labels out of it",
                 )
-            self.time_limit(phase, phase["label"], own_queue=False)
         if self.require(top["leaderboard"], ("leaderboards", "columns"), "leaderboard"):
             columns = top["leaderboard"]["columns"]
             for key, column in columns.items():

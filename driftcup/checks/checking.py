@@ -23,6 +23,7 @@ def check(
     path: PathLike,
     *,
     data: PathLike | None = None,
+    image: str | None = None,
     time_budget: float | None = None,
     memory_limit: int | None = None,
     cores: int | None = None,
@@ -39,6 +40,9 @@ def check(
     ----------
     data
         For a submission: give the trial's data the columns and classes of these datasets.
+    image
+        For a submission: the stock image to hold its imports against, ``py39`` or ``py312``.
+        Default: that of its wheels, or else ``py312``.
     time_budget, memory_limit, cores, seed, params, python, require_isolation, allow_read
         For a submission's trial, as for `run`. The budget defaults to 30 s.
     quiet
@@ -72,4 +76,4 @@ def check(
         if phases and not any(path.rglob("model.py")):  # as --final-from writes them
             found = [finding for phase in phases for finding in check_datasets(phase).findings]
             return Report(f"data {', '.join(map(str, phases))}", found)
-    return check_submission(path, names, data, settings)
+    return check_submission(path, names, data, settings, image)

@@ -15,6 +15,9 @@ class Finding:
     rule: str
     message: str
 
+    def __str__(self) -> str:
+        return f"{self.level} [{self.rule}]: {printable(self.message, 4000)}"
+
 
 @dataclass(repr=False)
 class Report:
@@ -37,6 +40,6 @@ class Report:
         self.findings.append(Finding("warning", rule, message))
 
     def __repr__(self) -> str:
-        lines = [f"{f.level} [{f.rule}]: {printable(f.message, 4000)}" for f in self.findings]
+        lines = [*map(str, self.findings)]
         verdict = "FAILED" if not self.ok else "passed, with warnings" if lines else "passed"
         return "\n".join([*lines, f"{self.subject}: {verdict}"])

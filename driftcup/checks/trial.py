@@ -25,6 +25,7 @@ from ..console import progress_printer
 from ..datasets.folders import open_datasets
 from ..kit import PathLike
 from .findings import Report
+from .source_rules import check_source
 
 TIME_BUDGET = 30.0
 ROWS = 120
@@ -45,7 +46,11 @@ TIMEOUT_REMEDY = (
 
 
 def check_submission(
-    path: Path, names: Sequence[str], data: PathLike | None, settings: Settings
+    path: Path,
+    names: Sequence[str],
+    data: PathLike | None,
+    settings: Settings,
+    image: str | None = None,
 ) -> Report:
     """Name each rule that a submission breaks. `names` are the files in it, as it is packed."""
     report = Report(f"submission {path}")
@@ -54,6 +59,7 @@ def check_submission(
         try:
             unpack(locate(path), scratch / "files")
             refuse_own_command(scratch / "files")
+            check_source(scratch / "files", image, report)
         except SubmissionError as failure:
             report.error("files", str(failure))
             return report
@@ -61,12 +67,6 @@ def check_submission(
             report.warn("metadata", "CodaLab needs a metadata file at the top; use `driftcup pack`")
         if any(name.endswith(".predict") and "/" not in name for name in names):
             report.warn("predictions", ".predict files void the real ones; use `driftcup pack`")
-        if (scratch / "files" / "requirements.txt").exists():
-            report.warn(
-                "image",
-                "a platform installs nothing, so its image must hold what requirements.txt lists; "
-                "the auto-sklearn sample needs the image of the bundle's Dockerfile",
-            )
         settings = replace(settings, time_budget=settings.time_budget or TIME_BUDGET)
         for shape, delay in _shapes(data):
             if not _Trial(path, shape, delay, scratch, settings, report).run():

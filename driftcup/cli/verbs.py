@@ -25,6 +25,19 @@ def _force(parser: ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace what is there already")
 
 
+def _image(parser: ArgumentParser) -> None:
+    parser.add_argument("--image", help="the competition's stock image: py39 or py312 (default)")
+
+
+def _server(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--server",
+        required=True,
+        metavar="URL",
+        help="a Codabench; the token is $CODABENCH_TOKEN, or is asked for",
+    )
+
+
 def _new_dataset(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", required=True, metavar="DIR", help="the dataset is written to DIR/NAME")
@@ -64,12 +77,17 @@ def _run(parser: ArgumentParser) -> None:
 def _check(parser: ArgumentParser) -> None:
     parser.add_argument("path", help="a submission, a dataset, a folder of datasets or a bundle")
     parser.add_argument("--data", metavar="DIR", help="shape a submission's trial like these")
+    _image(parser)
     add_options(parser)
 
 
 def _pack(parser: ArgumentParser) -> None:
     parser.add_argument("submission", help="a folder with model.py")
     parser.add_argument("--out", metavar="ZIP", help="default: the folder's name with .zip")
+    parser.add_argument(
+        "--with-packages", action="store_true", help="add the wheels of requirements.txt"
+    )
+    _image(parser)
     _force(parser)
 
 
@@ -123,13 +141,32 @@ def _bundle(parser: ArgumentParser) -> None:
     _force(parser)
 
 
+def _publish(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("bundle", help="the zip that `bundle` wrote; the same command resumes")
+    _server(parser)
+    add("--public", action="store_true", help="then list the competition for everyone")
+    add("--force", action="store_true", help="with --public: even if the labels can be downloaded")
+    add("--no-submit", action="store_false", dest="submit", help="submit no trial entries")
+    add("--wait", type=float, metavar="MINUTES", help="for each step (default: 60)")
+
+
+def _collect(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    _server(parser)
+    add("--competition", required=True, type=int, metavar="ID", help="the number in its address")
+    add("--out", required=True, metavar="DIR", help="for the zips and the leaderboard")
+    add("--phase", metavar="NAME", help="default: the last that has begun and has entries")
+    _force(parser)
+
+
 def _compare(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "submissions",
         nargs="+",
         metavar="SUBMISSION",
-        help="a folder or zip; PATH:KEY=A,B enters it once for each value of a --set key",
+        help="a folder, a zip or what `collect` wrote; PATH:KEY=A,B enters it once per --set value",
     )
     add("--data", required=True, metavar="DIR", help=DATA)
     add("--out", required=True, metavar="DIR", help="keeps the runs; the same command resumes")
@@ -166,6 +203,18 @@ VERBS = {
     ),
     "bundle": Verb(
         _bundle, "write a competition for Codabench or CodaLab", "--data data --out competition.zip"
+    ),
+    "publish": Verb(
+        _publish,
+        "upload a bundle to Codabench, and try the baselines on it",
+        "competition.zip --server https://www.codabench.org",
+        "\n{0}",
+    ),
+    "collect": Verb(
+        _collect,
+        "download the standing submissions and the leaderboard",
+        "--server https://www.codabench.org --competition 123 --out finalists",
+        "{0}",
     ),
     "compare": Verb(
         _compare,

@@ -14,16 +14,17 @@ from typing import Any
 
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.reader import BatchReader
+from driftcup_ingestion.environments.choosing import choose_interpreter
 from driftcup_ingestion.errors import SubmissionError, UsageError
-from driftcup_ingestion.ingest import choose_interpreter
 from driftcup_ingestion.isolation.sandbox import require_sandbox
 from driftcup_ingestion.settings import Settings, parse_params
 from driftcup_ingestion.submission import locate
 
 from ..arguments import as_path, gather, wrong_kind
-from ..console import Echo, progress_printer
+from ..console import Echo, printable, progress_printer
 from ..datasets.folders import open_datasets, scorer_of
 from ..kit import PathLike
+from .collection import LEADERBOARD, MANIFEST, read_collection
 from .jobs import Job, Outcome, dataset_digest, job_key, snapshot, stored_result
 from .ranking import EntryOutcome
 from .stored import Comparison
@@ -69,6 +70,7 @@ def compare(
     ----------
     submissions
         Folders, zips or `Entry` objects. ``"PATH:KEY=A,B"`` enters a submission once per value.
+        A folder that `collect` wrote stands for all of its submissions.
     out
         Gets the leaderboard, and keeps each finished run so that it is not run again.
     seeds
@@ -158,7 +160,11 @@ def _entries(submissions: Any) -> list[Entry]:
 
 
 def _expand(text: str) -> list[Entry]:
-    """Turn ``PATH:KEY=A,B:OTHER=C`` into an entry for each combination of values."""
+    """Turn ``PATH:KEY=A,B:OTHER=C`` into an entry per combination, or list a collection."""
+    if collection := read_collection(Path(text)):
+        return [Entry(printable(e.owner, 200), collection.out / e.file) for e in collection.entries]
+    if Path(text).name in (MANIFEST, LEADERBOARD) and read_collection(Path(text).parent):
+        return []  # the shell's expansion of FOLDER/*
     path, *axes = [text] if os.path.exists(text) else re.split(r":(?=[\w.-]+=)", text)
     choices = [
         [f"{key}={value}" for value in values.split(",")]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
@@ -11,7 +9,7 @@ from pathlib import Path
 
 from driftcup_scoring.page import document, tag
 
-from ..files import staged
+from ..files import as_csv, staged
 from .leaderboard import Leaderboard
 from .ranking import EntryOutcome
 
@@ -34,8 +32,8 @@ class Comparison(Leaderboard):
         stored = {"format_version": FORMAT_VERSION, "runs": [asdict(run) for run in self.runs]}
         for name, text in {
             "comparison.json": json.dumps(stored, indent=1),
-            "leaderboard.csv": _csv(self._leaderboard_rows()),
-            "runs.csv": _csv(self._run_rows()),
+            "leaderboard.csv": as_csv(self._leaderboard_rows()),
+            "runs.csv": as_csv(self._run_rows()),
             "leaderboard.html": document("Leaderboard", tag("h1", "Leaderboard"), *self._html()),
         }.items():
             with staged(self.out / name) as partial:
@@ -56,15 +54,3 @@ class Comparison(Leaderboard):
         for run in self.runs:
             values = [getattr(run.result, fact) for fact in facts]
             yield [run.entry, run.dataset, run.seed, *values, f"runs/{run.key}"]
-
-
-def _csv(rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows([map(_no_formula, row) for row in rows])
-    return text.getvalue()
-
-
-def _no_formula(cell: object) -> object:
-    """Put a quote before text that a spreadsheet would take for a formula."""
-    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if risky else cell

@@ -5,12 +5,9 @@ from __future__ import annotations
 import ast
 import os
 import re
-import sys
-import sysconfig
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +21,7 @@ from driftcup_scoring.own_metric import is_own, load_metric
 from driftcup_scoring.scorer import Scorer
 
 from ..arguments import wrong_kind
+from ..imports import is_standard, needed_imports
 from .folders import as_data_error, scorer_of
 from .tasks import TASKS, Task
 
@@ -153,33 +151,11 @@ def check_imports(path: Path) -> None:
         tree = ast.parse(path.read_bytes(), path.name)
     except (SyntaxError, ValueError) as error:
         raise DataError(f"{path.name} is not valid Python: {error}; correct it") from None
-    for line, module in _imports(tree):
+    for line, module in needed_imports(tree):
         top = module.partition(".")[0]
-        if top not in (*ON_THE_IMAGES, "driftcup_scoring") and not (top and _is_standard(top)):
+        if top not in (*ON_THE_IMAGES, "driftcup_scoring") and not (top and is_standard(top)):
             raise DataError(
                 f"{path.name}, line {line}: it imports {module}, which the scorer cannot count on "
                 f"in a bundle's image; use the standard library and {', '.join(ON_THE_IMAGES)}, "
                 "and keep the metric in one file"
             )
-
-
-def _imports(node: ast.AST) -> Iterator[tuple[int, str]]:
-    """Yield the line and name of each import, except those that may fail without harm."""
-    if isinstance(node, ast.Import):
-        yield from ((node.lineno, alias.name) for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        yield node.lineno, "." * node.level + (node.module or "")
-    handlers = [ast.unparse(h.type) for h in getattr(node, "handlers", ()) if h.type]
-    guarded = node.body if re.search("ImportError|ModuleNotFound", str(handlers)) else ()  # type: ignore[attr-defined]
-    for child in ast.iter_child_nodes(node):
-        if child not in guarded:
-            yield from _imports(child)
-
-
-def _is_standard(module: str) -> bool:
-    if sys.version_info >= (3, 10):
-        return module in sys.stdlib_module_names
-    spec = find_spec(module) if module != "__main__" else None
-    origin = (spec and spec.origin) or ""
-    inside = origin.startswith(sysconfig.get_path("stdlib")) and "-packages" not in origin
-    return inside or origin in ("built-in", "frozen")

@@ -23,20 +23,22 @@ from driftcup_ingestion.vault import FORMAT_VERSION, MANIFEST
 from driftcup_scoring import metrics
 from driftcup_scoring.metrics import METRICS
 from driftcup_scoring.own_metric import is_own
+from driftcup_scoring.scores import LARGEST
 
 from .. import kit
 from ..arguments import as_path
 from ..checks.bundle_rules import check_bundle
-from ..console import progress_printer
-from ..datasets.folders import open_datasets
+from ..console import Echo, progress_printer
+from ..datasets.folders import open_datasets, scorer_of
 from ..datasets.generating import generate
 from ..datasets.metric_choice import check_own_metric
 from ..files import refuse_overwrite, staged
 from ..kit import PathLike
 from .competition import DEFAULTS, Competition, Phase, read_competition
 from .packing import zip_folder
-from .pages import render_pages
+from .pages import describe_image, render_pages
 from .platforms import PARTS, PLATFORMS, STARTING_KIT, Platform, score_columns
+from .practice import write_practice
 from .starting import PROGRAMS, copy_program, copy_tree, write_kit
 
 
@@ -64,8 +66,7 @@ def bundle(
 
     Examples
     --------
-    >>> driftcup.bundle("sample_data/stagger", "cup.zip").name
-    The title, dates and pages are set in cup.settings.yaml
+    >>> driftcup.bundle("sample_data/stagger", "cup.zip", quiet=True).name
     'cup.zip'
     """
     echo, out = progress_printer(quiet), as_path(out, "out")
@@ -83,14 +84,15 @@ def bundle(
 
     with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
         root, work = Path(temporary) / "bundle", Path(temporary) / "work"
-        _write_description(root, competition, phases, PLATFORMS[platform])
+        practice = _write_starting_kit(work, competition, phases, echo)
+        _write_description(root, competition, phases, PLATFORMS[platform], practice)
+        zip_folder(work, root / STARTING_KIT)
+        shutil.rmtree(work)
         for phase in phases:
             _write_phase(work, competition, phase, len(score_columns(phases)), PLATFORMS[platform])
             for part in PARTS:
                 zip_folder(work / part, root / phase.file(part))
             shutil.rmtree(work)
-        _write_starting_kit(work, competition, phases)
-        zip_folder(work, root / STARTING_KIT)
         report = check_bundle(root)
         if not report.ok:
             raise UsageError(f"the platform would refuse this bundle:\n{report}")
@@ -100,6 +102,7 @@ def bundle(
         shutil.copyfile(DEFAULTS, path)
     for finding in report.findings:
         echo(f"Warning: {finding.message}")
+    echo(PLATFORMS[platform].caution)
     echo(f"The title, dates and pages are set in {path}")
     return out
 
@@ -116,16 +119,27 @@ def _open(data: PathLike) -> list[Dataset]:
                 "bundle's scorer would not have it; put it in a file with WORST and "
                 "score(y, predictions, rows), and prepare the data with --metric FILE.py"
             )
+        scorer = scorer_of(dataset)
+        if abs(scorer.fail(1, "").chance) > LARGEST:
+            raise UsageError(
+                f"{dataset.name}: scores would pass {LARGEST:.0e}, the most that a leaderboard "
+                "stores; give the amounts in larger units, such as millions"
+            )
         if not dataset.time_budget:
             raise DataError(f"{dataset.name}{INFO_SUFFIX} has no time_budget; add one, in seconds")
     return datasets
 
 
 def _write_description(
-    root: Path, competition: Competition, phases: Sequence[Phase], platform: Platform
+    root: Path,
+    competition: Competition,
+    phases: Sequence[Phase],
+    platform: Platform,
+    practice: Sequence[str],
 ) -> None:
     (root / "pages").mkdir(parents=True)
-    for page, text in render_pages(competition, phases[0].datasets).items():
+    mean_rank = platform.has_mean_rank or competition.mean_rank
+    for page, text in render_pages(competition, phases, mean_rank, practice).items():
         (root / "pages" / (page + platform.page_suffix)).write_bytes(platform.render(text).encode())
     logo, content = competition.logo_file()
     (root / logo).write_bytes(content)
@@ -171,8 +185,13 @@ def _write_phase(
         (folder / MANIFEST).write_text(json.dumps(manifest))
 
 
-def _write_starting_kit(folder: Path, competition: Competition, phases: Sequence[Phase]) -> None:
+def _write_starting_kit(
+    folder: Path, competition: Competition, phases: Sequence[Phase], echo: Echo
+) -> list[str]:
+    """Write the kit, and return the names of the organiser's own datasets in it."""
     write_kit(folder)
+    with (folder / "README.md").open("a", encoding="utf-8") as readme:
+        readme.write(f"\n{describe_image(competition.docker_image)}\n")
     copy_tree(kit.PACKAGE, folder / "driftcup", "_kit")
     _copy([kit.ROOT / "setup.cfg", kit.ROOT / "pyproject.toml"], folder)
     hidden = _labels([dataset for phase in phases for dataset in phase.datasets])
@@ -180,14 +199,19 @@ def _write_starting_kit(folder: Path, competition: Competition, phases: Sequence
     for dataset in find_datasets(samples):
         if _labels([dataset]) & hidden:  # the competition is on the sample data itself
             shutil.rmtree(dataset.folder)
-    practice = competition.practice_data
-    for dataset in open_datasets(practice) if practice else ():
+    sliced = phases[0].datasets if competition.practice_rows else []
+    for dataset in sliced:
+        shutil.rmtree(samples / dataset.name, ignore_errors=True)
+        write_practice(dataset, competition.practice_rows or 0, samples / dataset.name, echo)
+    given = open_datasets(competition.practice_data) if competition.practice_data else []
+    for dataset in given:
         if _labels([dataset]) & hidden:
             raise UsageError(f"practice_data: {dataset.name} has the competition's hidden labels")
         shutil.rmtree(samples / dataset.name, ignore_errors=True)
         _copy(dataset.files() + dataset.dates_files(), samples / dataset.name)
     if not any(samples.glob(f"*/*{INFO_SUFFIX}")):
         generate("clicks", samples, rows=8000, seed=secrets.randbits(31), time_budget=60)
+    return sorted({dataset.name for dataset in [*sliced, *given]})
 
 
 def _labels(datasets: Iterable[Dataset]) -> set[bytes]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
@@ -10,6 +12,7 @@ from typing import Annotated, Any, Optional
 
 import yaml
 from dateutil.parser import isoparse
+from PIL import Image, ImageOps
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -30,9 +33,9 @@ from .. import kit
 from ..files import read_text
 
 DEFAULTS = kit.TEMPLATES / "settings.yaml"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PAGES = ("overview", "evaluation", "data", "terms")
-IMAGE_SIGNATURES = {b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg"}
+LOGO, LOGO_PIXELS = "logo.png", 512
 # What ingestion may need on top of the budgets: to start and stop, and to parse without pyarrow.
 OVERHEAD_SECONDS = 60
 BYTES_PER_SECOND = 4_000_000
@@ -81,10 +84,29 @@ def _moment(value: str) -> datetime:
     return moment.replace(tzinfo=moment.tzinfo or timezone.utc).astimezone(timezone.utc)
 
 
+def _as_png(path: Path) -> bytes:
+    """Return a logo in the colours and proportions from which Codabench can make an icon."""
+    try:
+        with Image.open(path) as given:
+            logo = (ImageOps.exif_transpose(given) or given).convert("RGBA")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        raise ValueError("must be a PNG or JPEG image, whole and of an ordinary size") from None
+    logo.thumbnail((LOGO_PIXELS, LOGO_PIXELS))
+    canvas = Image.new("RGBA", (logo.width, max(logo.height, logo.width // 10)))
+    canvas.paste(logo, (0, (canvas.height - logo.height) // 2))
+    canvas.save(content := io.BytesIO(), "PNG")
+    return content.getvalue()
+
+
 def _is_image(path: Path) -> Path:
-    if not path.read_bytes().startswith(tuple(IMAGE_SIGNATURES)):
-        raise ValueError("must be a PNG or JPEG image")
+    _as_png(path)
     return path
+
+
+def _bare_address(text: str) -> str:
+    """Take the address out of ``Ann <ann@example.org>``, which Codabench refuses."""
+    match = re.fullmatch(r"(?:[^<>@]*<|mailto:)\s*([^<>\s]+)\s*>?", text)
+    return match[1] if match else text
 
 
 def _has_text(path: Path) -> Path:
@@ -106,7 +128,7 @@ class Competition(BaseModel):
     format_version: int = Field(gt=0, le=FORMAT_VERSION)
     title: str = Field(max_length=100)  # CodaLab's limit
     description: str
-    contact_email: str = ""
+    contact_email: Annotated[str, AfterValidator(_bare_address)] = ""
     logo: Annotated[Nearby, AfterValidator(_is_image)] = kit.TEMPLATES / "logo.png"
     start: Optional[Moment] = None
     final_start: Optional[Moment] = None
@@ -115,11 +137,13 @@ class Competition(BaseModel):
     evaluation: Optional[Page] = None
     data: Optional[Page] = None
     terms: Optional[Page] = None
+    registration_auto_approve: bool
     max_submissions: PositiveInt
     max_submissions_per_day: PositiveInt
     memory_limit: Optional[PositiveInt] = None
     cores: Optional[PositiveInt] = None
     practice_data: Optional[Nearby] = None
+    practice_rows: Optional[PositiveInt] = None
     docker_image: str
     queue: str = ""
     mean_rank: bool
@@ -127,9 +151,7 @@ class Competition(BaseModel):
 
     def logo_file(self) -> tuple[str, bytes]:
         """Return the logo's file name and content."""
-        content = self.logo.read_bytes()
-        suffix = next(end for start, end in IMAGE_SIGNATURES.items() if content.startswith(start))
-        return f"logo{suffix}", content
+        return LOGO, _as_png(self.logo)
 
     def phases(self, feedback: Sequence[Dataset], final: Sequence[Dataset]) -> list[Phase]:
         """Return the feedback phase, and the final one if it has datasets."""

@@ -6,13 +6,19 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from driftcup_ingestion.environments.images import DEFAULT_IMAGE
+from driftcup_ingestion.environments.wheels import Wheels
 from driftcup_ingestion.errors import SubmissionError, UsageError
-from driftcup_ingestion.submission import locate, unpack
+from driftcup_ingestion.submission import list_folder, locate, unpack
 from driftcup_ingestion.vault import refuse_own_command
 
 from ..arguments import as_path
+from ..checks.findings import Report
+from ..checks.source_rules import check_source, known_image
+from ..console import progress_printer
 from ..files import staged
 from ..kit import PathLike
+from .packages import add_wheels
 
 METADATA = "description: A driftcup submission.\n"
 COMMENT = b"driftcup submission"
@@ -20,22 +26,39 @@ COMMENT = b"driftcup submission"
 RESULTS = ("*.predict", "receipt-*.json")
 
 
-def pack(submission: PathLike, out: PathLike | None = None, *, force: bool = False) -> Path:
+def pack(
+    submission: PathLike,
+    out: PathLike | None = None,
+    *,
+    with_packages: bool = False,
+    image: str | None = None,
+    force: bool = False,
+    quiet: bool = False,
+) -> Path:
     """Zip a submission, with ``model.py`` and ``metadata`` at the top, and return the zip's path.
+
+    It also reads the code, without running it, and prints what would fail on a platform.
 
     Parameters
     ----------
     out
         Default: the submission's name with ``.zip``, in the working folder.
+    with_packages
+        Add the wheels of ``requirements.txt``, which a platform then uses with no network.
+    image
+        The competition's stock image, ``py39`` or ``py312`` (the default).
     force
         Replace a file that `pack` did not write. Its own zips are replaced without asking.
 
     Examples
     --------
     >>> driftcup.pack("baselines/static").name
+    Quick checks: nothing found. `driftcup check` also tries the model on awkward data.
     'static.zip'
     """
     source = locate(as_path(submission, "submission", "a platform takes a folder with a model.py"))
+    echo, image = progress_printer(quiet), image and known_image(image)
+    report = Report(f"submission {submission}")
     target = Path(out or f"{source.name.removesuffix('.zip')}.zip")
     if target.is_dir() or (target.exists() and not force and not _is_ours(target)):
         raise UsageError(f"{target} already exists; choose another --out, or pass --force")
@@ -44,6 +67,10 @@ def pack(submission: PathLike, out: PathLike | None = None, *, force: bool = Fal
         try:
             unpack(source, folder, {source / "driftcup_output"})
             refuse_own_command(folder)
+            if with_packages:
+                echo(_describe(add_wheels(folder, image or DEFAULT_IMAGE)))
+                list_folder(folder)  # which refuses it if it has grown too large
+            check_source(folder, image, report)
         except SubmissionError as failure:
             raise UsageError(f"{submission}: {failure}") from None
         for path in list(folder.rglob("*")):
@@ -54,7 +81,18 @@ def pack(submission: PathLike, out: PathLike | None = None, *, force: bool = Fal
             (folder / "metadata").write_text(METADATA)
         with staged(target) as partial:
             zip_folder(folder, partial, COMMENT)
+    for finding in report.findings:
+        echo(str(finding))
+    found = f"{len(report.findings)} to look at" if report.findings else "nothing found"
+    echo(f"Quick checks: {found}. `driftcup check` also tries the model on awkward data.")
     return target
+
+
+def _describe(wheels: Wheels) -> str:
+    names = ", ".join(f"{name} {version}" for name, version in wheels.versions().items())
+    size = sum(path.stat().st_size for path in wheels.files) / 2**20
+    listing = f"{names} ({size:.1f} MB)" if names else "none, since it has all that is required"
+    return f"Wheels for the {wheels.image} image: {listing}"
 
 
 def zip_folder(folder: Path, target: Path, comment: bytes = b"") -> None:

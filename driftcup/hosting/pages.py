@@ -2,25 +2,45 @@
 
 from __future__ import annotations
 
+import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from string import Template
 
 from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.data.header import KINDS
+from driftcup_ingestion.environments.images import IMAGES
 
 from .. import kit
 from ..datasets.folders import scorer_of
 from ..files import read_text
-from .competition import PAGES, Competition
+from .competition import PAGES, Competition, Phase
+
+MAX_LISTED = 300
+BY_SCORE = "Submissions are ordered by that score."
+BY_MEAN_RANK = "Submissions are ordered by their mean rank over the datasets."
+BY_OVERALL = """Submissions are ordered by the column Overall, in which all datasets count alike.
+Each dataset's score is rescaled so that chance, the line in your report, is 0 and perfect
+predictions are 1. A value x below -1 counts as -2 - 1/x. Overall is the mean of these values, and
+higher is better."""
+FINAL = """In the final phase your last scored submission runs once more, on batches that you have
+not seen. Its logs are hidden; its scores and its report are public."""
 
 
-def render_pages(competition: Competition, datasets: Sequence[Dataset]) -> dict[str, str]:
-    """Return the organiser's own pages, or else default ones that describe `datasets`."""
+def render_pages(
+    competition: Competition, phases: Sequence[Phase], mean_rank: bool, practice: Sequence[str]
+) -> dict[str, str]:
+    """Return the organiser's own pages, or else default ones that describe the feedback data."""
+    datasets, several = phases[0].datasets, any(len(phase.datasets) > 1 for phase in phases)
+    folders = ", ".join(f"sample&#95;data/{_literal(name)}" for name in practice)
     facts = {
         "title": _literal(competition.title),
-        "image": _literal(competition.docker_image),
-        "datasets": _dataset_table(datasets),
+        "packages": describe_image(competition.docker_image),
+        "ranking": BY_SCORE if not several else BY_MEAN_RANK if mean_rank else BY_OVERALL,
+        "final": FINAL if len(phases) > 1 else "",
+        "datasets": "\n\n".join(map(_describe, datasets)),
+        "practice": f"To practise on, the starting kit has {folders}."
+        if practice
+        else "The starting kit holds other data in the same format.",
     }
     return {
         page: read_text(own)
@@ -30,28 +50,65 @@ def render_pages(competition: Competition, datasets: Sequence[Dataset]) -> dict[
     }
 
 
+def describe_image(name: str) -> str:
+    """Tell participants what they can import, and how to bring more."""
+    tag, text = name.removeprefix("codalab/codalab-legacy:"), _literal(name)
+    if tag not in IMAGES:
+        return f"Submissions run in the Docker image {text}. Nothing is installed for them."
+    pins = ", ".join(" ".join(pin) for pin in IMAGES[tag].pins.items())
+    return (
+        f"Submissions run in the Docker image {text}: Python {IMAGES[tag].python} with {pins}. To "
+        "bring other packages, list them in `requirements.txt` and pack with "
+        f"`driftcup pack my_submission --with-packages --image {tag}`."
+    )
+
+
 def _literal(text: str) -> str:
     """Keep a user's text from being read as Markdown or HTML."""
-    return re.sub(r"[\\`*_\[\]<>&|#!~\n]", lambda match: f"&#{ord(match[0])};", text)
+    return re.sub(r"[\\`*_\[\]<>&|#!~$\n]", lambda match: f"&#{ord(match[0])};", text)
 
 
-def _dataset_table(datasets: Sequence[Dataset]) -> str:
-    lines = [
-        "| Dataset | Columns | Predict | Test batches | Labels arrive | Metric | Budget (s) |",
-        "|---" * 7 + "|",
-    ]
-    for dataset in datasets:
-        counts = {kind: dataset.feature_types.count(kind) for kind in KINDS}
-        metric, delay = scorer_of(dataset).metric, dataset.label_delay
-        arrival = {None: "row by row, late", 0: "at once", 1: "1 batch late"}
-        cells = [
-            _literal(dataset.name),
-            ", ".join(f"{count} {kind}" for kind, count in counts.items() if count),
-            f"{dataset.n_classes} classes" if dataset.n_classes else "an amount",
-            str(len(dataset.test)),
-            arrival.get(delay, f"{delay} batches late"),
-            _literal(metric.title) + ("" if metric.higher_is_better else ", lower is better"),
-            f"{dataset.time_budget:g}",
-        ]
-        lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines)
+def _describe(dataset: Dataset) -> str:
+    delay, width = dataset.label_delay, len(dataset.feature_types)
+    arrival = {None: "row by row, late", 0: "at once", 1: "1 batch late"}
+    train, test = (
+        [len(batch.labels) for batch in batches if batch.labels is not None]
+        for batches in (dataset.train, dataset.test)
+    )
+    sizes = f"{min(test):,}" + (f" to {max(test):,}" if max(test) > min(test) else "")
+    facts = {
+        "Predict": _classes(dataset),
+        "Metric": _metric(dataset),
+        "Training rows": f"{sum(train):,}",
+        "Test batches": f"{len(test)}, of {sizes} rows",
+        "Labels arrive": arrival.get(delay, f"{delay} batches late"),
+        "Time budget": f"{dataset.time_budget:g} s",
+    }
+    names = dataset.feature_names or [f"number {n}" for n in range(1, width + 1)]
+    columns = [*zip(map(_literal, names), dataset.feature_types)][:MAX_LISTED]
+    if width > MAX_LISTED:
+        columns.append((f"and {width - MAX_LISTED:,} more", ""))
+    tables = _table(("", ""), facts.items()), _table(("Column", "Kind"), columns)
+    return "\n\n".join([f"## {_literal(dataset.name)}", *tables])
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ("---", "---"), *rows))
+
+
+def _classes(dataset: Dataset) -> str:
+    if not dataset.n_classes:
+        return "an amount"
+    named = ", ".join(f"{i} = {_literal(name)}" for i, name in enumerate(dataset.class_names()))
+    return f"one of {dataset.n_classes} classes{named and ': '}{named}"
+
+
+def _metric(dataset: Dataset) -> str:
+    """Name the metric. An organiser's own is explained by the docstring of its ``score``."""
+    metric = scorer_of(dataset).metric
+    text = f"{metric.title}, {'higher' if metric.higher_is_better else 'lower'} is better"
+    for path in dataset.metric_files()[:1]:
+        for node in ast.parse(path.read_bytes()).body:
+            if isinstance(node, ast.FunctionDef) and node.name == "score":
+                text += f". {' '.join((ast.get_docstring(node) or '').split())}"
+    return _literal(text.removesuffix(". "))

@@ -29,18 +29,24 @@ class Platform:
         The part and folder in which ingestion finds the labels to reveal and the signing key,
         out of reach of a submission's own ``command``. Codabench shows ingestion no reference
         data; CodaLab does, but shows the ingestion program to that command.
+    has_mean_rank
+        Whether every server of it can rank by the mean rank.
+    caution
+        What its servers give away, whatever a bundle says.
     """
 
     define: Callable[[Competition, Sequence[Phase]], Definition]
     page_suffix: str
     render: Callable[[str], str]
     vault: str
+    has_mean_rank: bool
+    caution: str
 
 
 def score_columns(phases: Sequence[Phase]) -> dict[str, str]:
     """Return the leaderboard's dataset columns, key by title. One leaderboard serves all phases."""
-    names = [dataset.name[:36] for dataset in phases[0].datasets]
-    if len(phases) > 1:
+    names, *later = ([dataset.name[:36] for dataset in phase.datasets] for phase in phases)
+    if later and later[0] != names:
         names = [f"Dataset {n + 1}" for n in range(max(len(phase.datasets) for phase in phases))]
     return {f"set{number}_score": name for number, name in enumerate(names, 1)}
 
@@ -68,6 +74,8 @@ def _codabench(competition: Competition, phases: Sequence[Phase]) -> Definition:
     if competition.mean_rank:
         ranked = {"computation": "avg_rank", "computation_indexes": list(range(1, len(scores) + 1))}
         columns.insert(0, {"key": "mean_rank", "title": "Mean rank", "sorting": "asc", **ranked})
+    elif len(scores) > 1:
+        columns.insert(0, {"key": "overall", "title": "Overall", "sorting": "desc", "precision": 4})
     columns.append({"key": "Duration", "title": "Duration (s)", "sorting": "asc", "precision": 1})
     optional = {key: getattr(competition, key) for key in ("contact_email", "queue")}
     return {
@@ -77,6 +85,7 @@ def _codabench(competition: Competition, phases: Sequence[Phase]) -> Definition:
         "image": competition.logo_file()[0],
         "docker_image": competition.docker_image,
         **{key: value for key, value in optional.items() if value},
+        "registration_auto_approve": competition.registration_auto_approve,
         "enable_detailed_results": True,
         "make_programs_available": False,
         "make_input_data_available": False,
@@ -101,7 +110,8 @@ def _codabench(competition: Competition, phases: Sequence[Phase]) -> Definition:
                 **_phase_options(competition, phase, final=index > 0),
                 "auto_migrate_to_this_phase": index > 0,
                 # A model can print the labels that it was shown, and the prediction output has
-                # its log. In the final phase even a traceback would be too much.
+                # its log. In the final phase even a traceback would be too much. The scores and
+                # the report stay public, whatever is set here.
                 "hide_prediction_output": True,
                 "hide_output": index > 0,
             }
@@ -189,8 +199,22 @@ def _timestamp(moment: datetime) -> str:
 
 
 PLATFORMS = {
-    "codabench": Platform(_codabench, ".md", str, "ingestion_program/vault"),
+    "codabench": Platform(
+        _codabench,
+        ".md",
+        str,
+        "ingestion_program/vault",
+        has_mean_rank=False,
+        caution="Note: Codabench v1.25 lets anyone download a competition's labels. "
+        "`driftcup publish` tells whether your server does.",
+    ),
     "codalab": Platform(
-        _codalab, ".html", MarkdownIt("gfm-like", {"linkify": False}).render, "reference_data"
+        _codalab,
+        ".html",
+        MarkdownIt("gfm-like", {"linkify": False}).render,
+        "reference_data",
+        has_mean_rank=True,
+        caution="Warning: CodaLab lets participants download their model's log and predictions, "
+        "which can hold the labels that it was shown, in the final phase too.",
     ),
 }

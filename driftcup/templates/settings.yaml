@@ -1,6 +1,6 @@
 # The competition's title, dates and pages. Edit this file, then run `driftcup bundle` again
 # with --force. A key that is left empty takes its default.
-format_version: 1
+format_version: 2
 
 title: Learning under drift
 description: Predict each batch of a stream, then learn from its labels.
@@ -18,12 +18,16 @@ evaluation:
 data:
 terms:
 
+registration_auto_approve: false   # Codabench: true lets anyone who can see it join at once
 max_submissions: 100
 max_submissions_per_day: 5
 memory_limit:      # megabytes; default: 80% of the worker's
 cores:             # default: all of the worker's
+practice_rows:     # put this many of each feedback dataset's training rows into the starting kit
 practice_data:     # public datasets to add to the starting kit
 
 docker_image: codalab/codalab-legacy:py312
 queue:             # Codabench: the vhost of your own queue of workers
-mean_rank: true    # false for a Codabench server older than mid-2026, which refuses the column
+# Codabench: true ranks by the mean rank over the datasets. Only servers from mid-2026 on have that
+# column; v1.25 refuses the upload. CodaLab always ranks so.
+mean_rank: false

@@ -30,6 +30,19 @@ REASONS = {
     ),
     "exception": ("exception", "the model raised an exception"),
 }
+# On a platform a participant can pass no option and install nothing.
+_HOSTED_CAUSES = {
+    "import": "an import failed; use what the competition's image holds, or list the package in "
+    "requirements.txt and pack with `driftcup pack --with-packages`",
+    "openmp": "a package needs an OpenMP library that the competition's image lacks; do without "
+    "that package, or ask the organisers",
+    "breakpoint": "the model met a breakpoint; remove it",
+    "permission": "the model was denied a file (it may use its own folder and $TMPDIR)",
+}
+HOSTED_REASONS = {
+    reason: (status, _HOSTED_CAUSES.get(reason, cause))
+    for reason, (status, cause) in REASONS.items()
+}
 
 
 def explain(

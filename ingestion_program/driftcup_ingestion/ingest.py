@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-import sys
-import tempfile
 import time
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from .data.dataset import Dataset
 from .data.reader import BatchReader
-from .environments.building import build_environment, read_declaration
-from .environments.interpreter import Interpreter, probe
+from .environments.choosing import choose_interpreter
+from .environments.interpreter import Interpreter
 from .errors import SubmissionError, UsageError
+from .failures import HOSTED_REASONS, REASONS
 from .isolation import confinement
 from .isolation.cores import claim_cores
 from .isolation.sandbox import Launch, Sandbox, require_sandbox
 from .isolation.watchdog import Limits
 from .output import Output
-from .progress import Echo, Judge, Progress, say
+from .progress import Echo, HostedProgress, Judge, Progress, say
 from .record import DatasetRecord, Isolation, RunRecord, Versions, blank_record
 from .recorded_run import RecordedRun
 from .settings import Settings
-from .submission import locate, unpack
-from .vault import Vault, refuse_own_command
+from .submission import locate
+from .vault import Vault
 
 # What a hosted run keeps of the platform's time limit, to finish in good order.
 SHUTDOWN_SECONDS = 15
@@ -86,13 +85,14 @@ def ingest(
         echo("Warning: not isolated: " + ("this worker has no Landlock" if vault else UNCONFINED))
         confinement.shield_memory()
     ends = started + vault.time_limit - SHUTDOWN_SECONDS if vault else float("inf")
+    reasons = HOSTED_REASONS if vault else REASONS
 
     def launch(entry: DatasetRecord) -> Sandbox:
         if isinstance(python, SubmissionError):
             raise python
         entry.time_budget = max(0.0, min(entry.time_budget, ends - time.time()))
         return Sandbox(
-            Launch(submission, python, secret, settings.allow_read, settings.seed),
+            Launch(submission, python, secret, settings.allow_read, settings.seed, reasons),
             Limits(entry.time_budget, record.memory_limit, cpus, ends),
             output.log_path(entry.name),
         )
@@ -105,32 +105,6 @@ def ingest(
         record.started = started
         if isinstance(python, Interpreter):
             record.versions = Versions(python.versions)
-        progress = Progress(echo, judge, hosted=vault is not None)
+        progress = HostedProgress(echo, submission) if vault else Progress(echo, judge)
         RecordedRun(launch, record, output, progress).play(map(reader.take, datasets))
     return record
-
-
-def choose_interpreter(
-    submission: Path, settings: Settings, hidden: Collection[Path], echo: Echo, hosted: bool = False
-) -> Interpreter:
-    """Return ``--python``, or else the environment that the submission declares, or our own."""
-    with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
-        folder = Path(temporary)
-        unpack(submission, folder, hidden)
-        if hosted:
-            refuse_own_command(submission, folder)
-            if (folder / "requirements.txt").exists():
-                echo(
-                    "Note: nothing is installed here, so the image must already hold what "
-                    "requirements.txt lists. The auto-sklearn sample needs the image that the "
-                    "bundle's Dockerfile builds."
-                )
-        declaration = None if settings.python or hosted else read_declaration(folder)
-        if not declaration:
-            return probe(settings.python or sys.executable)
-        if settings.require_isolation and declaration.has_requirements:
-            raise UsageError(
-                "--require-isolation: building the submission's requirements.txt would run their "
-                "code unconfined; pass --python with an environment that you trust"
-            )
-        return probe(str(build_environment(declaration, echo)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import re
 import textwrap
 from collections.abc import Callable
@@ -14,6 +15,11 @@ from .record import DatasetRecord, Event
 Echo = Callable[[str], None]
 # Given a dataset's name, a batch's number and its predictions: the score, or None if undefined.
 Judge = Callable[[str, int, np.ndarray], "float | None"]
+# Events that are put in our words, so that a platform can show them.
+FALLBACKS = {
+    "no-auto-sklearn": "auto-sklearn is not available, so the model searches with scikit-learn",
+    "no-lightgbm": "LightGBM is not available, so the model boosts with scikit-learn",
+}
 # The sample reports its ensemble's weights for every batch, which is news for the log only.
 EVENTS = {
     "alarm": "drift detected",
@@ -21,6 +27,7 @@ EVENTS = {
     "postponed": "adapting put off for lack of time",
     "ensemble": "",
     "warning": "",
+    **dict.fromkeys(FALLBACKS, ""),
 }
 
 
@@ -30,19 +37,16 @@ def say(line: str) -> None:
 
 
 class Progress:
-    """Tells how a run goes, with each batch's score if there is a `judge`.
+    """Tells how a run goes, with each batch's score if there is a `judge`."""
 
-    A model can put labels in any text, so a `hosted` run, whose lines participants read, has none.
-    """
-
-    def __init__(self, echo: Echo, judge: Judge | None = None, hosted: bool = False) -> None:
-        self._echo, self._judge, self._hosted = echo, judge, hosted
+    def __init__(self, echo: Echo, judge: Judge | None = None) -> None:
+        self._echo, self._judge = echo, judge
         self._score = ""
 
     def begin(self, entry: DatasetRecord, log_path: Path | None) -> None:
         """Announce a dataset."""
         self._score = ""
-        if log_path and not self._hosted:
+        if log_path:
             self._echo(f"{entry.name}  the model's output goes to {log_path}")
 
     def answered(self, entry: DatasetRecord, batch: int, values: np.ndarray) -> None:
@@ -63,27 +67,64 @@ class Progress:
         )
         self._echo("\n".join([line.rstrip(), *self._warnings(entry, batch)]))
 
-    def failure(self, entry: DatasetRecord, log_path: Path) -> None:
-        """Explain why a dataset ended early. If hosted, only say where and what was raised."""
+    def failure(self, entry: DatasetRecord, log_path: Path | None) -> None:
+        """Explain why a dataset ended early."""
         lines = [f"{entry.name}  FAILED in {entry.cause}"]
-        shown = entry.traceback + ("" if entry.detail in entry.traceback else entry.detail)
-        if self._hosted and entry.failed_batch:  # before the first test batch, nothing is secret
-            places = re.findall(r'(?m)^  File "[^"]*?[/"]?([\w.]{1,40})", (line \d{1,5})', shown)
-            raised = re.findall(r"^[\w.]{0,40}(?:Error|Exception)\b", entry.detail)
-            shown = "\n".join([*map(", ".join, places[-6:]), *raised])
-        if shown:
+        if shown := self._details(entry):
             lines.append(textwrap.indent(shown.rstrip(), "    "))
         lines += self._warnings(entry, entry.failed_batch or 0)
-        if not self._hosted and log_path.exists() and log_path.stat().st_size:
+        if log_path and log_path.exists() and log_path.stat().st_size:
             lines.append(f"  The model's output is in {log_path}")
         self._echo("\n".join(lines))
 
+    def _details(self, entry: DatasetRecord) -> str:
+        return entry.traceback + ("" if entry.detail in entry.traceback else entry.detail)
+
     def _events(self, entry: DatasetRecord, batch: int) -> list[Event]:
-        return [event for event in entry.events if event.batch == batch and not self._hosted]
+        return [event for event in entry.events if event.batch == batch]
 
     def _warnings(self, entry: DatasetRecord, batch: int) -> list[str]:
-        warnings = [event for event in self._events(entry, batch) if event.kind == "warning"]
-        return [f"  warning: {event.message}" for event in warnings[:3]]
+        events = self._events(entry, batch)
+        notes = [FALLBACKS[kind] for kind in FALLBACKS if any(e.kind == kind for e in events)]
+        warnings = [event.message for event in events if event.kind == "warning"]
+        return [f"  note: {text}" for text in notes] + [f"  warning: {t}" for t in warnings[:3]]
+
+
+class HostedProgress(Progress):
+    """The lines that participants read on a platform.
+
+    A model can put labels in any text, and can carry them to a later dataset. So once the run has
+    reached a test batch, a failure shows only places in the uploaded files, and a built-in type.
+    """
+
+    def __init__(self, echo: Echo, submission: Path) -> None:
+        super().__init__(echo)
+        self._files = {path.name for path in submission.rglob("*.py")}
+        self._tested = False
+
+    def begin(self, entry: DatasetRecord, log_path: Path | None) -> None:
+        super().begin(entry, None)
+
+    def step(self, entry: DatasetRecord, batch: int) -> None:
+        self._tested = True
+        super().step(entry, batch)
+
+    def failure(self, entry: DatasetRecord, log_path: Path | None) -> None:
+        super().failure(entry, None)
+
+    def _details(self, entry: DatasetRecord) -> str:
+        if not self._tested:
+            return super()._details(entry)
+        frames = re.findall(
+            r'(?m)^  File "(?:[^"/][^"]*/)?([^"/]+)", (line \d{1,4})', entry.traceback
+        )
+        places = [f"{name}, {line}" for name, line in frames if name in self._files]
+        raised = entry.detail.partition(":")[0]
+        is_built_in = raised.endswith(("Error", "Exception")) and hasattr(builtins, raised)
+        return "\n".join(places[-2:] + [raised] * is_built_in)
+
+    def _events(self, entry: DatasetRecord, batch: int) -> list[Event]:
+        return [e for e in super()._events(entry, batch) if e.kind in FALLBACKS and not batch]
 
 
 def _meaning(event: Event) -> str:

@@ -33,7 +33,8 @@ class Options:
     Parameters
     ----------
     strategy, search, detector
-        A name from the table of that part.
+        A name from the table of that part. Unless `search` is set, the portfolio stands in
+        where auto-sklearn is not available.
     window, delta
         FHDDM's n and δ. Without `delta`, the strategy's own is used.
     trials
@@ -72,7 +73,16 @@ def read_options(params: dict[str, Any]) -> Options:
 def assemble(info: Any, history: History, plan: Plan) -> tuple[Detector, Strategy]:
     """Return the detector and the strategy that ``info.params`` asks for."""
     options = read_options(info.params)
-    search = _load(SEARCHES[options.search])(info, history.layout, options.trials)
+    try:
+        kind = _load(SEARCHES[options.search])
+    except ImportError as error:
+        if "search" in info.params:  # asked for by name
+            raise
+        reason = error.__cause__ or error
+        message = f"auto-sklearn is not available ({reason}); scikit-learn's models stand in"
+        info.report("no-auto-sklearn", message)
+        kind = _load(SEARCHES["portfolio"])
+    search = kind(info, history.layout, options.trials)
     strategy = _load(STRATEGIES[options.strategy])(info, history, plan, search)
     return DETECTORS[options.detector](options.window, options.delta or strategy.delta), strategy
 

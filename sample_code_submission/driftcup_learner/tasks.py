@@ -14,6 +14,9 @@ from sklearn import ensemble, linear_model, neural_network
 
 from . import losses
 
+if not hasattr(ensemble, "HistGradientBoostingClassifier"):  # in auto-sklearn's scikit-learn
+    from sklearn.experimental import enable_hist_gradient_boosting  # noqa: F401
+
 MAX_ENCODED_CLASSES = 4
 
 
@@ -24,7 +27,7 @@ class Task(ABC):
     ----------
     ranks
         Whether only the order of a batch's predictions counts.
-    Linear, Network, RandomForest, ExtraTrees
+    Linear, Network, RandomForest, ExtraTrees, Boosting
         scikit-learn's estimators for it.
     """
 
@@ -35,6 +38,7 @@ class Task(ABC):
     Network: Any
     RandomForest: Any
     ExtraTrees: Any
+    Boosting: Any
 
     def __init__(self, metric: str) -> None:
         self.metric = metric
@@ -115,6 +119,7 @@ class Classification(Task):
     name = "classification"
     Linear, Network = linear_model.LogisticRegression, neural_network.MLPClassifier
     RandomForest, ExtraTrees = ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier
+    Boosting = ensemble.HistGradientBoostingClassifier
 
     def __init__(self, n_classes: int, metric: str = "") -> None:
         super().__init__(metric)
@@ -182,6 +187,7 @@ class Regression(Task):
     name, width = "regression", 1
     Linear, Network = linear_model.Ridge, neural_network.MLPRegressor
     RandomForest, ExtraTrees = ensemble.RandomForestRegressor, ensemble.ExtraTreesRegressor
+    Boosting = ensemble.HistGradientBoostingRegressor
     _scale: tuple[float, float] | None = None
 
     def encode(self, y: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .files import ScoringError, find_references
-from .output import summary, write_scores
+from .output import summary, void_summary, write_scores
 from .scores import score_run
 
 KIT = Path(__file__).resolve().parents[2]
@@ -16,7 +16,10 @@ DEFAULT_OUT = Path("driftcup_output")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Score predictions. Failed batches are a result and exit 0; unusable input exits 2."""
+    """Score predictions. Failed batches are a result and exit 0; unusable input exits 2.
+
+    In a bundle, a submission that answered nothing exits 1, which the platform marks as failed.
+    """
     parser = argparse.ArgumentParser(
         prog="score.py",
         usage="%(prog)s [INPUT OUTPUT | SOLUTIONS PREDICTIONS OUTPUT]",
@@ -35,6 +38,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     solutions, predictions, out = paths
     try:
         scores = score_run(find_references(solutions), predictions)
+        if scores.run.is_void():  # with no score file, even a worker that ignores the code fails it
+            print(void_summary(scores), file=sys.stderr)
+            return 1
         write_scores(scores, out)
     except (ScoringError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)

@@ -52,6 +52,18 @@ def summary(scores: Scores) -> str:
     return "\n".join(lines)
 
 
+def void_summary(scores: Scores) -> str:
+    """Say why a submission gets no score at all."""
+    records = [dataset.record for dataset in scores.datasets if dataset.record]
+    return "\n".join(
+        [
+            "The model answered no batch, so this submission fails, and replaces no earlier one.",
+            *(f"  {record.name}: {record.batches[0].cause}" for record in records),
+            "The ingestion log has more. Try it before you upload, with `driftcup check`.",
+        ]
+    )
+
+
 def headline(dataset: DatasetScore, width: int = 0) -> str:
     """Return a dataset's name, padded to `width`, with its score and what that is the mean of."""
     count = sum(batch.score is not None for batch in dataset.batches)

@@ -64,6 +64,15 @@ class PredictionFolder:
             raise PredictionError(f"{path.name} is not the file that ingestion wrote; {remedy}")
         return content
 
+    def is_void(self) -> bool:
+        """Tell whether a hosted run is vouched to have ended without answering a single batch.
+
+        Such a model has seen no test label. One whose record or files are gone may have.
+        """
+        if not (self.hosted and self.record and self.record.get("status") == "failed"):
+            return False
+        return all(b.status != "ok" for entry in self.record.datasets for b in entry.batches)
+
     def duration(self) -> float:
         """Return the seconds charged over all datasets, or what the 2018 ingestion noted."""
         if self.record:

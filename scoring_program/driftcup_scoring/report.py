@@ -1,7 +1,8 @@
 """``detailed_results.html``: what happened to the model, batch by batch.
 
 A hosted report is public, and a model can put labels in any text or number that it controls. So
-there the page shows only the harness's own words, and which batches had an alarm or an adaptation.
+there the page shows only the harness's own words, which batches had an alarm or an adaptation,
+and whether the model did without a package.
 """
 
 from __future__ import annotations
@@ -16,6 +17,10 @@ from .record import DatasetRecord, Event
 from .scores import DatasetScore, Scores
 
 PUBLIC_EVENTS = ("alarm", "adapted")
+FALLBACKS = {
+    "no-auto-sklearn": "auto-sklearn is not available, so the model searches with scikit-learn.",
+    "no-lightgbm": "LightGBM is not available, so the model boosts with scikit-learn.",
+}
 UNFAIR = "This is no fair run: it had no sandbox, and no limit was enforced."
 NONE = "\N{EN DASH}"
 
@@ -63,6 +68,7 @@ def _unbroken(text: str) -> Markup:
 def section(dataset: DatasetScore, index: int = 1, public: bool = False) -> Markup:
     """Return one dataset's part of the page."""
     events = dataset.record.events if dataset.record else []
+    notes = [text for kind, text in FALLBACKS.items() if any(e.kind == kind for e in events)]
     if public:
         seen = {(event.batch, event.kind) for event in events if event.kind in PUBLIC_EVENTS}
         events = [Event(batch, kind) for batch, kind in sorted(seen)]
@@ -70,7 +76,8 @@ def section(dataset: DatasetScore, index: int = 1, public: bool = False) -> Mark
     parts = [tag("h2", f"{dataset.name}: {dataset.score:.4f}", id=f"set{index}")]
     if dataset.failed:
         parts.append(_failure(dataset, public))
-    parts += [tag("p", text, class_="warning") for text in dataset.warnings[:5] + own_warnings[:3]]
+    notes += dataset.warnings[:5] + own_warnings[:3]
+    parts += [tag("p", text, class_="warning") for text in notes]
     parts += _score_chart(dataset, events)
     if dataset.record and dataset.record.seconds:
         parts.append(_cost_charts(dataset.record))
@@ -100,7 +107,7 @@ def _failure(dataset: DatasetScore, public: bool) -> Markup:
     parts += [tag("p", cause[:1].upper(), cause[1:]) for cause in causes[:5]]
     own_words = dataset.record and (dataset.record.traceback or dataset.record.detail)
     if own_words:
-        withheld = tag("p", "The details are in the ingestion log.", class_="quiet")
+        withheld = tag("p", "The ingestion log says where it failed.", class_="quiet")
         parts.append(withheld if public else tag("pre", own_words))
     return tag("div", *parts, class_="failure")
 

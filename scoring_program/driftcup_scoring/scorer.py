@@ -48,7 +48,8 @@ class BatchScore:
 class DatasetScore:
     """One dataset: the unweighted mean over its batches, and ingestion's record of it.
 
-    `dates` has each batch's first and last moment, if the dataset tells them.
+    `dates` has each batch's first and last moment, if the dataset tells them. `skill` is the score
+    on a scale that all metrics share; it is worked out only where a leaderboard needs it.
     """
 
     name: str
@@ -60,6 +61,7 @@ class DatasetScore:
     title: str
     higher_is_better: bool
     dates: Sequence[tuple[str, str]]
+    skill: float = 0.0
 
     @property
     def failed(self) -> bool:
@@ -135,6 +137,22 @@ class Scorer:
             higher_is_better=self.metric.higher_is_better,
             dates=self.dates,
         )
+
+    def skill(self, result: DatasetScore) -> float:
+        """Rescale a mean score, so that chance is 0 and the true labels are 1.
+
+        An error has no natural floor, so a value x under -1 counts as -2 - 1/x. That keeps the
+        order, and one failed dataset does not drown the others.
+        """
+        counted = [batch for batch in result.batches if batch.score is not None]
+        chance = fmean([batch.chance for batch in counted] or [0.0])
+        truths = (self.task.perfect(self._batch(batch.batch)[0]) for batch in counted)
+        perfect = [self.score(b.batch, truth, others=False) for b, truth in zip(counted, truths)]
+        best = fmean([batch.score or 0.0 for batch in perfect] or [0.0])
+        sign = 1 if self.metric.higher_is_better else -1
+        span = sign * (best - chance)
+        value = sign * (result.score - chance) / (span if span > 1e-12 else abs(chance) or 1.0)
+        return value if value >= -1 else -2 - 1 / value
 
     def _batch(self, number: int) -> tuple[np.ndarray, Metric]:
         y = self.labels[number - 1].astype(self.task.label_type)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import fmean
 
 from .files import PredictionError, Reference, read_predictions
 from .metrics import REGRESSION
@@ -12,6 +13,7 @@ from .provenance import PredictionFolder, open_run
 from .scorer import BatchScore, DatasetScore, find_metric, open_scorer
 
 __all__ = ["BatchScore", "DatasetScore", "Scores", "find_metric", "score_run"]
+LARGEST = 9_999_999_999.0  # that Codabench can store
 
 
 @dataclass(frozen=True)
@@ -22,11 +24,18 @@ class Scores:
     run: PredictionFolder
 
     def leaderboard_row(self) -> dict[str, float]:
-        """Return what the platforms read: ``set1_score``, ``set2_score``, ..., ``Duration``."""
+        """Return what the platforms read: ``set1_score``, ``set2_score``, ..., ``Duration``.
+
+        A bundle with several columns ranks by ``overall``, the mean of the datasets' `skill`.
+        """
         # A column that this phase has no dataset for is 0 for everyone; n/a would upset the order.
         values = [dataset.score for dataset in self.datasets]
         values += [0.0] * (self.run.columns - len(values))
         row = {f"set{index}_score": value for index, value in enumerate(values, 1)}
+        if self.run.hosted:
+            row = {key: max(-LARGEST, min(value, LARGEST)) for key, value in row.items()}
+        if self.run.columns > 1:
+            row["overall"] = fmean(dataset.skill for dataset in self.datasets)
         return {**row, "Duration": self.run.duration()}
 
 
@@ -49,4 +58,5 @@ def _score_dataset(reference: Reference, run: PredictionFolder) -> DatasetScore:
             batches.append(scorer.score(number, values))
         except PredictionError as error:
             batches.append(scorer.fail(number, str(error)))
-    return scorer.average(batches, record, warnings)
+    score = scorer.average(batches, record, warnings)
+    return replace(score, skill=scorer.skill(score)) if run.columns > 1 else score

@@ -47,6 +47,10 @@ class Classification:
         shares = np.bincount(y, minlength=self.n_classes) / len(y)
         return np.broadcast_to(shares, (len(y), self.n_classes))
 
+    def perfect(self, y: np.ndarray) -> np.ndarray:
+        """Return the prediction of one who knows the labels."""
+        return y[:, None] == np.arange(self.n_classes)
+
 
 @dataclass(frozen=True)
 class Regression:
@@ -64,6 +68,10 @@ class Regression:
     def constant(self, y: np.ndarray) -> np.ndarray:
         """Return the batch's mean for every row."""
         return np.full(len(y), y.mean())
+
+    def perfect(self, y: np.ndarray) -> np.ndarray:
+        """Return the prediction of one who knows the labels."""
+        return y
 
 
 Task = Union[Classification, Regression]

@@ -110,8 +110,13 @@ def test_the_shortest_budget_is_kept_with_an_alarm_in_every_batch(tmp_path):
     assert events(result, "postponed")
 
 
-def test_without_auto_sklearn_it_says_so_and_uses_nothing_else(drifting, tmp_path):
-    result = driftcup.run(SAMPLE, drifting, tmp_path, quiet=True, python=sys.executable)
+def test_without_auto_sklearn_it_fails_only_if_that_was_asked_for_by_name(
+    drifting, tmp_path, capsys
+):
+    assert driftcup.run(SAMPLE, drifting, tmp_path, python=sys.executable, time_budget=20).ok
+    assert "note: auto-sklearn is not available" in capsys.readouterr().out
+    named = {"search": "auto-sklearn"}
+    result = driftcup.run(SAMPLE, drifting, tmp_path, python=sys.executable, params=named)
     (record,) = result.record.datasets
     assert record.status == "import_error"
     assert "auto-sklearn is not available here" in record.detail

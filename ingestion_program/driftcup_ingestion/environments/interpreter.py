@@ -47,12 +47,16 @@ _THREAD_COUNTS = (
 
 @dataclass(frozen=True)
 class Interpreter:
-    """A Python that can host a submission, and the folders that it needs to read."""
+    """A Python that can host a submission, and the folders that it needs to read.
+
+    If it `adds_wheels`, those that the submission brings come before its own packages.
+    """
 
     executable: str
     roots: list[str]
     user_base: str
     versions: dict[str, str]
+    adds_wheels: bool = False
 
     def variables(self, home: Path, cores: int, seed: int) -> dict[str, str]:
         """Return the child's environment. Few variables are inherited, so none leaks a secret."""

@@ -12,6 +12,7 @@ import psutil
 from ..cache import cache_folder
 from ..errors import SubmissionError, UsageError
 from .building import uv
+from .images import PLATFORM
 
 
 def vendored_packages() -> Path:
@@ -22,7 +23,7 @@ def vendored_packages() -> Path:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as temporary:
         partial = Path(temporary) / "new"
-        image = ["--python-platform", "x86_64-manylinux_2_28", "--python-version", "3.9"]
+        image = ["--python-platform", PLATFORM, "--python-version", "3.9"]
         place = ["--python", sys.executable, "--target", str(partial)]
         try:
             uv(["pip", "install", *image, *place, "--no-build", f"psutil=={psutil.__version__}"])

@@ -10,9 +10,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +23,9 @@ from ..data.parser import ParsedBatch
 from ..data.source import Labelled
 from ..data.tasks import task_for
 from ..environments.interpreter import Interpreter
+from ..environments.wheels import read_wheels
 from ..errors import SubmissionError, UsageError
-from ..failures import explain
+from ..failures import REASONS, explain
 from ..submission import unpack
 from . import confinement, keeper
 from .log import Log
@@ -56,6 +57,7 @@ class Launch:
     hidden: set[Path]
     allow_read: Sequence[str]
     seed: int
+    reasons: Mapping[str, tuple[str, str]] = field(default_factory=REASONS.copy)
 
 
 class Sandbox:
@@ -63,6 +65,7 @@ class Sandbox:
 
     def __init__(self, launch: Launch, limits: Limits, log_path: Path) -> None:
         self._scratch = Path(tempfile.mkdtemp(prefix="driftcup-")).resolve()
+        self._reasons = launch.reasons
         self._channel, theirs = socket.socketpair()
         try:
             with theirs:
@@ -145,7 +148,7 @@ class Sandbox:
         if self.clock.verdict:
             raise self.clock.verdict
         if isinstance(failure := reply.get("failure"), dict):
-            raise explain(failure)
+            raise explain(failure, self._reasons)
         return reply, payload
 
     def close(self) -> None:
@@ -191,6 +194,9 @@ def _orders(launch: Launch, limits: Limits, scratch: Path, channel: int) -> dict
     home.mkdir()
     python = launch.interpreter
     variables = python.variables(home, len(limits.cpus), launch.seed)
+    if python.adds_wheels and (wheels := read_wheels(scratch / "work")):
+        wheels.install(scratch / "packages")
+        variables["PYTHONPATH"] = str(scratch / "packages")
     libraries = variables.get("LD_LIBRARY_PATH", "").split(os.pathsep)
     readable = [*confinement.SYSTEM_FOLDERS, *python.roots, *libraries, *launch.allow_read]
     host = PACKAGE / "child" / "__main__.py"

@@ -13,7 +13,7 @@ import numpy as np
 from ..history import Layout, Rows
 from ..tasks import Classification, Task, task_for
 from .features import Constructed, Features
-from .learners import Fitting, Predictor, fit_booster, learn, quick_boosting
+from .learners import Fitting, Predictor, importances, learn, quick_boosting
 
 CELLS_PER_SECOND = 400_000
 SEPARABLE = 0.95
@@ -101,8 +101,7 @@ class Experiments:
         if not pairs or not np.ptp(fewer.y):
             return ()
         _, fitting = self._fitting(fewer, Constructed(pairs))
-        booster = fit_booster(fitting, rounds=20, learning_rate=0.3)
-        gains = booster.feature_importance("gain")[-len(pairs) :]
+        gains = importances(fitting)[-len(pairs) :]
         return tuple(
             pairs[index] for index in np.argsort(-gains)[:KEPT_DIFFERENCES] if gains[index]
         )

@@ -2,55 +2,27 @@
 
 from __future__ import annotations
 
-import time
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
-from ..tasks import Classification, Task
+from .fitting import Fitting, Predictor
 
 try:
-    import lightgbm
-except OSError as error:
-    if "libomp" not in str(error) and "libgomp" not in str(error):
-        raise
-    raise ImportError(
-        "LightGBM needs an OpenMP library: run `brew install libomp` on macOS, or "
-        "`apt install libgomp1` on Linux"
-    ) from error
+    from .lightgbm_trees import boosting, importances
 
-Predictor = Callable[[np.ndarray], np.ndarray]
-TREE_SECONDS = 6e-8  # about what one tree takes to predict one row
+    WITHOUT_LIGHTGBM = ""
+except (ImportError, OSError) as error:  # the second, if its OpenMP library is missing
+    from .sklearn_trees import boosting, importances  # noqa: F401
+
+    WITHOUT_LIGHTGBM = f"LightGBM is not available ({error}); scikit-learn's boosting stands in"
+
 warnings.filterwarnings("ignore", category=ConvergenceWarning)
-
-
-@dataclass(frozen=True)
-class Fitting:
-    """Weighted rows to learn from, and the means to do it with.
-
-    `steadiness` says how little each feature has moved between these rows and those to predict.
-    Of two features that explain the labels equally well, the learners prefer the steadier.
-    """
-
-    X: np.ndarray
-    y: np.ndarray
-    weights: np.ndarray
-    deadline: float
-    seed: int
-    cores: int
-    steadiness: np.ndarray
-    n_to_predict: int = 0
-    task: Task = field(default_factory=lambda: Classification(2))
-
-    def is_due(self, trees: float = 0) -> bool:
-        """Tell whether fitting must stop, for so many trees to predict by the deadline."""
-        return time.monotonic() + trees * self.n_to_predict * TREE_SECONDS > self.deadline
 
 
 def learn(learner: Callable[[Fitting], Predictor], fitting: Fitting) -> Predictor:
@@ -64,44 +36,6 @@ def learn(learner: Callable[[Fitting], Predictor], fitting: Fitting) -> Predicto
         predictions = np.zeros((len(X), task.width), dtype=np.float32)
         predictions[:, columns] = fitted(X) if fitted else constant[columns]
         return np.nan_to_num(predictions)
-
-    return predict
-
-
-def fit_booster(fitting: Fitting, rounds: int = 120, **changes: Any) -> lightgbm.Booster:
-    """Fit LightGBM, stopping early at the deadline."""
-    rows = len(fitting.y)
-    params = {
-        **fitting.task.objective(fitting.y),
-        "learning_rate": 0.07,
-        "max_bin": 127,
-        "min_data_in_leaf": int(np.clip(rows / 25, 2, 20)),
-        "min_data_in_bin": 1,
-        "lambda_l2": 3.0,
-        "feature_fraction": 0.7 if fitting.X.shape[1] > 5 else 1,  # a tree needs a few to combine
-        "feature_contri": (0.5 + fitting.steadiness / 2).tolist(),  # multiplies a split's gain
-        "seed": fitting.seed,
-        "num_threads": fitting.cores,
-        "force_col_wise": True,
-        "deterministic": True,
-        "verbose": -1,
-        **changes,
-    }
-    data = lightgbm.Dataset(fitting.X, fitting.y, weight=fitting.weights, params=params)
-    booster = lightgbm.Booster(params, data)
-    for _ in range(rounds):
-        if booster.update() or fitting.is_due(booster.num_trees()):
-            break
-    return booster.free_dataset()
-
-
-def boosting(fitting: Fitting, **changes: Any) -> Predictor:
-    """Gradient-boosted trees."""
-    booster, task = fit_booster(fitting, **changes), fitting.task
-
-    def predict(X: np.ndarray) -> np.ndarray:
-        scores = np.asarray(booster.predict(X, num_threads=fitting.cores))
-        return task.from_booster(scores)
 
     return predict
 

@@ -14,6 +14,7 @@ from ..strategy import Strategy
 from .concepts import LEAST_ROWS, Concepts, locate_change
 from .experiments import Experiments
 from .features import Constructed
+from .learners import WITHOUT_LIGHTGBM
 from .pool import Pool
 from .weights import Predictions
 
@@ -40,6 +41,8 @@ class Adaptive(Strategy):
         self._credit: dict[str, float] = {}  # what each family of constructed features has gained
         self._untried = 0  # the newest rows, if no member has been judged on their concept
         self._postponed = False  # whether an inquiry is owed
+        if WITHOUT_LIGHTGBM:
+            info.report("no-lightgbm", WITHOUT_LIGHTGBM)
 
     def start(self) -> None:
         """Search for pipelines on the training data."""

@@ -43,10 +43,9 @@ try:
 except ImportError as error:
     raise ImportError(
         f"auto-sklearn is not available here ({error}). It needs Linux, Python 3.9 and this "
-        "submission's requirements.txt: use `driftcup run` without --python or --debug, or on a "
-        "platform the image of the bundle's Dockerfile. To do without it, pass "
-        "--set search=portfolio, or in Python params={'search': 'portfolio'}."
-    ) from None
+        "submission's requirements.txt: use `driftcup run` without --python or --debug. To do "
+        "without it, leave the search unset or choose search=portfolio."
+    ) from error
 
 META_CONFIGURATIONS = 15
 WARM_CONFIGURATIONS = 5

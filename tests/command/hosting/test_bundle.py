@@ -4,18 +4,30 @@ import os
 import re
 import shutil
 import sys
+import textwrap
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
+from PIL import Image
 
 import driftcup
 from driftcup.hosting.packing import zip_folder
-from driftcup_ingestion.environments.building import Declaration, build_environment
+from driftcup_ingestion.data.dataset import find_datasets
+from driftcup_ingestion.environments.images import IMAGES
 from driftcup_scoring import metrics
-from helpers import ROOT, call, without_landlock, write_data, write_submission
-from workers import IMAGES, CodabenchA, CodabenchB, CodaLab, unzip
+from helpers import (
+    ROOT,
+    SAMPLE,
+    call,
+    without_landlock,
+    write_batches,
+    write_data,
+    write_submission,
+)
+from workers import CodabenchA, CodabenchB, CodaLab, unzip
 
 WORKERS = [CodabenchA, CodabenchB, CodaLab]
 HONEST = {
@@ -34,18 +46,6 @@ SECTOR_RATES = {
     return X['sector'].astype(object).map(rates) * 4 * X['amount'] / X['income']
     """,
 }
-
-
-@pytest.fixture(scope="module")
-def images(tmp_path_factory):
-    pythons = {}
-    for name, (version, pins) in IMAGES.items():
-        folder = tmp_path_factory.mktemp(name)
-        (folder / "requirements.txt").write_text(pins.replace(" ", "\n"))
-        pythons[name] = build_environment(Declaration(folder, version, True), print)
-        for absent in ("driftcup", "psutil", "pyarrow", "yaml"):
-            assert call(pythons[name], "-I", "-c", f"import {absent}").returncode
-    return pythons
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +94,7 @@ def test_a_worker_gives_the_scores_of_a_local_run(hire, contest, submission, tmp
 def test_the_final_phase_fills_every_column(hire, submission):
     scores = hire(CodabenchB, phase=1).run(upload(submission()))
     assert (scores["set1_score"], scores["set2_score"]) == (1, 0)
+    assert scores["overall"] == 1
 
 
 @pytest.mark.parametrize("with_metadata", [True, False])
@@ -105,14 +106,18 @@ def test_bringing_predictions_gains_nothing(
     assert perfect.scores == {"shop_a": 1}
     cheat = submission(fit="1 / 0", files={"metadata": "description: x"} if with_metadata else {})
     shutil.copytree(perfect.out / "predictions", cheat, dirs_exist_ok=True)
-    assert hire(kind).run(upload(cheat))["set2_score"] == -1
+    scores = hire(kind).run(upload(cheat))
+    if kind is CodaLab and not with_metadata:  # ingestion is skipped, so no record vouches for it
+        assert scores["set2_score"] == -1
+    else:
+        assert scores is None
 
 
 def test_replaying_an_earlier_signed_run_gains_nothing(hire, submission):
     earlier = hire(CodabenchB)
     assert earlier.run(upload(submission()))["set2_score"] == 1
     cheat = shutil.copytree(earlier.res, submission(), dirs_exist_ok=True)
-    assert hire(CodabenchB).run(upload(write_submission(cheat, fit="1 / 0")))["set2_score"] == -1
+    assert hire(CodabenchB).run(upload(write_submission(cheat, fit="1 / 0"))) is None
 
 
 @pytest.mark.parametrize(
@@ -120,7 +125,7 @@ def test_replaying_an_earlier_signed_run_gains_nothing(hire, submission):
 )
 def test_a_submission_with_its_own_command_is_refused(hire, submission, metadata):
     worker = hire(CodabenchA)
-    assert worker.run(upload(submission(files={"metadata": metadata})))["set2_score"] == -1
+    assert worker.run(upload(submission(files={"metadata": metadata}))) is None
     assert "has a command" in worker.log
 
 
@@ -159,6 +164,112 @@ def test_the_public_report_holds_nothing_that_the_model_wrote(hire, submission):
     assert "model.py, line" in worker.log
     assert "OSError" in worker.log
     assert "31337" not in page
+
+
+@pytest.mark.parametrize("kind", WORKERS)
+def test_only_a_model_that_answered_nothing_goes_free(hire, submission, kind):
+    files = {"metadata": "description: x"}
+    worker = hire(kind)
+    assert worker.run(upload(submission(predict="return None", files=files))) is None
+    assert "shop_a: batch 1, predict: predict must return" in worker.errors
+    once = submission(update="1 / 0", fit="assert self.info.name == 'shop_a'", files=files)
+    assert hire(kind).run(upload(once))["set2_score"] == pytest.approx(-1 / 3)
+
+
+def test_a_model_that_saw_labels_and_spoils_its_files_is_scored(hire, submission):
+    spoilt = {f"{name}_test{k}.predict": "0" for name in ("shop_a", "clicks") for k in (1, 2, 3)}
+    spoilt["run.json"] = '{"format_version": 1, "status": "failed", "datasets": []}'
+    assert hire(CodabenchB).run(upload(submission(files=spoilt)))["overall"] == -1
+
+    worker = hire(CodabenchA, preexec_fn=without_landlock)
+    roll_back = f"""
+    from pathlib import Path
+    (receipt,) = Path({str(worker.root / "prediction/output")!r}).glob("receipt-*")
+    self.early = getattr(self, "early", None) or receipt.read_text()
+    receipt.with_name("receipt-kept.json").write_text(self.early)
+    """
+    worker.before_scoring = lambda _, res: next(res.glob("receipt-" + "?" * 32 + ".json")).unlink()
+    rolled = submission(fit=f"if self.info.name == 'clicks': exec({textwrap.dedent(roll_back)!r})")
+    assert worker.run(upload(rolled))["overall"] == -1
+    assert (worker.res / "receipt-kept.json").exists()
+
+
+def test_labels_carried_to_the_next_dataset_do_not_reach_the_log(hire, submission):
+    worker = hire(CodabenchB)
+    leak = """
+    if self.info.name == 'shop_a':
+        self.info.report('no-lightgbm', 'SECRET')
+        exec(compile("raise type('SECRETError', (OSError,), {})('SECRET')", 'SECRET.py', 'exec'))
+    """
+    worker.run(upload(submission(fit=leak)))
+    assert "shop_a  FAILED in training" in worker.log
+    assert "model.py, line" in worker.log
+    assert "SECRET" not in worker.log + (worker.output / "detailed_results.html").read_text()
+
+
+@pytest.mark.parametrize("fit", ["import lightgbm", "breakpoint()", "open('/etc/new', 'w')"])
+def test_a_platform_advises_only_what_can_be_done_there(hire, submission, fit):
+    worker = hire(CodabenchB)
+    assert worker.run(upload(submission(fit=fit, files={"requirements.txt": "lightgbm"}))) is None
+    assert "Traceback" in worker.log
+    assert set(re.findall(r"--[a-z-]+|Dockerfile", worker.log + worker.errors)) == {
+        "--with-packages"
+    }
+
+
+@pytest.mark.parametrize("image", IMAGES)
+def test_the_sample_scores_on_a_stock_image_and_says_what_it_lacks(images, tmp_path, image):
+    small = {"rows": 2400, "batches": 3, "time_budget": 30, "drift": "none"}
+    for kind in ("friedman", "hyperplane"):
+        driftcup.generate(kind, tmp_path / "data", **small)
+    bundle = driftcup.bundle(tmp_path / "data", tmp_path / "b.zip", quiet=True)
+    worker = CodabenchA(bundle, tmp_path, images[image])
+    scores = worker.run(driftcup.pack(SAMPLE, tmp_path / "s.zip"))
+    assert min(scores["set1_score"], scores["set2_score"]) > 0.75
+    for text in (worker.log, (worker.output / "detailed_results.html").read_text()):
+        assert "auto-sklearn is not available" in text
+        assert "LightGBM is not available" in text
+
+
+def test_every_dataset_counts_towards_the_overall_score_in_its_own_direction(images, tmp_path):
+    data = tmp_path / "data"
+    write_data(data, "a")
+    batches = [("".join(f"{x}\n" for x in range(0, 9000, 100)), range(0, 9000, 100))] * 3
+    write_batches(
+        data, "b", ["Numerical"], batches[:1], batches[1:], task="regression", metric="rmse_metric"
+    )
+    bundle = driftcup.bundle(data, tmp_path / "b.zip", quiet=True)
+    spread, found = np.std(range(0, 9000, 100)), []
+    for number, (sign, error) in enumerate([(1, 0), (1, 0.5), (-1, 0), (1, 5)]):
+        answer = f"x = X.iloc[:, 0]\nreturn x * {sign} if x.max() < 2 else x + {error * spread}"
+        worker = CodabenchB(bundle, tmp_path / str(number), images["py312"])
+        found.append(worker.run(upload(write_submission(tmp_path / f"s{number}", predict=answer))))
+    assert [row["overall"] for row in found] == pytest.approx([1, 0.75, 0, (1 - 1.75) / 2])
+    assert worker.definition["leaderboards"][0]["columns"][0]["key"] == "overall"
+    assert "column Overall" in (worker.bundle / "pages/evaluation.md").read_text()
+
+
+def test_what_the_server_would_refuse_is_put_right_or_named(data, tmp_path, capsys):
+    Image.new("CMYK", (2000, 10)).save(tmp_path / "logo.jpg")
+    settings = (
+        "logo: logo.jpg\ncontact_email: Ann <ann@example.org>\nregistration_auto_approve: yes"
+    )
+    (tmp_path / "b.settings.yaml").write_text(f"format_version: 1\nmean_rank: true\n{settings}")
+    folder = unzip(driftcup.bundle(data, tmp_path / "b.zip"), tmp_path / "bundle")
+    assert "Warning: only Codabench servers from mid-2026 on" in capsys.readouterr().out
+    definition = yaml.safe_load((folder / "competition.yaml").read_text())
+    assert definition["contact_email"] == "ann@example.org"
+    assert definition["registration_auto_approve"] is True
+    assert [finding.rule for finding in driftcup.check(folder).findings] == ["mean rank"]
+    shutil.copy(tmp_path / "logo.jpg", folder / definition["image"])
+    assert "no icon can be made" in str(driftcup.check(folder))
+
+
+def test_codalab_gets_its_own_warning_and_not_that_of_the_queue(tmp_path, capsys):
+    driftcup.bundle(write_data(tmp_path, time_budget=900), tmp_path / "b.zip", platform="codalab")
+    printed = capsys.readouterr().out
+    assert "download their model's log" in printed
+    assert "queue" not in printed
 
 
 def names(bundle, part):
@@ -227,6 +338,10 @@ def test_the_settings_file_is_written_then_obeyed(data, tmp_path, capsys):
             "unique",
             lambda d: d["leaderboards"][0]["columns"][1].update(key="Duration"),
         ),
+        ("codabench", "contact_email", lambda d: d.update(contact_email="Ann <a@example.org>")),
+        ("codabench", "queue", lambda d: d.update(queue="mine")),
+        ("codabench", "length", lambda d: d.update(docker_image="x" * 129)),
+        ("codabench", "phases", lambda d: d["phases"][0].update(max_submissions=2**31)),
         ("codabench", "layout", lambda d: d.update(pages=3)),
         ("codalab", "unknown key", lambda d: d.update(docker_image="x")),
         ("codalab", "phases", lambda d: d["phases"][1].pop("is_scoring_only")),
@@ -251,7 +366,7 @@ def test_check_applies_the_platforms_rules(contest, tmp_path, platform, rule, sp
         ("title: [a, b]", "title must be one value"),
         ("start: 1 March", "start must be a date such as"),
         ("start: 2027-03-01\nend: 2027-02-01", "end must come after start"),
-        ("format_version: 2", "format_version is that of a newer driftcup"),
+        ("format_version: 3", "format_version is that of a newer driftcup"),
         ("logo: s.yaml", "logo must be a PNG or JPEG"),
         ("terms: none.md\ncores: -1", "none.md, which does not exist\n.*s.yaml: cores"),
         ("overview: empty.md", "overview names an empty file"),
@@ -305,6 +420,29 @@ def test_the_manuals_example_goes_from_a_csv_to_a_scored_bundle(
     assert ["2024-05-01 to 2024-05-31", "2025-07-01 to 2025-07-31"][phase] in page
 
 
+def test_participants_get_a_page_on_the_data_and_a_slice_of_what_fit_gets(loans, tmp_path):
+    (tmp_path / "b.settings.yaml").write_text("practice_rows: 600")
+    out = driftcup.bundle(loans / "data/feedback", tmp_path / "b.zip", quiet=True)
+    page = (unzip(out, tmp_path / "bundle") / "pages/data.md").read_text()
+    for fact in (
+        "| sector | Categorical |",
+        "1 = default",
+        "14, of 461 to 522",
+        "under 20%",
+        "row by row",
+    ):
+        assert fact in page
+    practice = unzip(tmp_path / "bundle/starting_kit.zip", tmp_path / "kit") / "sample_data/loans"
+    (dataset,), batches = find_datasets(loans / "data/feedback"), driftcup.load(practice)
+    X, y = (np.concatenate(part) for part in zip(*driftcup.load(dataset.folder)[:4]))
+    known = np.flatnonzero(np.concatenate([batch.arrival for batch in dataset.train]) == 0)[:600]
+    assert np.concatenate([X for X, _ in batches]).tolist() == X[known].tolist()
+    assert np.concatenate([y for _, y in batches]).tolist() == y[known].tolist()
+    result = driftcup.run(ROOT / "baselines/refit_all", practice, tmp_path / "out", quiet=True)
+    assert result.ok
+    assert "profit, mean of 5 batches" in str(result)
+
+
 @pytest.mark.parametrize("platform", ["codabench", "codalab"])
 def test_a_leaderboard_column_follows_its_metric_in_both_phases(tmp_path, platform):
     for name, metric in (("a", "rmse"), ("b", "r2")):
@@ -316,7 +454,7 @@ def test_a_leaderboard_column_follows_its_metric_in_both_phases(tmp_path, platfo
         orders = [column["sorting"] for column in definition["leaderboards"][0]["columns"]]
     else:
         orders = [column["sort"] for column in definition["leaderboard"]["columns"].values()]
-    assert orders == ["asc", "asc", "desc", "asc"]  # the mean rank, a, b and the duration
+    assert orders == [{"codabench": "desc", "codalab": "asc"}[platform], "asc", "desc", "asc"]
     with pytest.raises(driftcup.UsageError, match="would share a leaderboard column"):
         driftcup.bundle(tmp_path / "data/a", out, final_data=tmp_path / "data/b", **options)
 

@@ -1,0 +1,53 @@
+"""The platforms' stock Docker images, and local environments that stand in for them."""
+
+from __future__ import annotations
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..progress import Echo
+from .building import Declaration, build_environment
+
+PLATFORM = "x86_64-manylinux_2_28"  # uv's name for a system that both images are newer than
+
+
+@dataclass(frozen=True)
+class Image:
+    """An image's Python, its pinned numerical packages, and all that it is known to import."""
+
+    python: str
+    pins: dict[str, str]
+    modules: frozenset[str]
+
+    def requirements(self) -> str:
+        """Return the pins as a requirements file."""
+        return "".join(f"{name}=={version}\n" for name, version in self.pins.items())
+
+    def stand_in(self, echo: Echo) -> Path:
+        """Return an interpreter with the image's Python and pins, building it on first use."""
+        with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
+            (Path(temporary) / "requirements.txt").write_text(self.requirements())
+            return build_environment(Declaration(Path(temporary), self.python, True), echo)
+
+
+_BOTH = frozenset(
+    {
+        *("numpy", "scipy", "pandas", "sklearn", "numba", "llvmlite", "joblib", "threadpoolctl"),
+        *("dateutil", "pytz", "six", "yaml", "matplotlib", "mpl_toolkits", "PIL", "Cython"),
+        "packaging",
+    }
+)
+IMAGES = {
+    "py39": Image(
+        "3.9",
+        {"numpy": "1.22.4", "pandas": "1.4.2", "scikit-learn": "1.1.1", "scipy": "1.8.1"},
+        _BOTH | {"tensorflow", "keras", "theano", "h5py"},
+    ),
+    "py312": Image(
+        "3.12",
+        {"numpy": "1.26.4", "pandas": "2.2.3", "scikit-learn": "1.5.1", "scipy": "1.11.4"},
+        _BOTH | {"psutil", "imutils"},
+    ),
+}
+DEFAULT_IMAGE = "py312"

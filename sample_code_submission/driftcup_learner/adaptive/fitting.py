@@ -1,0 +1,37 @@
+"""What a fast learner is given, and what it returns."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..tasks import Classification, Task
+
+Predictor = Callable[[np.ndarray], np.ndarray]
+TREE_SECONDS = 6e-8  # about what one tree takes to predict one row
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """Weighted rows to learn from, and the means to do it with.
+
+    `steadiness` says how little each feature has moved between these rows and those to predict.
+    Of two features that explain the labels equally well, the learners prefer the steadier.
+    """
+
+    X: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+    deadline: float
+    seed: int
+    cores: int
+    steadiness: np.ndarray
+    n_to_predict: int = 0
+    task: Task = field(default_factory=lambda: Classification(2))
+
+    def is_due(self, trees: float = 0) -> bool:
+        """Tell whether fitting must stop, for so many trees to predict by the deadline."""
+        return time.monotonic() + trees * self.n_to_predict * TREE_SECONDS > self.deadline

@@ -1,0 +1,102 @@
+"""Bringing wheels to a platform, and the quick checks of a submission's code."""
+
+import os
+import zipfile
+
+import pytest
+
+import driftcup
+from helpers import SAMPLE, cli, write_data, write_submission
+from workers import CodabenchB, CodaLab
+
+LIGHTGBM = {
+    "top": "import lightgbm",
+    "fit": "self.trees = lightgbm.LGBMClassifier(min_child_samples=2).fit(X.iloc[:, :1], y)",
+    "predict": "return self.trees.predict_proba(X.iloc[:, :1])",
+    "files": {"requirements.txt": "\ufeff# trees\r\nlightgbm\r\nscikit-learn\r\n"},
+}
+
+
+def wheels_in(path):
+    names = zipfile.ZipFile(path).namelist()
+    return {name.split("/")[1].split("-")[0] for name in names if name.endswith(".whl")}
+
+
+@pytest.mark.parametrize(("kind", "image"), [(CodabenchB, "py312"), (CodaLab, "py39")])
+def test_a_worker_and_a_local_run_use_the_wheels(images, submission, data, tmp_path, kind, image):
+    model, packed = submission(**LIGHTGBM), tmp_path / "s.zip"
+    assert "line 3 imports lightgbm" in cli("pack", model, "--out", packed).stdout
+    done = cli("pack", model, "--out", packed, "--with-packages", "--image", image)
+    assert "Quick checks: nothing found" in done.stdout
+    assert "lightgbm" in wheels_in(packed)
+    assert wheels_in(packed).isdisjoint({"numpy", "scipy", "scikit_learn"})
+    bundle = driftcup.bundle(data, tmp_path / "b.zip", platform=kind.__name__.rstrip("B").lower())
+    offline = {**os.environ, "UV_OFFLINE": "1"}
+    options = ["--data", data, "--out", tmp_path / "out", "--require-isolation"]
+    local = cli("run", packed, *options, env=offline).stdout
+    score = kind(bundle, tmp_path, images[image]).run(packed)["set1_score"]
+    assert score > 0.8
+    assert f"toy  {score:7.4f}" in local
+
+
+def test_a_brought_version_comes_first_and_the_wrong_image_is_named(images, tmp_path):
+    check = "import sklearn; assert sklearn.__version__ == '1.4.2'"
+    model = write_submission(tmp_path / "m", check, {"requirements.txt": "scikit-learn==1.4.2"})
+    packed = driftcup.pack(model, tmp_path / "s.zip", with_packages=True)
+    bundle = driftcup.bundle(write_data(tmp_path), tmp_path / "b.zip")
+    assert CodabenchB(bundle, tmp_path / "a", images["py312"]).run(packed)["set1_score"] == 1
+    worker = CodabenchB(bundle, tmp_path / "b", images["py39"])
+    assert worker.run(packed) is None
+    assert "pack again with --image py39" in worker.errors
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "words"),
+    [
+        ({}, {}, "needs a requirements.txt"),
+        ({"requirements.txt": "pyrfr==0.6.0"}, {}, "no wheels were found"),
+        ({"requirements.txt": "six"}, {"image": "py37"}, "use one of py39, py312"),
+    ],
+)
+def test_what_cannot_be_brought_is_refused(submission, tmp_path, files, options, words):
+    with pytest.raises(driftcup.UsageError, match=words):
+        driftcup.pack(submission(files=files), tmp_path / "s.zip", with_packages=True, **options)
+    assert not (tmp_path / "s.zip").exists()
+
+
+def test_a_damaged_wheel_is_the_submissions_failure(submission, data, tmp_path):
+    wheels = (model := submission()) / "driftcup_wheels"
+    wheels.mkdir()
+    (wheels / "wheels.json").write_text('{"format_version": 1, "image": "py312"}')
+    (wheels / "x-1-py3-none-any.whl").write_text("not a zip")
+    (record,) = driftcup.run(model, data, tmp_path / "out", quiet=True).record.datasets
+    assert "driftcup_wheels is damaged" in record.cause
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        (
+            {"model.py": "from mine import Model", "mine.py": "import xgboost"},
+            "mine.py, line 1 imports xgboost",
+        ),
+        ({"model.py": "import distutils\nModel = 1"}, "imports distutils"),
+        ({"model.py": "class Model:\nfit = 1"}, "model.py, line 2: expected an indented block"),
+        ({"model.py": "class Mine: pass"}, "defines no Model"),
+        ({"requirements.txt": "pandas==2.0"}, "does not install requirements.txt"),
+        ({"plots.py": "import seaborn"}, "nothing found"),
+        ({"model.py": "Model = 1\ntry:\n import torch\nexcept ImportError: pass"}, "nothing found"),
+        ({"model.py": "Model = 1\nif __name__ == '__main__':\n import driftcup"}, "nothing found"),
+    ],
+)
+def test_pack_says_what_the_quick_checks_found(submission, tmp_path, capsys, files, words):
+    assert driftcup.pack(submission(files=files), tmp_path / "s.zip").exists()
+    assert words in capsys.readouterr().out
+
+
+def test_check_holds_imports_against_the_image(submission, tmp_path, capsys):
+    model = submission(top="import psutil", predict="return np.zeros(len(X))")
+    assert not driftcup.check(model).findings
+    assert [finding.rule for finding in driftcup.check(model, image="py39").findings] == ["image"]
+    driftcup.pack(SAMPLE, tmp_path / "s.zip")
+    assert " imports " not in capsys.readouterr().out
