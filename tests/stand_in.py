@@ -144,7 +144,10 @@ class StandIn:
             ]
             self.competitions.append(
                 {
-                    **{key: top[key] for key in ("title", "registration_auto_approve")},
+                    **{
+                        key: top[key]
+                        for key in ("title", "docker_image", "registration_auto_approve")
+                    },
                     **{"id": number, "published": False, "created_by": "organiser"},
                     **{"secret_key": str(uuid.uuid4()), "phases": phases},
                 }

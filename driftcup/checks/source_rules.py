@@ -6,7 +6,7 @@ import ast
 import warnings
 from pathlib import Path
 
-from driftcup_ingestion.environments.images import DEFAULT_IMAGE, IMAGES
+from driftcup_ingestion.environments.images import DEFAULT_IMAGE, IMAGES, stock_tag
 from driftcup_ingestion.environments.wheels import read_wheels
 from driftcup_ingestion.errors import UsageError
 
@@ -19,7 +19,7 @@ GONE_IN_3_12 = {"distutils", "imp", "asyncore", "asynchat", "smtpd"}
 
 def known_image(name: str) -> str:
     """Check the name of a stock image, which may be given in full."""
-    if (tag := name.removeprefix("codalab/codalab-legacy:")) not in IMAGES:
+    if (tag := stock_tag(name) or name) not in IMAGES:
         raise UsageError(f"unknown --image {name!r}; use one of {', '.join(IMAGES)}")
     return tag
 

@@ -27,12 +27,13 @@ class Collected:
 
 @dataclass(frozen=True, repr=False)
 class Collection:
-    """The standing submissions of one phase, in the folder `out`."""
+    """The standing submissions of one phase, in the folder `out`, and their Docker `image`."""
 
     out: Path
     server: str
     competition: int
     phase: str
+    image: str
     entries: list[Collected]
 
     def __repr__(self) -> str:

@@ -15,6 +15,7 @@ from typing import Any
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.reader import BatchReader
 from driftcup_ingestion.environments.choosing import choose_interpreter
+from driftcup_ingestion.environments.images import stock_tag
 from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.isolation.sandbox import require_sandbox
 from driftcup_ingestion.settings import Settings, parse_params
@@ -35,11 +36,15 @@ FOR_MODELS = "for models in Python, call driftcup.rank({name: driftcup.evaluate(
 
 @dataclass(frozen=True)
 class Entry:
-    """A line of the leaderboard: a submission under one setting."""
+    """A line of the leaderboard: a submission under one setting.
+
+    `python` is its interpreter, unless the comparison names one for all.
+    """
 
     name: str
     submission: PathLike
     params: dict[str, Any] = field(default_factory=dict)
+    python: str | None = None
 
 
 def compare(
@@ -135,7 +140,7 @@ def compare(
 def _portable(settings: Settings) -> Settings:
     """Make paths absolute, since a worker has another working folder."""
     python = settings.python
-    if python and os.sep in str(python):
+    if python and os.sep in str(python) and not stock_tag(str(python)):
         python = os.path.abspath(os.path.expanduser(python))
     return replace(settings, python=python, allow_read=[*map(os.path.abspath, settings.allow_read)])
 
@@ -162,7 +167,11 @@ def _entries(submissions: Any) -> list[Entry]:
 def _expand(text: str) -> list[Entry]:
     """Turn ``PATH:KEY=A,B:OTHER=C`` into an entry per combination, or list a collection."""
     if collection := read_collection(Path(text)):
-        return [Entry(printable(e.owner, 200), collection.out / e.file) for e in collection.entries]
+        image = collection.image if stock_tag(collection.image) else None  # as on the platform
+        return [
+            Entry(printable(e.owner, 200), collection.out / e.file, python=image)
+            for e in collection.entries
+        ]
     if Path(text).name in (MANIFEST, LEADERBOARD) and read_collection(Path(text).parent):
         return []  # the shell's expansion of FOLDER/*
     path, *axes = [text] if os.path.exists(text) else re.split(r":(?=[\w.-]+=)", text)
@@ -186,7 +195,8 @@ def _jobs(
     data = {dataset.name: dataset_digest(dataset) for dataset in datasets}
     jobs = []
     for seed, dataset, entry in itertools.product(range(seeds), datasets, entries):
-        settings = replace(common, seed=seed, params={**common.params, **entry.params})
+        own = {**common.params, **entry.params}
+        settings = replace(common, seed=seed, params=own, python=common.python or entry.python)
         (path, digest), source = code[paths[entry.name]], dataset.folder.resolve()
         folder = out / "runs" / job_key(digest, data[dataset.name], settings)
         jobs.append(Job(entry.name, path, dataset.name, source, settings, folder, hidden))

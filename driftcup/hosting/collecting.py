@@ -62,7 +62,8 @@ def collect(
     site = Server(server, echo)
     site.log_in()
     page = f"competitions/{int(competition)}/"
-    chosen, submissions = _choose(site, site.call("GET", page)["phases"], phase)
+    about = site.call("GET", page)
+    chosen, submissions = _choose(site, about["phases"], phase)
     board = site.request("GET", f"{page}results.csv", params={"phase": chosen["id"]}).content
     standing = {s["owner"]: s for s in submissions if s["on_leaderboard"]}
     entries = _named(standing)
@@ -72,7 +73,9 @@ def collect(
             raise UsageError(f"{path} already exists; choose another --out, or pass --force")
 
     title = printable(chosen["name"], 100)
-    collection = Collection(folder, site.origin, int(competition), title, entries)
+    collection = Collection(
+        folder, site.origin, int(competition), title, about.get("docker_image", ""), entries
+    )
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
         partial = Path(temporary)

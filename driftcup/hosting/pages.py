@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from string import Template
 
 from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.environments.images import IMAGES
+from driftcup_ingestion.environments.images import IMAGES, stock_tag
 
 from .. import kit
 from ..datasets.folders import scorer_of
@@ -52,8 +52,8 @@ def render_pages(
 
 def describe_image(name: str) -> str:
     """Tell participants what they can import, and how to bring more."""
-    tag, text = name.removeprefix("codalab/codalab-legacy:"), _literal(name)
-    if tag not in IMAGES:
+    tag, text = stock_tag(name), _literal(name)
+    if not tag:
         return f"Submissions run in the Docker image {text}. Nothing is installed for them."
     pins = ", ".join(" ".join(pin) for pin in IMAGES[tag].pins.items())
     return (

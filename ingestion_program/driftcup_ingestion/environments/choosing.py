@@ -15,7 +15,7 @@ from ..settings import Settings
 from ..submission import unpack
 from ..vault import refuse_own_command
 from .building import build_environment, read_declaration
-from .images import IMAGES
+from .images import IMAGES, stock_tag
 from .interpreter import Interpreter, probe
 from .wheels import ON_X86_LINUX, Wheels, read_wheels
 
@@ -40,6 +40,8 @@ def choose_interpreter(
             refuse_own_command(submission, folder)
             if not wheels and (folder / "requirements.txt").exists():
                 echo(NOT_INSTALLED)
+        if tag := stock_tag(str(settings.python)):
+            return _with(wheels, probe(str(IMAGES[tag].stand_in(echo))))
         if settings.python or hosted:
             return _with(wheels, probe(settings.python or sys.executable))
         if wheels and ON_X86_LINUX:

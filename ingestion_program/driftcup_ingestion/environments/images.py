@@ -51,3 +51,8 @@ IMAGES = {
     ),
 }
 DEFAULT_IMAGE = "py312"
+
+
+def stock_tag(docker_image: str) -> str | None:
+    """Return the key in `IMAGES` of a Docker image's full name, if it is a stock one."""
+    return next((tag for tag in IMAGES if docker_image == f"codalab/codalab-legacy:{tag}"), None)

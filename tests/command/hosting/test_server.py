@@ -1,6 +1,7 @@
 """Publishing to a server, and collecting from it."""
 
 import csv
+import json
 import os
 
 import pytest
@@ -148,6 +149,8 @@ def test_collect_gets_what_stands_and_compare_takes_it(site, bundle, data, tmp_p
     given = sorted(out.iterdir()) if later else out
     ranking = driftcup.compare(given, data, tmp_path / "ranking", quiet=True)
     assert (len(ranking.standings), ranking.standings[0].entry[:3]) == (3, "ann")
+    record = json.loads(next(tmp_path.glob("ranking/runs/*/predictions/run.json")).read_text())
+    assert (record["versions"]["submission"]["scikit-learn"] == "1.5.1") == (not later)
 
 
 def test_collect_replaces_nothing_of_the_users(site, bundle, tmp_path):
