@@ -13,7 +13,8 @@ from driftcup_ingestion.errors import UsageError
 
 if TYPE_CHECKING:
     from .checks.checking import check
-    from .comparison.comparing import Entry, compare
+    from .comparison.comparing import compare
+    from .comparison.entries import Entry
     from .comparison.rank_results import rank
     from .datasets.generating import generate
     from .datasets.loading import load
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 else:
     _HOMES = {
         "check": "checks.checking",
-        "Entry": "comparison.comparing",
+        "Entry": "comparison.entries",
         "compare": "comparison.comparing",
         "rank": "comparison.rank_results",
         "generate": "datasets.generating",

@@ -51,9 +51,12 @@ def ingest_here(
     judge: Judge,
 ) -> RunRecord:
     """Do as `driftcup_ingestion.ingest.ingest` does, without a child process."""
-    if settings.python or settings.require_isolation:
-        option = "--python" if settings.python else "--require-isolation"
-        raise UsageError(f"--debug runs unconfined on this Python; leave out either it or {option}")
+    for name in ("python", "require_isolation", "no_network", "untrusted"):
+        if getattr(settings, name):
+            option = f"--{name.replace('_', '-')}"
+            raise UsageError(
+                f"--debug runs unconfined on this Python; leave out either it or {option}"
+            )
     submission, reader = locate(submission), BatchReader(datasets)
     entries = [blank_record(dataset, len(dataset.test), settings) for dataset in datasets]
     record = begin_record(submission.name, settings, entries)

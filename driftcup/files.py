@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import csv
 import io
+import itertools
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -55,3 +57,15 @@ def _no_formula(cell: object) -> object:
     """Put a quote before text that a spreadsheet would take for a formula."""
     risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if risky else cell
+
+
+def file_names(names: Iterable[str], suffix: str) -> dict[str, str]:
+    """Give each of people's names a file name that every system takes and tells apart."""
+    files: dict[str, str] = {}
+    taken = set()
+    for name in names:
+        stem = re.sub(r"[^\w@+=. -]|^[.=@+ -]", "_", name).encode()[:150].decode(errors="ignore")
+        candidates = (f"{stem}{f'-{n}' * (n > 1)}{suffix}" for n in itertools.count(1))
+        files[name] = next(file for file in candidates if file.casefold() not in taken)
+        taken.add(files[name].casefold())
+    return files

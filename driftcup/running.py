@@ -65,6 +65,9 @@ def run(
     python: PathLike | None = None,
     require_isolation: bool = False,
     allow_read: Sequence[PathLike] = (),
+    disk_limit: int | None = None,
+    no_network: bool = False,
+    untrusted: bool = False,
     debug: bool = False,
     quiet: bool = False,
 ) -> RunResult:
@@ -89,6 +92,12 @@ def run(
         Refuse to run unconfined, and refuse to build the submission's requirements.
     allow_read
         More files and folders that the submission may read.
+    disk_limit
+        Megabytes that the submission may write. Default: 20,000, or 80% of what is free.
+    no_network
+        Refuse the submission every connection.
+    untrusted
+        For strangers' code: require isolation, allow no network, and install only named wheels.
     debug
         Run in this process, with no sandbox and no limits. That is no fair run.
     quiet

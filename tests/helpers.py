@@ -1,7 +1,9 @@
 """What the tests share."""
 
 import ctypes
+import errno
 import json
+import os
 import struct
 import subprocess
 import sys
@@ -120,14 +122,28 @@ def alive(pid):
 
 def without_landlock():
     """As a ``preexec_fn``: make the kernel deny Landlock, as an old container runtime does."""
-    load_number, if_landlock, give_enosys, allow = (
+    deny_call(444, errno.ENOSYS)
+
+
+def deny_call(number, error):
+    load_number, if_it_is, give_error, allow = (
         (0x20, 0, 0, 0),
-        (0x15, 0, 1, 444),
-        (0x06, 0, 0, 0x50000 | 38),
+        (0x15, 0, 1, number),
+        (0x06, 0, 0, 0x50000 | error),
         (0x06, 0, 0, 0x7FFF0000),
     )
-    steps = (load_number, if_landlock, give_enosys, allow)
+    steps = (load_number, if_it_is, give_error, allow)
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
     libc, long = ctypes.CDLL(None), ctypes.c_long
     assert libc.prctl(38, long(1), long(0), long(0), long(0)) == 0  # no new privileges
     assert libc.prctl(22, long(2), struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
+
+
+def without_namespaces():
+    """As a ``preexec_fn``: make the kernel refuse ``unshare``, as Docker does."""
+    deny_call({"x86_64": 272, "aarch64": 97}[os.uname().machine], errno.EPERM)
+
+
+def without_root():
+    """As a ``preexec_fn``: give up the power to make namespaces without a user namespace."""
+    ctypes.CDLL(None).prctl(24, *map(ctypes.c_long, (21, 0, 0, 0)))  # CAP_SYS_ADMIN, after exec

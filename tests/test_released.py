@@ -40,7 +40,7 @@ def test_its_settings_file_is_obeyed(tmp_path):
     with zipfile.ZipFile(out) as bundle:
         definition = yaml.safe_load(bundle.read("competition.yaml"))
         ingestion = zipfile.ZipFile(bundle.open("feedback_ingestion_program.zip"))
-        assert b" --cores 2\n" in ingestion.read("metadata")
+        assert b" --cores 2\n" in ingestion.read("metadata")  # and the network stays on
     (phase,), (board,) = definition["phases"], definition["leaderboards"]
     assert definition["title"] == "Sales: the cup"
     assert (phase["start"], phase["end"]) == ("2027-03-01 17:00:00", "2027-06-01 00:00:00")

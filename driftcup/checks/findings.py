@@ -42,4 +42,14 @@ class Report:
     def __repr__(self) -> str:
         lines = [*map(str, self.findings)]
         verdict = "FAILED" if not self.ok else "passed, with warnings" if lines else "passed"
-        return "\n".join([*lines, f"{self.subject}: {verdict}"])
+        return "\n".join([*lines, f"{printable(self.subject, 1000)}: {verdict}"])
+
+
+@dataclass(repr=False)
+class Reports(Report):
+    """The findings on several paths. `parts` has each one's own report."""
+
+    parts: list[Report] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return "\n\n".join([*map(repr, self.parts), self.subject])

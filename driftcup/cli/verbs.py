@@ -75,7 +75,9 @@ def _run(parser: ArgumentParser) -> None:
 
 
 def _check(parser: ArgumentParser) -> None:
-    parser.add_argument("path", help="a submission, a dataset, a folder of datasets or a bundle")
+    parser.add_argument(
+        "path", nargs="+", help="submissions, datasets, folders of either, or bundles"
+    )
     parser.add_argument("--data", metavar="DIR", help="shape a submission's trial like these")
     _image(parser)
     add_options(parser)
@@ -166,7 +168,7 @@ def _compare(parser: ArgumentParser) -> None:
         "submissions",
         nargs="+",
         metavar="SUBMISSION",
-        help="a folder, a zip or what `collect` wrote; PATH:KEY=A,B enters it once per --set value",
+        help="a folder, a zip, or a folder of either; PATH:KEY=A,B enters it once per --set value",
     )
     add("--data", required=True, metavar="DIR", help=DATA)
     add("--out", required=True, metavar="DIR", help="keeps the runs; the same command resumes")
@@ -220,7 +222,7 @@ VERBS = {
         _compare,
         "rank submissions and settings over datasets and seeds",
         "baselines/* sample_code_submission:strategy=base,add-new --data sample_data --out ranking",
-        "\n{0}\nReport: {0.out}/leaderboard.html",
+        "\n{0}\nReport: {0.out}/leaderboard.html\nA page for each entry: {0.out}/feedback",
     ),
     "init": Verb(_init, "write a starting kit", "my_kit"),
 }

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import itertools
 import os
-import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,34 +15,31 @@ from driftcup_ingestion.data.reader import BatchReader
 from driftcup_ingestion.environments.choosing import choose_interpreter
 from driftcup_ingestion.environments.images import stock_tag
 from driftcup_ingestion.errors import SubmissionError, UsageError
+from driftcup_ingestion.isolation.planning import plan_isolation
 from driftcup_ingestion.isolation.sandbox import require_sandbox
-from driftcup_ingestion.settings import Settings, parse_params
+from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission import locate
 
-from ..arguments import as_path, gather, wrong_kind
-from ..console import Echo, printable, progress_printer
+from ..arguments import as_path, gather
+from ..console import Echo, progress_printer
 from ..datasets.folders import open_datasets, scorer_of
 from ..kit import PathLike
-from .collection import LEADERBOARD, MANIFEST, read_collection
-from .jobs import Job, Outcome, dataset_digest, job_key, snapshot, stored_result
+from .entries import Entry, list_entries
+from .feedback import write_feedback
+from .jobs import (
+    Job,
+    Outcome,
+    dataset_digest,
+    find_twins,
+    job_key,
+    score_again,
+    snapshot,
+    stored_result,
+)
 from .ranking import EntryOutcome
 from .stored import Comparison
 
 MAX_RUNS = 100_000
-FOR_MODELS = "for models in Python, call driftcup.rank({name: driftcup.evaluate(model, data), ...})"
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A line of the leaderboard: a submission under one setting.
-
-    `python` is its interpreter, unless the comparison names one for all.
-    """
-
-    name: str
-    submission: PathLike
-    params: dict[str, Any] = field(default_factory=dict)
-    python: str | None = None
 
 
 def compare(
@@ -64,6 +59,9 @@ def compare(
     python: PathLike | None = None,
     require_isolation: bool = False,
     allow_read: Sequence[PathLike] = (),
+    disk_limit: int | None = None,
+    no_network: bool = False,
+    untrusted: bool = False,
     quiet: bool = False,
 ) -> Comparison:
     """Run every submission on every dataset with every seed, and rank them.
@@ -75,9 +73,10 @@ def compare(
     ----------
     submissions
         Folders, zips or `Entry` objects. ``"PATH:KEY=A,B"`` enters a submission once per value.
-        A folder that `collect` wrote stands for all of its submissions.
+        A folder of hand-ins, or one that `collect` wrote, stands for all of its submissions.
     out
-        Gets the leaderboard, and keeps each finished run so that it is not run again.
+        Gets the leaderboard and a page for each entry, and keeps each finished run so that it is
+        not run again.
     seeds
         How many seeds, from 0 up.
     workers, scheduler
@@ -85,6 +84,7 @@ def compare(
     retry_failed
         Run again the kept runs that failed.
     time_budget, memory_limit, cores, params, python, require_isolation, allow_read
+    disk_limit, no_network, untrusted
         As for `run`.
     seed
         Has no effect; `seeds` decides.
@@ -101,10 +101,14 @@ def compare(
     require_sandbox()
     if seeds < 1 or (workers is not None and workers < 1) or (workers and scheduler):
         raise UsageError("give --seeds from 1 up, and either --workers from 1 up or --scheduler")
-    entries, datasets = _entries(submissions), open_datasets(data)
+    for caveat in [] if scheduler else plan_isolation(common)[1]:
+        echo(f"Warning: {caveat}")
+    datasets = open_datasets(data)
+    hidden = (out, *sorted(set().union(*(dataset.folders() for dataset in datasets))))
+    entries = list_entries(submissions, untrusted, hidden, echo)
     if len(entries) * len(datasets) * seeds > MAX_RUNS:
         raise UsageError(f"that is over the limit of {MAX_RUNS:,} runs; compare fewer at a time")
-    jobs = _jobs(entries, datasets, seeds, common, out)
+    jobs = _jobs(entries, datasets, seeds, common, hidden)
 
     results: dict[Path, Outcome] = {}
     for job in jobs:
@@ -126,14 +130,20 @@ def compare(
                     f"[{count}/{len(pending)}] {job.entry} on {job.dataset}, "
                     f"seed {job.settings.seed}: {outcome} ({result.seconds:.1f} s)"
                 )
+    scored = {job.folder: score_again(job, datasets) for job in jobs}
+    for folder, dataset_score in scored.items():
+        results[folder] = (
+            results[folder].with_scores(dataset_score) if dataset_score else results[folder]
+        )
     runs = [
         EntryOutcome(
             job.entry, job.dataset, job.settings.seed, job.folder.name, results[job.folder]
         )
         for job in jobs
     ]
-    comparison = Comparison(runs, out)
+    comparison = Comparison(runs, out, find_twins(jobs))
     comparison.save()
+    write_feedback(comparison, {folder.name: score for folder, score in scored.items()})
     return comparison
 
 
@@ -145,51 +155,14 @@ def _portable(settings: Settings) -> Settings:
     return replace(settings, python=python, allow_read=[*map(os.path.abspath, settings.allow_read)])
 
 
-def _entries(submissions: Any) -> list[Entry]:
-    entries: list[Entry] = []
-    if isinstance(submissions, Mapping) and not all(map(os.path.exists, submissions)):
-        raise wrong_kind("submissions", submissions, "a list of paths", FOR_MODELS)
-    is_one = isinstance(submissions, str) or not isinstance(submissions, Iterable)
-    for given in [submissions] if is_one else submissions:
-        as_path(given.submission if isinstance(given, Entry) else given, "a submission", FOR_MODELS)
-        entries += [given] if isinstance(given, Entry) else _expand(os.fspath(given))
-    counts = Counter(entry.name for entry in entries)
-    for index, entry in enumerate(entries):
-        if counts[entry.name] > 1:  # such as alice/model and bob/model
-            entries[index] = replace(entry, name=f"{Path(entry.submission).parent}/{entry.name}")
-    names = Counter(entry.name for entry in entries)
-    if len(names) < max(1, len(entries)):
-        twice = [name for name, count in names.items() if count > 1]
-        raise UsageError(f"give at least one submission, and each only once (repeated: {twice})")
-    return entries
-
-
-def _expand(text: str) -> list[Entry]:
-    """Turn ``PATH:KEY=A,B:OTHER=C`` into an entry per combination, or list a collection."""
-    if collection := read_collection(Path(text)):
-        image = collection.image if stock_tag(collection.image) else None  # as on the platform
-        return [
-            Entry(printable(e.owner, 200), collection.out / e.file, python=image)
-            for e in collection.entries
-        ]
-    if Path(text).name in (MANIFEST, LEADERBOARD) and read_collection(Path(text).parent):
-        return []  # the shell's expansion of FOLDER/*
-    path, *axes = [text] if os.path.exists(text) else re.split(r":(?=[\w.-]+=)", text)
-    choices = [
-        [f"{key}={value}" for value in values.split(",")]
-        for key, _, values in (axis.partition("=") for axis in axes)
-    ]
-    name = locate(Path(path)).name.removesuffix(".zip")
-    return [
-        Entry(" ".join([name, *pairs]), path, parse_params(pairs))
-        for pairs in itertools.product(*choices)
-    ]
-
-
 def _jobs(
-    entries: list[Entry], datasets: list[Dataset], seeds: int, common: Settings, out: Path
+    entries: list[Entry],
+    datasets: list[Dataset],
+    seeds: int,
+    common: Settings,
+    hidden: tuple[Path, ...],
 ) -> list[Job]:
-    hidden = (out, *sorted(set().union(*(dataset.folders() for dataset in datasets))))
+    out = hidden[0]
     paths = {entry.name: locate(Path(entry.submission)) for entry in entries}
     code = {path: snapshot(path, hidden, out / "submissions") for path in set(paths.values())}
     data = {dataset.name: dataset_digest(dataset) for dataset in datasets}

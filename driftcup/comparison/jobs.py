@@ -18,9 +18,11 @@ from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.isolation.cores import claim_cores
 from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission import unpack
+from driftcup_scoring.output import write_scores
+from driftcup_scoring.scores import DatasetScore, score_run
 
 from ..console import progress_printer
-from ..datasets.folders import open_datasets
+from ..datasets.folders import as_data_error, open_datasets, reference_of
 from ..running import run_on
 from .ranking import Outcome
 
@@ -28,6 +30,10 @@ FORMAT_VERSION = 1
 RESULT = "result.json"
 # These failures come from the machine, not the submission, so they are not kept.
 PASSING_FAILURES = ("environment_error", "import_error")
+FIRST_SETTINGS = {
+    *("time_budget", "memory_limit", "cores", "seed", "params", "python"),
+    *("require_isolation", "allow_read"),
+}
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,9 @@ class Job:
 
 def job_key(submission: str, dataset: str, settings: Settings) -> str:
     """Name a job from the digests of its submission and dataset, and from its settings."""
-    text = json.dumps([submission, dataset, asdict(settings)], sort_keys=True, default=str)
+    # A setting that the first release lacked counts only if it is used, so old keys still hold.
+    chosen = {key: v for key, v in asdict(settings).items() if v or key in FIRST_SETTINGS}
+    text = json.dumps([submission, dataset, chosen], sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
@@ -73,8 +81,30 @@ def snapshot(submission: Path, hidden: Iterable[Path], store: Path) -> tuple[Pat
 
 
 def dataset_digest(dataset: Dataset) -> str:
-    """Hash the files that a run reads."""
-    return _digest(dataset.folder, dataset.files())
+    """Hash the files that decide what a model is shown. An organiser's metric is not among them."""
+    return _digest(dataset.folder, set(dataset.files()) - set(dataset.metric_files()))
+
+
+def find_twins(jobs: Iterable[Job]) -> list[list[str]]:
+    """Group the entries whose files are the same, but for ``metadata``, under the same settings."""
+    groups: dict[str, list[str]] = {}
+    for entry, job in {job.entry: job for job in jobs}.items():
+        if (job.submission / "model.py").is_file():
+            files = set(job.submission.rglob("*")) - {job.submission / "metadata"}
+            key = job_key(_digest(job.submission, files), "", job.settings)
+            groups.setdefault(key, []).append(entry)
+    return [entries for entries in groups.values() if len(entries) > 1]
+
+
+def score_again(job: Job, datasets: Iterable[Dataset]) -> DatasetScore | None:
+    """Score a kept run's predictions, if they are there, by the metric and the scorer of today."""
+    if not (job.folder / "predictions" / "run.json").is_file():
+        return None
+    references = [reference_of(dataset) for dataset in datasets if dataset.name == job.dataset]
+    with as_data_error():
+        scores = score_run(references, job.folder / "predictions")
+    write_scores(scores, job.folder / "scores")
+    return scores.datasets[0]
 
 
 def stored_result(folder: Path) -> Outcome | None:

@@ -55,10 +55,14 @@ class Leaderboard:
         rows = [[printable(cell, 80) for cell in row] for row in self._table()]
         widths = [max(map(len, column)) for column in zip(*rows)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        remarks = [printable(text, 2000) for text in self._remarks()]
         failures = [
-            printable("{} on {}, seed {}: {}".format(*row), 400) for row in self._failures()
+            printable("{} on {}, seed {}: {}".format(*row), 700) for row in self._failures()
         ]
-        return "\n".join([*lines, "", LEGEND, self._verdict(), *failures])
+        return "\n".join([*lines, "", LEGEND, self._verdict(), *remarks, *failures])
+
+    def _remarks(self) -> list[str]:
+        return []
 
     def _repr_html_(self) -> str:
         return fragment(*self._html())
@@ -69,6 +73,7 @@ class Leaderboard:
             [row[0], *(c.replace(" ", "\N{NO-BREAK SPACE}") for c in row[1:])] for row in rows
         ]
         parts = [table(header, unbroken), tag("p", LEGEND, " ", self._verdict(), class_="quiet")]
+        parts += [tag("p", text, class_="warning") for text in self._remarks()]
         parts += [self._chart(dataset) for dataset in self._datasets]
         if self._failed:
             listing = table(["Entry", "Dataset", "Seed", "Cause"], self._failures())

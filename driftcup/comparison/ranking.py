@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import stats
@@ -42,6 +42,13 @@ class Outcome:
             seconds=record.seconds,
             peak_memory_mb=record.peak_memory_mb,
             higher_is_better=scored.higher_is_better,
+        )
+
+    def with_scores(self, scored: DatasetScore) -> Outcome:
+        """Return the same run, scored anew."""
+        scores = [batch.score for batch in scored.batches]
+        return replace(
+            self, score=scored.score, batch_scores=scores, higher_is_better=scored.higher_is_better
         )
 
 

@@ -17,11 +17,16 @@ FORMAT_VERSION = 1
 
 
 class Comparison(Leaderboard):
-    """A leaderboard whose runs are kept in the folder `out`."""
+    """A leaderboard whose runs are kept in the folder `out`. `twins` are identical entries."""
 
-    def __init__(self, runs: Sequence[EntryOutcome], out: Path) -> None:
+    def __init__(
+        self, runs: Sequence[EntryOutcome], out: Path, twins: Sequence[Sequence[str]] = ()
+    ) -> None:
         super().__init__(runs)
-        self.out = out
+        self.out, self.twins = out, list(twins)
+
+    def _remarks(self) -> list[str]:
+        return [f"Identical submissions: {', '.join(entries)}" for entries in self.twins]
 
     def folder(self, run: EntryOutcome) -> Path:
         """Return where a run's predictions, log and report are."""
@@ -31,7 +36,7 @@ class Comparison(Leaderboard):
         """Write the leaderboard as CSV and HTML, and every run as CSV and JSON."""
         stored = {"format_version": FORMAT_VERSION, "runs": [asdict(run) for run in self.runs]}
         for name, text in {
-            "comparison.json": json.dumps(stored, indent=1),
+            "comparison.json": json.dumps({**stored, "twins": self.twins}, indent=1),
             "leaderboard.csv": as_csv(self._leaderboard_rows()),
             "runs.csv": as_csv(self._run_rows()),
             "leaderboard.html": document("Leaderboard", tag("h1", "Leaderboard"), *self._html()),

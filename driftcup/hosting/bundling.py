@@ -158,9 +158,11 @@ def _write_phase(
     copy_tree(vendored_packages(), work / "ingestion_program" / "vendor")
     limits = {
         "--memory-limit": competition.memory_limit,
+        "--disk-limit": competition.disk_limit,
         "--cores": competition.cores,
     }
     options = "".join(f" {option} {value}" for option, value in limits.items() if value)
+    options += " --no-network" * competition.no_network
     metadata = work / "ingestion_program" / "metadata"
     metadata.write_bytes(metadata.read_text().replace("\n", f"{options}\n", 1).encode())
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-import re
 import tempfile
 from contextlib import suppress
 from datetime import datetime, timezone
@@ -18,7 +17,7 @@ from driftcup_ingestion.submission import MAX_BYTES
 from ..arguments import as_path
 from ..comparison.collection import LEADERBOARD, MANIFEST, Collected, Collection, read_collection
 from ..console import Echo, printable, progress_printer
-from ..files import as_csv
+from ..files import as_csv, file_names
 from ..kit import PathLike
 from .publishing import ENDED
 from .server import Reply, Server, download
@@ -66,7 +65,8 @@ def collect(
     chosen, submissions = _choose(site, about["phases"], phase)
     board = site.request("GET", f"{page}results.csv", params={"phase": chosen["id"]}).content
     standing = {s["owner"]: s for s in submissions if s["on_leaderboard"]}
-    entries = _named(standing)
+    files = file_names(sorted(standing), ".zip")
+    entries = [_collected(standing[owner], file) for owner, file in files.items()]
     names = [*(entry.file for entry in entries), LEADERBOARD, MANIFEST]
     for path in (folder / name for name in names if name not in ours and not force):
         if path.exists():
@@ -116,19 +116,11 @@ def _choose(site: Server, phases: list[Reply], wanted: str | None) -> tuple[Repl
     )
 
 
-def _named(standing: dict[str, Reply]) -> list[Collected]:
-    """Give each zip its owner's name, as far as every file system takes it and tells it apart."""
-    entries, taken = [], set()
-    for owner, submission in sorted(standing.items()):
-        stem = re.sub(r"[^\w@+.-]|^[.-]", "_", owner)[:60]
-        while stem.casefold() in taken:
-            stem += f"-{submission['id']}"
-        taken.add(stem.casefold())
-        scores = {score["column_key"]: float(score["score"]) for score in submission["scores"]}
-        entries.append(
-            Collected(owner, f"{stem}.zip", submission["id"], submission["created_when"], scores)
-        )
-    return entries
+def _collected(submission: Reply, file: str) -> Collected:
+    scores = {score["column_key"]: float(score["score"]) for score in submission["scores"]}
+    return Collected(
+        submission["owner"], file, submission["id"], submission["created_when"], scores
+    )
 
 
 def _typed(cell: str) -> object:

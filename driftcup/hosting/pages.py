@@ -34,7 +34,8 @@ def render_pages(
     folders = ", ".join(f"sample&#95;data/{_literal(name)}" for name in practice)
     facts = {
         "title": _literal(competition.title),
-        "packages": describe_image(competition.docker_image),
+        "packages": describe_image(competition.docker_image)
+        + " They have no network." * competition.no_network,
         "ranking": BY_SCORE if not several else BY_MEAN_RANK if mean_rank else BY_OVERALL,
         "final": FINAL if len(phases) > 1 else "",
         "datasets": "\n\n".join(map(_describe, datasets)),

@@ -28,6 +28,9 @@ REASONS = {
         "exception",
         "the model was denied a file (it may use its own folder and $TMPDIR; see --allow-read)",
     ),
+    "file_size": ("out_of_disk", "out of disk: one file grew past the limit; write less"),
+    "disk_full": ("out_of_disk", "out of disk: the disk or /dev/shm has no room left; write less"),
+    "files": ("too_many_files", "too many open files; close them after use"),
     "exception": ("exception", "the model raised an exception"),
 }
 # On a platform a participant can pass no option and install nothing.
@@ -39,10 +42,31 @@ _HOSTED_CAUSES = {
     "breakpoint": "the model met a breakpoint; remove it",
     "permission": "the model was denied a file (it may use its own folder and $TMPDIR)",
 }
-HOSTED_REASONS = {
-    reason: (status, _HOSTED_CAUSES.get(reason, cause))
-    for reason, (status, cause) in REASONS.items()
-}
+
+
+def reasons_for(hosted: bool, no_network: bool, landlock_abi: int) -> dict[str, tuple[str, str]]:
+    """Return the reasons that can be true of a run, with remedies that its reader can use."""
+    causes = _HOSTED_CAUSES if hosted else {}
+    reasons = {key: (status, causes.get(key, cause)) for key, (status, cause) in REASONS.items()}
+    if no_network:
+        allow = "" if hosted else ", or if you trust it, run without --no-network and --untrusted"
+        off = "which is turned off here"
+        reasons["network"] = (
+            "exception",
+            f"the model tried to use the network, {off}; put what it needs into its folder{allow}",
+        )
+        reasons["network_loop"] = (
+            "exception",
+            f"the model keeps trying to use the network, {off}, as auto-sklearn's log server does; "
+            f"start from the current sample submission, which does without{allow}",
+        )
+    if landlock_abi == 1:
+        reasons["rename"] = (
+            "exception",
+            "the model moved or linked a file to another folder, which the sandbox cannot allow "
+            "before Linux 5.19; use shutil.move, or make the file in the folder where it belongs",
+        )
+    return reasons
 
 
 def explain(

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import time
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from .data.dataset import Dataset
 from .data.reader import BatchReader
 from .environments.choosing import choose_interpreter
 from .environments.interpreter import Interpreter
-from .errors import SubmissionError, UsageError
-from .failures import HOSTED_REASONS, REASONS
+from .errors import SubmissionError
+from .failures import reasons_for
 from .isolation import confinement
 from .isolation.cores import claim_cores
+from .isolation.planning import UNCONFINED, plan_isolation  # noqa: F401
 from .isolation.sandbox import Launch, Sandbox, require_sandbox
 from .isolation.watchdog import Limits
 from .output import Output
 from .progress import Echo, HostedProgress, Judge, Progress, say
-from .record import DatasetRecord, Isolation, RunRecord, Versions, blank_record
+from .record import DatasetRecord, RunRecord, Versions, blank_record
 from .recorded_run import RecordedRun
 from .settings import Settings
 from .submission import locate
@@ -26,10 +28,6 @@ from .vault import Vault
 
 # What a hosted run keeps of the platform's time limit, to finish in good order.
 SHUTDOWN_SECONDS = 15
-UNCONFINED = (
-    "this system has no Landlock (Linux 5.13 or later), so the submission can read and change "
-    "whatever you can, hidden labels included"
-)
 
 
 def ingest(
@@ -69,9 +67,7 @@ def ingest(
     started = time.time()
     require_sandbox()
     submission = locate(submission)
-    abi = confinement.landlock_abi()
-    if settings.require_isolation and not abi:
-        raise UsageError(f"--require-isolation: {UNCONFINED}")
+    isolation, caveats = plan_isolation(settings, hosted=vault is not None)
     entries = [blank_record(dataset, len(dataset.test), settings) for dataset in datasets]
     reader = BatchReader(datasets)
     secret = {path.resolve() for path in (out, *hidden)}.union(*(d.folders() for d in datasets))
@@ -81,28 +77,40 @@ def ingest(
     except SubmissionError as failure:
         python = failure
     output = Output(out, vault.key if vault else None, outdated)
-    if not abi:
-        echo("Warning: not isolated: " + ("this worker has no Landlock" if vault else UNCONFINED))
+    for caveat in caveats:
+        echo(f"Warning: {caveat}")
+    if not isolation.enforced:
         confinement.shield_memory()
     ends = started + vault.time_limit - SHUTDOWN_SECONDS if vault else float("inf")
-    reasons = HOSTED_REASONS if vault else REASONS
+    reasons = reasons_for(vault is not None, isolation.no_network, isolation.landlock_abi)
 
     def launch(entry: DatasetRecord) -> Sandbox:
         if isinstance(python, SubmissionError):
             raise python
         entry.time_budget = max(0.0, min(entry.time_budget, ends - time.time()))
-        return Sandbox(
-            Launch(submission, python, secret, settings.allow_read, settings.seed, reasons),
-            Limits(entry.time_budget, record.memory_limit, cpus, ends),
+        sandbox = Sandbox(
+            Launch(
+                submission,
+                python,
+                secret,
+                settings.allow_read,
+                settings.seed,
+                reasons,
+                isolation.no_network,
+            ),
+            replace(limits, seconds=entry.time_budget),
             output.log_path(entry.name),
         )
+        record.isolation = replace(record.isolation, shared_memory=sandbox.shared_memory)
+        return sandbox
 
     with claim_cores(settings.cores) as cpus:
         if settings.cores and len(cpus) < settings.cores:
             echo(f"Warning: --cores {settings.cores} asked for, but only {len(cpus)} can be used")
-        isolation = Isolation(abi > 0, abi, "" if abi else UNCONFINED)
         record = RunRecord.begin(submission.name, settings, entries, isolation, len(cpus))
+        limits = Limits(0, record.memory_limit, cpus, ends, isolation.disk_limit or 0)
         record.started = started
+        record.isolation = replace(isolation, process_limit=limits.processes)
         if isinstance(python, Interpreter):
             record.versions = Versions(python.versions)
         progress = HostedProgress(echo, submission) if vault else Progress(echo, judge)

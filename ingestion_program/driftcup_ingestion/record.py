@@ -79,11 +79,21 @@ class _Keyed(dict[str, Any]):
 
 @dataclass(frozen=True, eq=False)
 class Isolation(_Keyed):
-    """Whether the submission was confined, and if not, why."""
+    """Whether the submission's files were confined, and if not, why; and the other guards.
+
+    `shared_memory` is ``private``, ``removed`` after the run, or ``shared``; empty if no child ran.
+    """
 
     enforced: bool
     landlock_abi: int
     why: str
+    untrusted: bool = False
+    no_network: bool = False
+    unix_sockets_barred: bool = False
+    signals_barred: bool = False
+    shared_memory: str = ""
+    disk_limit: int | None = None
+    process_limit: int | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,8 @@ from typing import Any
 
 from .errors import UsageError
 
+DEFAULT_DISK_MB = 20_000
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -34,6 +36,12 @@ class Settings:
         Refuse to run unconfined, and refuse to build the submission's requirements.
     allow_read
         More files and folders that the submission may read.
+    disk_limit
+        Megabytes that the submission may write. Default: 20,000, or 80% of what is free.
+    no_network
+        Refuse the submission every socket but its own Unix ones.
+    untrusted
+        For strangers' code: require isolation, allow no network, and install only named wheels.
     """
 
     time_budget: float | None = None
@@ -44,9 +52,12 @@ class Settings:
     python: str | None = None
     require_isolation: bool = False
     allow_read: Sequence[str] = ()
+    disk_limit: int | None = None
+    no_network: bool = False
+    untrusted: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("time_budget", "memory_limit", "cores"):
+        for name in ("time_budget", "memory_limit", "cores", "disk_limit"):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise UsageError(f"--{name.replace('_', '-')} must be above 0, not {value}")
@@ -59,11 +70,18 @@ def add_options(parser: argparse.ArgumentParser, seed: bool = True) -> None:
     add = parser.add_argument
     add("--time-budget", type=float, metavar="S", help="seconds per dataset (default: its own)")
     add("--memory-limit", type=int, metavar="MB", help="for all the submission's processes")
+    add("--disk-limit", type=int, metavar="MB", help="for what it writes (default: 20000)")
     add("--cores", type=int, metavar="N", help="cores for the submission")
     if seed:
         add("--seed", type=int, default=0, metavar="N", help="the model's seed (default: 0)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="an entry of info.params")
     add("--python", metavar="EXE", help="run the submission on this interpreter; build nothing")
+    add("--no-network", action="store_true", help="refuse the submission every connection")
+    add(
+        "--untrusted",
+        action="store_true",
+        help="for strangers' code: isolation, no network, and only wheels as requirements",
+    )
     add(
         "--require-isolation",
         action="store_true",

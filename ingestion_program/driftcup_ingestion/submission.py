@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shutil
 import zipfile
-import zlib
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
@@ -44,10 +43,12 @@ def unpack(submission: Path, target: Path, hidden: Collection[Path] = ()) -> Non
                 shutil.copy(source, _place(target, name))
         else:
             _unzip(submission, target)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
-        raise _invalid("the submission is neither a folder nor a readable zip", error) from None
+    except SubmissionError:
+        raise
     except OSError as error:
         raise _invalid("the submission's files could not be copied", error) from None
+    except Exception as error:  # each way of compressing has errors of its own
+        raise _invalid("the submission is neither a folder nor a readable zip", error) from None
 
 
 def list_folder(folder: Path, hidden: Collection[Path] = ()) -> dict[PurePosixPath, Path]:

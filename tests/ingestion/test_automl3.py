@@ -63,7 +63,16 @@ def test_the_childs_side_is_python_36_and_needs_only_numpy_and_pandas():
     old_library = (
         "bdb importlib inspect json math os random re socket struct sys threading time weakref"
     )
-    assert imported - {*old_library.split(), "traceback", "types", "typing", "urllib"} == {
+    assert imported - {
+        *old_library.split(),
+        "collections",
+        "errno",
+        "site",
+        "traceback",
+        "types",
+        "typing",
+        "urllib",
+    } == {
         "numpy",
         "pandas",
     }

@@ -110,6 +110,13 @@ def test_the_shortest_budget_is_kept_with_an_alarm_in_every_batch(tmp_path):
     assert events(result, "postponed")
 
 
+def test_auto_sklearn_searches_without_a_network(drifting, tmp_path):
+    params = {"strategy": "base", "trials": 3}
+    result = driftcup.run(SAMPLE, drifting, tmp_path, quiet=True, no_network=True, params=params)
+    assert result.ok
+    assert "3 trials succeeded" in next(tmp_path.glob("predictions/logs/*")).read_text()
+
+
 def test_without_auto_sklearn_it_fails_only_if_that_was_asked_for_by_name(
     drifting, tmp_path, capsys
 ):

@@ -1,6 +1,7 @@
 """Describing what went wrong in a model's call."""
 
 import bdb
+import errno
 import importlib
 import os
 import re
@@ -10,6 +11,15 @@ from typing import Dict, Optional
 
 _PLUMBING = (os.path.dirname(os.path.abspath(__file__)), "<frozen", importlib.__file__ or "<frozen")
 _NO_OPENMP = r"libgomp\S*: cannot open shared object|Library not loaded: \S*libomp"
+_ERRORS = {
+    errno.EFBIG: "file_size",
+    errno.ENOSPC: "disk_full",
+    errno.EMFILE: "files",
+    errno.EXDEV: "rename",
+    errno.EROFS: "permission",
+}
+# The sandbox's answer to a socket, or a failed look-up of a name, however a library wraps them.
+_NO_NETWORK = r"Network is down|\bgaierror\b|failure in name resolution|Name or service not known"
 
 
 class RuleError(Exception):
@@ -33,6 +43,10 @@ def describe(error: BaseException) -> Dict[str, str]:
         (PermissionError, "permission"),
     ]
     reason = next((name for kind, name in reasons if isinstance(error, kind)), "exception")
+    if isinstance(error, OSError):
+        reason = _ERRORS.get(error.errno or 0, reason)
+    if reason == "exception" and re.search(_NO_NETWORK, text):
+        reason = "network"
     no_openmp = isinstance(error, (OSError, ImportError)) and re.search(_NO_OPENMP, text)
     return {
         "reason": "openmp" if no_openmp else reason,

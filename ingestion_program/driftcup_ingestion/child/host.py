@@ -1,11 +1,14 @@
 """The child's loop: load ``model.py`` and answer the harness's calls."""
 
+import collections
+import errno
 import math
 import os
 import socket
 import sys
 import threading
-from typing import Any, List, Tuple
+import time
+from typing import Any, Deque, List, Tuple
 
 from . import wire
 from .driver import Driver, import_model
@@ -13,6 +16,7 @@ from .failures import describe
 from .info import Line
 
 Reply = Tuple[wire.Header, List[Any]]
+REFUSALS, REFUSAL_SECONDS = 2000, 10  # so many refused sockets, so quickly, are a loop
 
 
 class Host:
@@ -60,10 +64,33 @@ class Host:
         self._driver.update(buffers, request["batch"], request["last"])
 
 
+def _end_endless_retries(channel: socket.socket) -> None:
+    """Report a process, forked ones too, that asks for a network socket again and again.
+
+    It would use up the budget and say nothing. This is a courtesy; the kernel does the refusing.
+    """
+    plain = socket.socket.__init__
+    moments: Deque[float] = collections.deque(maxlen=REFUSALS)
+
+    def counted(*arguments: Any, **options: Any) -> None:
+        try:
+            plain(*arguments, **options)
+        except OSError as error:
+            if error.errno == errno.ENETDOWN:
+                moments.append(time.monotonic())
+            if len(moments) == REFUSALS and moments[-1] - moments[0] < REFUSAL_SECONDS:
+                moments.clear()
+                wire.send(channel, {"failure": {"reason": "network_loop"}}, [])
+            raise
+
+    socket.socket.__init__ = counted  # type: ignore[method-assign]
+
+
 def serve(descriptor: int) -> None:
     """Answer calls on the inherited socket until the harness ends this process."""
     os.set_inheritable(descriptor, False)
     channel = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
     host = Host(channel)
+    _end_endless_retries(channel)
     while True:
         host.answer(*wire.receive(channel, math.inf))

@@ -55,7 +55,7 @@ def build_environment(declaration: Declaration, echo: Echo) -> Path:
         digest.update(path.read_bytes())
     folder = cache_folder() / "environments" / f"{declaration.python}-{digest.hexdigest()[:16]}"
     python = folder / "bin" / "python"
-    with _building(folder, python) as lock:
+    with building(folder, python) as lock:
         if lock is not None:
             echo(f"Building the submission's Python {declaration.python} environment (once) ...")
             base = find_python(declaration.python, echo)
@@ -105,7 +105,7 @@ def uv(arguments: Sequence[str], cwd: Path | None = None, lock: int | None = Non
 
 
 @contextmanager
-def _building(folder: Path, python: Path) -> Iterator[int | None]:
+def building(folder: Path, python: Path) -> Iterator[int | None]:
     """Yield None if `folder` is ready. Otherwise empty it and yield the lock that guards it.
 
     Only a build that ends well leaves the ``ready`` mark, so an interrupted one is done again.
@@ -135,7 +135,7 @@ def find_python(version: str, echo: Echo) -> Path:
         return installed
     folder = cache_folder() / "pythons" / version
     python = folder / "bin" / "python"
-    with _building(folder, python) as lock:
+    with building(folder, python) as lock:
         if lock is not None:
             echo(f"Python {version} is not installed; fetching it from conda-forge ...")
             script = Path(__file__).with_name("conda_python.py")

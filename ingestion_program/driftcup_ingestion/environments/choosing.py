@@ -17,6 +17,7 @@ from ..vault import refuse_own_command
 from .building import build_environment, read_declaration
 from .images import IMAGES, stock_tag
 from .interpreter import Interpreter, probe
+from .untrusted import wheels_only
 from .wheels import ON_X86_LINUX, Wheels, read_wheels
 
 NOT_INSTALLED = (
@@ -49,12 +50,20 @@ def choose_interpreter(
         declaration = read_declaration(folder)
         if not declaration:
             return probe(sys.executable)
+        if settings.untrusted and declaration.has_requirements:
+            return wheels_only(declaration, echo)
         if settings.require_isolation and declaration.has_requirements:
             raise UsageError(
                 "--require-isolation: building the submission's requirements.txt would run their "
-                "code unconfined; pass --python with an environment that you trust"
+                "code unconfined; pass --untrusted, which installs only wheels, or --python"
             )
-        return probe(str(build_environment(declaration, echo)))
+        python = build_environment(declaration, echo)
+    try:
+        return probe(str(python))
+    except UsageError as error:  # the submission's own choice is at fault
+        raise SubmissionError(
+            "environment_error", "its environment does not start", str(error)
+        ) from None
 
 
 def _image_of(wheels: Wheels, echo: Echo) -> Interpreter:

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +19,7 @@ import json, os, platform, site
 if sys.version_info < (3, 6):
     sys.exit("it is Python %s, and 3.6 or later is needed" % platform.python_version())
 from importlib.util import find_spec
-for name in ("numpy", "pandas"):
+for name in sys.argv[1:]:
     if not find_spec(name):
         sys.exit("it has no %s; install numpy and pandas in it" % name)
     if not os.path.exists(find_spec(name).cached or "/"):
@@ -50,6 +51,7 @@ class Interpreter:
     """A Python that can host a submission, and the folders that it needs to read.
 
     If it `adds_wheels`, those that the submission brings come before its own packages.
+    `packages` is a further folder of them, which only the child has on its path.
     """
 
     executable: str
@@ -57,6 +59,7 @@ class Interpreter:
     user_base: str
     versions: dict[str, str]
     adds_wheels: bool = False
+    packages: str = ""
 
     def variables(self, home: Path, cores: int, seed: int) -> dict[str, str]:
         """Return the child's environment. Few variables are inherited, so none leaks a secret."""
@@ -76,16 +79,17 @@ class Interpreter:
             "PYTHONHASHSEED": str(seed),
             "PYTHONIOENCODING": "utf-8:backslashreplace",
             "MPLBACKEND": "Agg",
+            **({"PYTHONPATH": self.packages} if self.packages else {}),
         }
 
 
-def probe(python: str) -> Interpreter:
+def probe(python: str, needs: Sequence[str] = ("numpy", "pandas")) -> Interpreter:
     """Describe the interpreter at a path, or of a name on ``PATH``."""
     executable = shutil.which(os.path.expanduser(python))
     if not executable:
         raise UsageError(f"--python {python}: no such program; give a Python interpreter's path")
     done = subprocess.run(
-        [os.path.abspath(executable), "-E", "-c", _PROBE],
+        [os.path.abspath(executable), "-E", "-c", _PROBE, *needs],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         errors="replace",

@@ -9,9 +9,10 @@ from __future__ import annotations
 import ctypes
 import os
 import struct
-import sys
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+
+from .kernel import LINUX, libc
 
 SYSTEM_FOLDERS = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/proc", "/sys"),
@@ -25,16 +26,16 @@ _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
 _MAKE_CHAR, _MAKE_BLOCK, _TRUNCATE, _IOCTL = 1 << 6, 1 << 11, 1 << 14, 1 << 15
 _FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _IOCTL
 _RIGHTS_BY_ABI = {1: 13, 2: 14, 3: 15, 4: 15}  # how many bits each version knows; 16 from 5 on
-_SCOPE_SOCKETS_AND_SIGNALS = 3
+_SCOPE_SOCKETS_AND_SIGNALS, _RESOLVE_UNIX = 3, 1 << 16
+SIGNALS_ABI, UNIX_SOCKETS_ABI = 6, 9  # of Linux 6.12 and 7.1
 _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 4, 36, 38
 _CAPABILITIES_V3, _CAP_DAC_OVERRIDE = 0x20080522, 1 << 1
-LINUX = sys.platform == "linux"
 
 
 def landlock_abi() -> int:
     """Return the kernel's Landlock version, or 0 where it has none."""
     try:
-        return _libc("syscall", _CREATE_RULESET, 0, 0, 1) if LINUX else 0
+        return libc("syscall", _CREATE_RULESET, 0, 0, 1) if LINUX else 0
     except OSError:
         return 0
 
@@ -63,22 +64,31 @@ def devices() -> list[Path]:
     return [path for pattern in DEVICES for path in Path("/dev").glob(pattern)]
 
 
-def confine(read: Iterable[str], write: Iterable[str], browse: Iterable[str]) -> None:
+def confine(
+    read: Iterable[str],
+    write: Iterable[str],
+    browse: Iterable[str],
+    abi: int | None = None,
+    no_network: bool = False,
+) -> None:
     """Limit this process and its descendants, for good, to the given paths.
 
     `browse` allows listing names only, which Python needs to import from a carved folder.
     Landlock also bars the memory and open files of every process outside the sandbox.
+    With `no_network` it bars other programs' Unix sockets too, if its version `abi` can.
     """
     if not LINUX:
         return
-    _libc("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    libc("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     _drop_capabilities()
-    abi = landlock_abi()
+    abi = landlock_abi() if abi is None else abi
     if not abi:
         return
     handled = (1 << _RIGHTS_BY_ABI.get(abi, 16)) - 1
-    attributes = struct.pack("QQQ", handled, 0, _SCOPE_SOCKETS_AND_SIGNALS if abi >= 6 else 0)
-    ruleset = _libc("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
+    sockets = _RESOLVE_UNIX if no_network and abi >= UNIX_SOCKETS_ABI else 0  # granted nowhere
+    scope = _SCOPE_SOCKETS_AND_SIGNALS if abi >= SIGNALS_ABI else 0
+    attributes = struct.pack("QQQ", handled | sockets, 0, scope)
+    ruleset = libc("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
     for paths, rights in (
         (browse, _READ_DIR),
         (read, _EXECUTE | _READ_FILE | _READ_DIR),
@@ -88,35 +98,27 @@ def confine(read: Iterable[str], write: Iterable[str], browse: Iterable[str]) ->
             allowed = rights if os.path.isdir(path) else rights & _FILE_RIGHTS
             if allowed:
                 descriptor = os.open(path, os.O_PATH)
-                _libc("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed, descriptor), 0)
+                libc("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed, descriptor), 0)
                 os.close(descriptor)
-    _libc("syscall", _RESTRICT_SELF, ruleset, 0)
+    libc("syscall", _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
 
 
 def shield_memory() -> None:
     """Bar other processes of this user from this one's memory, even without Landlock."""
     if LINUX:
-        _libc("prctl", _PR_SET_DUMPABLE, 0, 0, 0, 0)
+        libc("prctl", _PR_SET_DUMPABLE, 0, 0, 0, 0)
 
 
 def adopt_orphans() -> None:
     """Become the parent of every descendant that detaches itself."""
     if LINUX:
-        _libc("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        libc("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def _drop_capabilities() -> None:
     """Give up root's powers, except that of opening other users' files where Landlock allows."""
     header, current = struct.pack("Ii", _CAPABILITIES_V3, 0), ctypes.create_string_buffer(24)
-    _libc("capget", header, current)
+    libc("capget", header, current)
     kept = struct.unpack("6I", current.raw)[0] & _CAP_DAC_OVERRIDE
-    _libc("capset", header, struct.pack("6I", kept, kept, 0, 0, 0, 0))
-
-
-def _libc(name: str, *arguments: object) -> int:
-    function = getattr(ctypes.CDLL(None, use_errno=True), name)
-    result = function(*(ctypes.c_long(a) if isinstance(a, int) else a for a in arguments))
-    if result < 0:
-        raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
-    return int(result)
+    libc("capset", header, struct.pack("6I", kept, kept, 0, 0, 0, 0))

@@ -1,8 +1,8 @@
 """A small process between harness and child, which outlives both to clear up.
 
-It reads its orders as one line of JSON and starts the child, confined. When the child ends, or its
-own standard input closes because the harness is done or dead, it kills every descendant, removes
-the scratch folder and prints the child's exit code.
+It reads its orders as one line of JSON, starts the child, confined, and prints what will become
+of its shared memory. When the child ends, or its own standard input closes because the harness is
+done or dead, it kills every descendant, removes the scratch folder and prints the exit code.
 """
 
 from __future__ import annotations
@@ -10,9 +10,7 @@ from __future__ import annotations
 import json
 import os
 import select
-import shutil
 import signal
-import subprocess
 import sys
 from contextlib import suppress
 from typing import Any
@@ -20,7 +18,7 @@ from typing import Any
 
 def keep(orders: dict[str, Any]) -> int | None:
     """Run the child to its end. Return its exit code, or None if it had to be killed."""
-    from driftcup_ingestion.isolation import confinement
+    from driftcup_ingestion.isolation import confinement, guards
 
     confinement.adopt_orphans()
     woken, waker = os.pipe()
@@ -28,16 +26,8 @@ def keep(orders: dict[str, Any]) -> int | None:
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
-    child = subprocess.Popen(
-        orders["command"],
-        cwd=orders["cwd"],
-        env=orders["variables"],
-        stdin=subprocess.DEVNULL,
-        stdout=sys.stderr,
-        pass_fds=[orders["channel"]],
-        start_new_session=True,
-        preexec_fn=lambda: confinement.confine(**orders["access"]),
-    )
+    child, shared_memory = guards.start_child(orders)
+    _tell(shared_memory)
     confinement.shield_memory()
     os.close(orders["channel"])
     try:
@@ -61,21 +51,26 @@ def _kill_descendants() -> None:
         while True:
             for process in psutil.Process().children(recursive=True):
                 with suppress(psutil.Error):
+                    # A group dies at once, so a flood cannot fork faster than it is killed.
+                    with suppress(OSError):
+                        if (group := os.getpgid(process.pid)) != os.getpgrp():
+                            os.killpg(group, signal.SIGKILL)
                     process.kill()
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass
             select.select([], [], [], 0.002)
 
 
+def _tell(value: object) -> None:
+    with suppress(BrokenPipeError):
+        os.write(1, json.dumps(value).encode() + b"\n")
+
+
 def remove_scratch(folder: str) -> None:
-    """Remove a scratch folder, even where the model took its own permissions away."""
-    with suppress(OSError):
-        os.chmod(folder, 0o700)
-        for parent, subfolders, _ in os.walk(folder):
-            for path in (os.path.join(parent, name) for name in subfolders):
-                if not os.path.islink(path):
-                    os.chmod(path, 0o700)
-    shutil.rmtree(folder, ignore_errors=True)
+    """Remove all that a run has left on disk."""
+    from driftcup_ingestion.isolation import scratch
+
+    scratch.remove_scratch(folder)
 
 
 if __name__ == "__main__":
@@ -85,5 +80,4 @@ if __name__ == "__main__":
         CODE = keep(ORDERS)
     finally:
         remove_scratch(ORDERS["scratch"])
-    with suppress(BrokenPipeError):
-        os.write(1, json.dumps(CODE).encode())
+    _tell(CODE)

@@ -25,6 +25,20 @@ class ProcessTree:
             if self._keeper.status() != psutil.STATUS_ZOMBIE:
                 self._members = self._keeper.children(recursive=True)
 
+    @property
+    def pids(self) -> list[int]:
+        """The processes' ids."""
+        return [process.pid for process in self._members]
+
+    def threads_and_files(self) -> tuple[int, int]:
+        """Count the threads and the open files of all processes."""
+        threads = files = 0
+        for process in self._members:
+            with suppress(psutil.Error):
+                threads += process.num_threads()
+                files += process.num_fds()
+        return threads, files
+
     def memory(self, limit: float) -> int:
         """Return the bytes in use, counting pages that forked processes share only once.
 

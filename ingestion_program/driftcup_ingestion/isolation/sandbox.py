@@ -30,6 +30,7 @@ from ..submission import unpack
 from . import confinement, keeper
 from .log import Log
 from .processes import ProcessTree
+from .scratch import LEDGER, WRITABLE, DiskGauge
 from .watchdog import Limits, Watchdog
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -58,10 +59,14 @@ class Launch:
     allow_read: Sequence[str]
     seed: int
     reasons: Mapping[str, tuple[str, str]] = field(default_factory=REASONS.copy)
+    no_network: bool = False
 
 
 class Sandbox:
-    """A running child. Closing it kills all its processes and removes its scratch folder."""
+    """A running child. Closing it kills all its processes and removes its scratch folder.
+
+    `shared_memory` says what becomes of the child's, in the words of `guards`.
+    """
 
     def __init__(self, launch: Launch, limits: Limits, log_path: Path) -> None:
         self._scratch = Path(tempfile.mkdtemp(prefix="driftcup-")).resolve()
@@ -69,8 +74,11 @@ class Sandbox:
         self._channel, theirs = socket.socketpair()
         try:
             with theirs:
+                for name in (*WRITABLE, LEDGER):
+                    (self._scratch / name).mkdir()
                 unpack(launch.submission, self._scratch / "work", launch.hidden)
                 orders = _orders(launch, limits, self._scratch, theirs.fileno())
+                disk = DiskGauge(str(self._scratch))
                 self._keeper = subprocess.Popen(
                     [sys.executable, "-I", "-S", keeper.__file__],
                     bufsize=0,
@@ -85,12 +93,13 @@ class Sandbox:
             self._channel.close()
             keeper.remove_scratch(str(self._scratch))
             raise
-        assert self._keeper.stdin and self._keeper.stderr
+        assert self._keeper.stdin and self._keeper.stdout and self._keeper.stderr
         self._lifeline = self._keeper.stdin
         self._log = Log(self._keeper.stderr, log_path)
         self._tree = ProcessTree(self._keeper.pid)
         self._lifeline.write(json.dumps(orders).encode() + b"\n")
-        self.clock = Watchdog(self._tree, limits, self._stop)
+        self.shared_memory: str = json.loads(self._keeper.stdout.readline() or '""')
+        self.clock = Watchdog(self._tree, limits, self._stop, disk)
         self._exit_code: int | None = None
         self._last_output = ""
 
@@ -176,6 +185,8 @@ class Sandbox:
         code = self._exit_code
         if code is None:
             status, cause = "crashed", "the submission's process broke off its connection"
+        elif code == -signal.SIGXFSZ:
+            status, cause = REASONS["file_size"]
         elif code >= 0:
             status, cause = "exited", f"the submission's process exited with code {code}"
         else:
@@ -191,12 +202,12 @@ class Sandbox:
 def _orders(launch: Launch, limits: Limits, scratch: Path, channel: int) -> dict[str, Any]:
     """Tell the keeper what to start and what it may touch."""
     home = scratch / "tmp"
-    home.mkdir()
     python = launch.interpreter
     variables = python.variables(home, len(limits.cpus), launch.seed)
     if python.adds_wheels and (wheels := read_wheels(scratch / "work")):
         wheels.install(scratch / "packages")
         variables["PYTHONPATH"] = str(scratch / "packages")
+    writable = [str(scratch / name) for name in WRITABLE]
     libraries = variables.get("LD_LIBRARY_PATH", "").split(os.pathsep)
     readable = [*confinement.SYSTEM_FOLDERS, *python.roots, *libraries, *launch.allow_read]
     host = PACKAGE / "child" / "__main__.py"
@@ -207,9 +218,12 @@ def _orders(launch: Launch, limits: Limits, scratch: Path, channel: int) -> dict
         "variables": variables,
         "channel": channel,
         "scratch": str(scratch),
+        "no_network": launch.no_network,
+        "ceilings": limits.ceilings(),
         "access": {
+            "abi": confinement.landlock_abi(),
             "read": confinement.reachable([*readable, host.parent], launch.hidden),
-            "write": [str(scratch), *confinement.reachable(confinement.devices(), launch.hidden)],
+            "write": [*writable, *confinement.reachable(confinement.devices(), launch.hidden)],
             "browse": python.roots,
         },
     }

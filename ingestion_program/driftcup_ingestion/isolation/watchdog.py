@@ -1,4 +1,4 @@
-"""The clock and the memory gauge of one child, and the thread that enforces both."""
+"""The clock and the gauges of one child, and the thread that enforces their limits."""
 
 from __future__ import annotations
 
@@ -6,10 +6,14 @@ import itertools
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..errors import SubmissionError
+from ..settings import DEFAULT_DISK_MB
 from .processes import ProcessTree
+from .scratch import MAX_FILES, DiskGauge
 
 POLL_SECONDS = 0.1
 POLLS_PER_LISTING = 3  # listing the processes reads all of /proc
@@ -27,6 +31,29 @@ class Limits:
     memory_mb: int
     cpus: set[int]
     ends: float
+    disk_mb: int = DEFAULT_DISK_MB
+
+    @property
+    def processes(self) -> int:
+        """The most processes."""
+        return 250 + 4 * len(self.cpus)
+
+    @property
+    def handles(self) -> int:
+        """The most threads, and the most open files. Each of a pool's workers has many of both."""
+        return 4000 + 4 * len(self.cpus) ** 2
+
+    def ceilings(self) -> dict[str, int]:
+        """Return the kernel's own limits, set so that the watchdog's are passed first."""
+        ceilings = {
+            "RLIMIT_FSIZE": 2 * self.disk_mb * MEGABYTE,
+            "RLIMIT_NOFILE": 2 * self.handles,
+            "RLIMIT_CORE": 0,
+        }
+        with suppress(OSError, ValueError, IndexError):  # it counts the user's other threads too
+            others = int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
+            ceilings["RLIMIT_NPROC"] = others + self.handles + self.processes
+        return ceilings
 
 
 class Watchdog:
@@ -36,9 +63,15 @@ class Watchdog:
     to run anyway, the processor time that they take is charged.
     """
 
-    def __init__(self, tree: ProcessTree, limits: Limits, stop: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        tree: ProcessTree,
+        limits: Limits,
+        stop: Callable[[], None],
+        disk: DiskGauge | None = None,
+    ) -> None:
         self.verdict: SubmissionError | None = None
-        self._tree, self._limits, self._stop = tree, limits, stop
+        self._tree, self._limits, self._stop, self._disk = tree, limits, stop, disk
         self._charged = 0.0
         self._running_since: float | None = time.monotonic()
         self._cpu_at_pause = 0.0
@@ -65,7 +98,7 @@ class Watchdog:
         return round(peak / MEGABYTE, 1)
 
     def pause(self) -> None:
-        """Stop the child and the clock, and judge both limits."""
+        """Stop the child and the clock, and judge the limits."""
         with self._lock:
             self._stop_clock()
             self._tree.pause()
@@ -100,21 +133,59 @@ class Watchdog:
                 self._judge()
 
     def _judge(self) -> None:
-        if self.verdict:
-            return
+        if not self.verdict:  # a flood comes first, since it makes the other gauges slow
+            self.verdict = self._flood() or self._memory() or self._space() or self._time()
+            if self.verdict:
+                self._stop()
+
+    def _flood(self) -> SubmissionError | None:
+        limits, fewer = self._limits, "reuse a pool of info.cores workers"
+        if len(self._tree.pids) > limits.processes:
+            return SubmissionError(
+                "too_many_processes", f"over {limits.processes} processes at once; {fewer}"
+            )
+        threads, files = self._tree.threads_and_files()
+        if threads > limits.handles:
+            return SubmissionError(
+                "too_many_processes", f"over {limits.handles} threads at once; {fewer}"
+            )
+        if files > limits.handles:
+            return SubmissionError(
+                "too_many_files", f"over {limits.handles} open files at once; close them after use"
+            )
+        return None
+
+    def _memory(self) -> SubmissionError | None:
         memory = self._tree.memory(self._limits.memory_mb * MEGABYTE)
         self._peak = max(self._peak, memory)
-        if memory > self._limits.memory_mb * MEGABYTE:
-            self.verdict = SubmissionError(
-                "out_of_memory",
-                f"out of memory: the submission's processes took {memory // MEGABYTE} MB, "
-                f"over the limit of {self._limits.memory_mb} MB",
-            )
-        elif not self.seconds_left():
-            self.verdict = SubmissionError(
-                "out_of_time",
-                f"out of time: the budget of {self._limits.seconds:.4g} s is used up; "
-                "plan with info.time_left()",
-            )
-        if self.verdict:
-            self._stop()
+        if memory <= self._limits.memory_mb * MEGABYTE:
+            return None
+        return SubmissionError(
+            "out_of_memory",
+            f"out of memory: the submission's processes took {memory // MEGABYTE} MB, "
+            f"over the limit of {self._limits.memory_mb} MB",
+        )
+
+    def _space(self) -> SubmissionError | None:
+        limit = self._limits.disk_mb * MEGABYTE
+        size, files = self._disk.usage(self._tree.pids, limit) if self._disk else (0, 0)
+        if size <= limit and files <= MAX_FILES:
+            return None
+        what = (
+            f"{self._limits.disk_mb} MB"
+            if size > limit
+            else f"{MAX_FILES:,} files, or nested too deep"
+        )
+        return SubmissionError(
+            "out_of_disk",
+            f"out of disk: the submission's files are over {what}; delete those not needed",
+        )
+
+    def _time(self) -> SubmissionError | None:
+        if self.seconds_left():
+            return None
+        return SubmissionError(
+            "out_of_time",
+            f"out of time: the budget of {self._limits.seconds:.4g} s is used up; "
+            "plan with info.time_left()",
+        )

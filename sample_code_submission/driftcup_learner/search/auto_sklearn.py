@@ -2,7 +2,7 @@
 
 Every use of auto-sklearn's insides is in this file. It refuses searches under 30 s and idles for
 5 s after each, so a search runs in a forked process that reports each finished trial and is killed
-on time. While it runs, auto-sklearn listens on 127.0.0.1 for log records, which it unpickles.
+on time. Its log server is never started, so it opens no socket.
 """
 
 from __future__ import annotations
@@ -32,12 +32,14 @@ warnings.filterwarnings("ignore", module="sklearn|autosklearn|smac")
 try:
     import psutil
     from autosklearn import constants, metrics, smbo
+    from autosklearn.automl import AutoML
     from autosklearn.classification import AutoSklearnClassifier
     from autosklearn.ensembles import EnsembleSelection
     from autosklearn.pipeline.components.classification.extra_trees import ExtraTreesClassifier
     from autosklearn.pipeline.components.classification.random_forest import RandomForest
     from autosklearn.pipeline.components.regression import extra_trees, random_forest
     from autosklearn.regression import AutoSklearnRegressor
+    from autosklearn.util import logging_
     from ConfigSpace import Configuration
     from threadpoolctl import threadpool_limits
 except ImportError as error:
@@ -246,7 +248,7 @@ class AutoSklearn:
                         )
             return smbo.get_smac_object(**arguments)
 
-        logging.disable(logging.WARNING)  # thousands of records, each sent through a socket
+        _log_nowhere()
         gc.freeze()  # or every trial's fork copies the whole heap as the collector walks it
         metric = METRICS.get(self._info.metric, self._kind.metric)
         if metric is metrics.roc_auc and (data.y.max() > 1 or np.ptp(data.y[n_train:]) == 0):
@@ -290,3 +292,18 @@ class AutoSklearn:
                 automl.fit(data.X, data.y, feat_type=kinds)
         finally:
             sender.send(None)
+
+
+def _log_nowhere() -> None:
+    """Do without auto-sklearn's log server, in this process and its forks.
+
+    That listens on a port, unpickles whatever it is sent, and without a network retries for ever.
+    """
+
+    def get_logger(automl: Any, name: str) -> Any:
+        automl._logger_port = 1  # it insists on one
+        return logging_.get_named_client_logger(name)
+
+    logging.disable(logging.CRITICAL)
+    logging_._get_named_client_logger = lambda name, host, port: logging.getLogger(name)
+    AutoML._get_logger = get_logger

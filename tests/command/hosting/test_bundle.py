@@ -207,7 +207,10 @@ def test_labels_carried_to_the_next_dataset_do_not_reach_the_log(hire, submissio
     assert "SECRET" not in worker.log + (worker.output / "detailed_results.html").read_text()
 
 
-@pytest.mark.parametrize("fit", ["import lightgbm", "breakpoint()", "open('/etc/new', 'w')"])
+@pytest.mark.parametrize(
+    "fit",
+    ["import lightgbm", "import socket; socket.socket()", "breakpoint()", "open('/etc/new', 'w')"],
+)
 def test_a_platform_advises_only_what_can_be_done_there(hire, submission, fit):
     worker = hire(CodabenchB)
     assert worker.run(upload(submission(fit=fit, files={"requirements.txt": "lightgbm"}))) is None

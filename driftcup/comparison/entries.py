@@ -1,0 +1,104 @@
+"""From what a user names to the lines of a leaderboard."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from driftcup_ingestion.environments.images import stock_tag
+from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion.settings import parse_params
+from driftcup_ingestion.submission import locate
+
+from ..arguments import as_path, wrong_kind
+from ..console import Echo, printable
+from ..hand_ins import hand_ins
+from ..kit import PathLike
+from .collection import LEADERBOARD, MANIFEST, read_collection
+
+FOR_MODELS = "for models in Python, call driftcup.rank({name: driftcup.evaluate(model, data), ...})"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of the leaderboard: a submission under one setting.
+
+    `python` is its interpreter, unless the comparison names one for all.
+    """
+
+    name: str
+    submission: PathLike
+    params: dict[str, Any] = field(default_factory=dict)
+    python: str | None = None
+
+
+def list_entries(
+    submissions: Any, untrusted: bool, others: Collection[Path], echo: Echo
+) -> list[Entry]:
+    """Return the entries, each under a name of its own. The folders `others` are no hand-ins."""
+    if isinstance(submissions, Mapping) and not all(map(os.path.exists, submissions)):
+        raise wrong_kind("submissions", submissions, "a list of paths", FOR_MODELS)
+    is_one = isinstance(submissions, str) or not isinstance(submissions, Iterable)
+    named = [submissions] if is_one else list(submissions)
+    entries: list[Entry] = []
+    for given in named:
+        as_path(given.submission if isinstance(given, Entry) else given, "a submission", FOR_MODELS)
+        if isinstance(given, Entry):
+            entries.append(given)
+            continue
+        text = os.fspath(given)
+        path, *axes = [text] if os.path.exists(text) else re.split(r":(?=[\w.-]+=)", text)
+        alone = len(named) == 1
+        for entry in _at(Path(path), alone, untrusted, others, echo):
+            entries += _varied(entry, axes)
+    counts = Counter(entry.name for entry in entries)
+    for index, entry in enumerate(entries):
+        if counts[entry.name] > 1:  # such as alice/model and bob/model, or bob and bob.zip
+            place = Path(entry.submission)
+            end = place.suffix * any(
+                e is not entry and Path(e.submission) == place.with_suffix("") != place
+                for e in entries
+            )
+            entries[index] = replace(entry, name=f"{place.parent}/{entry.name}{end}")
+    names = Counter(entry.name for entry in entries)
+    if len(names) < max(1, len(entries)):
+        twice = [name for name, count in names.items() if count > 1]
+        raise UsageError(f"give at least one submission, and each only once (repeated: {twice})")
+    return entries
+
+
+def _at(
+    path: Path, alone: bool, untrusted: bool, others: Collection[Path], echo: Echo
+) -> list[Entry]:
+    """Return what a path stands for: a collection, a folder of hand-ins, or one submission."""
+    # A stranger's own folder may hold a collection.json too, which must not choose any names.
+    if (alone or not untrusted) and (collection := read_collection(path)):
+        image = collection.image if stock_tag(collection.image) else None  # as on the platform
+        return [
+            Entry(printable(e.owner, 200), path / e.file, python=image) for e in collection.entries
+        ]
+    if path.name in (MANIFEST, LEADERBOARD) and read_collection(path.parent):
+        return []  # the shell's expansion of FOLDER/*
+    found = hand_ins(path, alone and untrusted, echo, others)
+    found = found or {locate(path).name.removesuffix(".zip"): path}
+    return [
+        Entry(printable(" ".join(name.splitlines()), 300), place) for name, place in found.items()
+    ]
+
+
+def _varied(entry: Entry, axes: list[str]) -> list[Entry]:
+    """Enter a submission once for each combination of the values in ``KEY=A,B`` and the like."""
+    choices = [
+        [f"{key}={value}" for value in values.split(",")]
+        for key, _, values in (axis.partition("=") for axis in axes)
+    ]
+    return [
+        replace(entry, name=" ".join([entry.name, *pairs]), params=parse_params(pairs))
+        for pairs in itertools.product(*choices)
+    ]

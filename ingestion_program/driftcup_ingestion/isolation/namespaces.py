@@ -1,0 +1,49 @@
+"""Giving the child its own ``/dev/shm``, System V objects and queues, which end with it."""
+
+from __future__ import annotations
+
+import os
+import struct
+from contextlib import suppress
+
+from .kernel import libc
+
+SHM = "/dev/shm"
+_NEW_MOUNTS, _NEW_IPC, _NEW_USER = 0x20000, 0x8000000, 0x10000000
+_BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
+_MOUNT_SETATTR, _HERE, _AT_RECURSIVE, _READ_ONLY = 442, -100, 0x8000, 1
+
+
+def enter(shm: str, only_writable: str | None) -> None:
+    """Move this process to new namespaces, in which the folder `shm` is ``/dev/shm``.
+
+    All but the folder `only_writable`, if given, is mounted read-only. That keeps files' modes and
+    times from being changed, which Landlock does not. After an OSError the process is of no use.
+    """
+    user, group = os.geteuid(), os.getegid()
+    try:
+        libc("unshare", _NEW_MOUNTS | _NEW_IPC)  # root would lose its reach in a user namespace
+    except PermissionError:
+        libc("unshare", _NEW_USER | _NEW_MOUNTS | _NEW_IPC)
+        maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
+        for name, line in maps.items():
+            with open(f"/proc/self/{name}", "w") as file:
+                file.write(line)
+    libc("mount", None, b"/", None, _RECURSIVE | _PRIVATE, None)  # so that no mount reaches out
+    _bind(shm, SHM)
+    if only_writable:
+        _bind(only_writable, only_writable)
+        with suppress(OSError):  # before Linux 5.12
+            _set_read_only("/", True, _AT_RECURSIVE)
+            _set_read_only(only_writable, False)
+            _set_read_only(SHM, False)
+        os.chdir(os.getcwd())
+
+
+def _bind(source: str, target: str) -> None:
+    libc("mount", os.fsencode(source), os.fsencode(target), None, _BIND, None)
+
+
+def _set_read_only(path: str, value: bool, flags: int = 0) -> None:
+    change = struct.pack("4Q", _READ_ONLY * value, _READ_ONLY * (not value), 0, 0)
+    libc("syscall", _MOUNT_SETATTR, _HERE, os.fsencode(path), flags, change, len(change))
