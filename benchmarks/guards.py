@@ -39,9 +39,8 @@ def main():
                 seconds[name].append(time.perf_counter() - started)
     base = median(seconds["the other checkout"])
     for name, middle in zip(seconds, map(median, seconds.values())):
-        print(
-            f"{name:28}{1000 * middle:5.0f} ms  {1000 * (middle - base):+4.0f} ms  {middle / base:.2f}"
-        )
+        added = 1000 * (middle - base)
+        print(f"{name:28}{1000 * middle:5.0f} ms  {added:+4.0f} ms  {middle / base:.2f}")
 
 
 if __name__ == "__main__":

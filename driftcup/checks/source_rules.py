@@ -56,7 +56,7 @@ def check_source(folder: Path, image: str | None, report: Report) -> None:
         report.warn(
             "image",
             f"{place} imports {module}, which is neither in the zip nor known to be in the stock "
-            f"{name} image; list its package in requirements.txt and use "
+            f"{name} image; with its package in requirements.txt, use "
             "`driftcup pack --with-packages`, unless the competition's own image has it",
         )
 

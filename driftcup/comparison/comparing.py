@@ -32,6 +32,7 @@ from .jobs import (
     dataset_digest,
     find_twins,
     job_key,
+    overall,
     score_again,
     snapshot,
     stored_result,
@@ -141,7 +142,7 @@ def compare(
         )
         for job in jobs
     ]
-    comparison = Comparison(runs, out, find_twins(jobs))
+    comparison = Comparison(runs, out, find_twins(jobs), overall(jobs, datasets, scored))
     comparison.save()
     write_feedback(comparison, {folder.name: score for folder, score in scored.items()})
     return comparison

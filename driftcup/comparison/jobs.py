@@ -8,9 +8,11 @@ import os
 import platform
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from driftcup_ingestion.data.dataset import Dataset
@@ -22,7 +24,7 @@ from driftcup_scoring.output import write_scores
 from driftcup_scoring.scores import DatasetScore, score_run
 
 from ..console import progress_printer
-from ..datasets.folders import as_data_error, open_datasets, reference_of
+from ..datasets.folders import as_data_error, open_datasets, reference_of, scorer_of
 from ..running import run_on
 from .ranking import Outcome
 
@@ -105,6 +107,19 @@ def score_again(job: Job, datasets: Iterable[Dataset]) -> DatasetScore | None:
         scores = score_run(references, job.folder / "predictions")
     write_scores(scores, job.folder / "scores")
     return scores.datasets[0]
+
+
+def overall(
+    jobs: Iterable[Job], datasets: Sequence[Dataset], scored: Mapping[Path, DatasetScore | None]
+) -> dict[str, float]:
+    """Return what a bundle's leaderboard ranks several datasets by, for each entry, best first."""
+    if len(datasets) < 2 or not all(scored.values()):
+        return {}
+    scorers, skills = {dataset.name: scorer_of(dataset) for dataset in datasets}, defaultdict(list)
+    for job in jobs:
+        if result := scored[job.folder]:
+            skills[job.entry].append(scorers[job.dataset].skill(result))
+    return dict(sorted(zip(skills, map(fmean, skills.values())), key=lambda pair: -pair[1]))
 
 
 def stored_result(folder: Path) -> Outcome | None:

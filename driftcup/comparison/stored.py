@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -17,16 +17,32 @@ FORMAT_VERSION = 1
 
 
 class Comparison(Leaderboard):
-    """A leaderboard whose runs are kept in the folder `out`. `twins` are identical entries."""
+    """A leaderboard whose runs are kept in the folder `out`.
+
+    Attributes
+    ----------
+    twins
+        The groups of identical entries.
+    overall
+        With several datasets, each entry's value in a bundle's column of that name.
+    """
 
     def __init__(
-        self, runs: Sequence[EntryOutcome], out: Path, twins: Sequence[Sequence[str]] = ()
+        self,
+        runs: Sequence[EntryOutcome],
+        out: Path,
+        twins: Sequence[Sequence[str]] = (),
+        overall: Mapping[str, float] | None = None,
     ) -> None:
         super().__init__(runs)
-        self.out, self.twins = out, list(twins)
+        self.out, self.twins, self.overall = out, list(twins), dict(overall or {})
 
     def _remarks(self) -> list[str]:
-        return [f"Identical submissions: {', '.join(entries)}" for entries in self.twins]
+        remarks = [f"Identical submissions: {', '.join(entries)}" for entries in self.twins]
+        if self.overall:
+            order = ", ".join(f"{entry} {value:.4f}" for entry, value in self.overall.items())
+            remarks.append(f"By Overall, as Codabench would rank them: {order}")
+        return remarks
 
     def folder(self, run: EntryOutcome) -> Path:
         """Return where a run's predictions, log and report are."""
@@ -36,7 +52,9 @@ class Comparison(Leaderboard):
         """Write the leaderboard as CSV and HTML, and every run as CSV and JSON."""
         stored = {"format_version": FORMAT_VERSION, "runs": [asdict(run) for run in self.runs]}
         for name, text in {
-            "comparison.json": json.dumps({**stored, "twins": self.twins}, indent=1),
+            "comparison.json": json.dumps(
+                {**stored, "twins": self.twins, "overall": self.overall}, indent=1
+            ),
             "leaderboard.csv": as_csv(self._leaderboard_rows()),
             "runs.csv": as_csv(self._run_rows()),
             "leaderboard.html": document("Leaderboard", tag("h1", "Leaderboard"), *self._html()),

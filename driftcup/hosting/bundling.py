@@ -8,6 +8,7 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Sequence
+from datetime import datetime, timezone
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +80,8 @@ def bundle(
     competition = read_competition(path if settings or path.exists() else DEFAULTS)
     final = [] if final_data is None or str(final_data) == "" else _open(final_data)
     phases = competition.phases(_open(data), final)
+    if (end := phases[0].end) and end < datetime.now(timezone.utc):
+        echo(f"Warning: the feedback phase ends on {end:%Y-%m-%d %H:%M} UTC, which is past")
     if final and _labels(phases[0].datasets) & _labels(phases[1].datasets):
         echo("Warning: the final phase has batches that the feedback phase reveals")
 
@@ -211,9 +214,15 @@ def _write_starting_kit(
             raise UsageError(f"practice_data: {dataset.name} has the competition's hidden labels")
         shutil.rmtree(samples / dataset.name, ignore_errors=True)
         _copy(dataset.files() + dataset.dates_files(), samples / dataset.name)
+    if names := sorted({dataset.name for dataset in [*sliced, *given]}):
+        with (folder / "README.md").open("a", encoding="utf-8") as readme:
+            readme.write(
+                "\nThese have the competition's own columns. Give them to `run` and `check`:\n\n"
+            )
+            readme.writelines(f"    --data sample_data/{name}\n" for name in names)
     if not any(samples.glob(f"*/*{INFO_SUFFIX}")):
         generate("clicks", samples, rows=8000, seed=secrets.randbits(31), time_budget=60)
-    return sorted({dataset.name for dataset in [*sliced, *given]})
+    return names
 
 
 def _labels(datasets: Iterable[Dataset]) -> set[bytes]:

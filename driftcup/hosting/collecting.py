@@ -94,6 +94,11 @@ def collect(
         for name in names:
             (partial / name).replace(folder / name)
     _warn(chosen, submissions, standing, echo)
+    now = datetime.now(timezone.utc)
+    for later in () if phase else about["phases"]:
+        if later["index"] > chosen["index"] and isoparse(later["start"]) < now:
+            name = printable(later["name"], 100)
+            echo(f"Warning: the {name} phase has begun but has no scores yet; collect again later")
     return collection
 
 

@@ -27,6 +27,7 @@ from pydantic import (
 
 from driftcup_ingestion.data.arrival import moments
 from driftcup_ingestion.data.dataset import Dataset
+from driftcup_ingestion.environments.images import IMAGES
 from driftcup_ingestion.errors import UsageError
 
 from .. import kit
@@ -109,6 +110,10 @@ def _bare_address(text: str) -> str:
     return match[1] if match else text
 
 
+def _in_full(image: str) -> str:
+    return f"codalab/codalab-legacy:{image}" if image in IMAGES else image
+
+
 def _has_text(path: Path) -> Path:
     if not read_text(path).strip():
         raise ValueError("names an empty file, which the platforms refuse")
@@ -146,7 +151,7 @@ class Competition(BaseModel):
     cores: Optional[PositiveInt] = None
     practice_data: Optional[Nearby] = None
     practice_rows: Optional[PositiveInt] = None
-    docker_image: str
+    docker_image: Annotated[str, AfterValidator(_in_full)]
     queue: str = ""
     mean_rank: bool
     _file: Path = PrivateAttr(DEFAULTS)

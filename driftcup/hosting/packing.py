@@ -92,6 +92,10 @@ def _describe(wheels: Wheels) -> str:
     names = ", ".join(f"{name} {version}" for name, version in wheels.versions().items())
     size = sum(path.stat().st_size for path in wheels.files) / 2**20
     listing = f"{names} ({size:.1f} MB)" if names else "none, since it has all that is required"
+    if "nvidia-" in names:
+        listing += (
+            "\nNote: those of nvidia are for a GPU; a package such as xgboost-cpu does without"
+        )
     return f"Wheels for the {wheels.image} image: {listing}"
 
 

@@ -105,9 +105,11 @@ def _classes(dataset: Dataset) -> str:
 
 
 def _metric(dataset: Dataset) -> str:
-    """Name the metric. An organiser's own is explained by the docstring of its ``score``."""
+    """Name the metric, and explain it by its function's docstring."""
     metric = scorer_of(dataset).metric
     text = f"{metric.title}, {'higher' if metric.higher_is_better else 'lower'} is better"
+    if not dataset.metric_files():
+        text += f": {(metric.function.__doc__ or '').removeprefix('Return ')}"
     for path in dataset.metric_files()[:1]:
         for node in ast.parse(path.read_bytes()).body:
             if isinstance(node, ast.FunctionDef) and node.name == "score":

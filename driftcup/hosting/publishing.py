@@ -186,6 +186,8 @@ class _Publisher:
     def prove(self, competition: Reply) -> dict[str, dict[str, float]]:
         """Submit the trial entries one by one, as far as the quota goes, until one fails."""
         phase = min(competition["phases"], key=lambda phase: phase["index"])
+        boards = competition.get("leaderboards") or ()
+        titles = {c["key"]: printable(c["title"], 40) for board in boards for c in board["columns"]}
         earlier = {
             entry["filename"]: entry["id"]
             for entry in self.site.listing("submissions/", phase=phase["id"])
@@ -200,6 +202,8 @@ class _Publisher:
             scores[name] = self._await(name, earlier.get(_file(name)) or self._submit(name, phase))
             if not scores[name]:
                 break
+            cells = (f"{titles.get(key, key)} {value:.4f}" for key, value in scores[name].items())
+            self.echo(f"{name:<10}  {'  '.join(cells)}")
         return scores
 
     def _submit(self, name: str, phase: Reply) -> int:
@@ -226,12 +230,11 @@ class _Publisher:
                     break
             elif status in ENDED:
                 break
-            elif status != shown:
+            elif status != shown and status in ("Submitted", "Running"):
                 self.echo(f"{name:<10}  {(shown := status).lower()} ...")
         columns = sorted(entry["scores"], key=lambda column: column.get("index", 0))
         scores = {column["column_key"]: float(column["score"]) for column in columns}
         if status == "Finished" and scores:
-            self.echo(f"{name:<10}  " + "  ".join(f"{k} {v:.4f}" for k, v in scores.items()))
             return scores
         details = printable(entry.get("status_details") or "", 500)
         self.echo(f"{name:<10}  FAILED, with no scores. {details}")

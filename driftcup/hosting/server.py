@@ -54,7 +54,7 @@ class Server:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", getpass.GetPassWarning)
                 token = os.environ.get(TOKEN) or getpass.getpass(
-                    f"API token for {self.origin} (or Enter, to give a password): "
+                    f"Press Enter to log in to {self.origin} with a password, or paste a token: "
                 )
                 if not token.strip():
                     account = {"username": input("User name: "), "password": getpass.getpass()}
@@ -90,8 +90,8 @@ class Server:
             )
         if not reply.ok:
             remedies = {
-                401: f"check {TOKEN}",
-                403: f"check {TOKEN} and the account's rights",
+                401: "check the token",
+                403: "check the token, and that its account is an organiser's",
                 404: "check --server and the id",
             }
             words = reply.text if "json" in reply.headers.get("Content-Type", "") else reply.reason

@@ -51,6 +51,7 @@ def test_a_comparison_ranks_reports_failures_and_resumes(submission, data, tmp_p
     done = cli(*arguments, env=guarded)
     assert done.returncode == 1, done.stderr
     assert "[6/6]" in done.stdout
+    assert "sign=2 1.0000, =SUM(<i>) -1.0000" in done.stdout  # by Overall
     assert set((tmp_path / "addresses").read_text().split()) - {"::1"} == {"127.0.0.1"}
     assert [
         (row["entry"], row["mean_rank"], row["zoo"]) for row in rows_of(out / "leaderboard.csv")
