@@ -9,7 +9,7 @@ import pdb
 import sys
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -64,12 +64,13 @@ def ingest_here(
     echo("Debugging in this process, with no sandbox and no limits: this is no fair run.")
     if any((submission / name).exists() for name in ("requirements.txt", "runtime.txt")):
         echo(f"Note: no environment is built; the submission gets the packages of {sys.executable}")
-    RecordedRun(
-        lambda _: Debugged(submission, secret, first=not any(e.cause for e in entries)),
-        record,
-        Output(out, outdated=outdated),
-        Progress(echo, judge),
-    ).play(map(reader.take, datasets))
+    with closing(Output(out, outdated=outdated, datasets=entries)) as output:
+        RecordedRun(
+            lambda _: Debugged(submission, secret, first=not any(e.cause for e in entries)),
+            record,
+            output,
+            Progress(echo, judge),
+        ).play(map(reader.take, datasets))
     return record
 
 
@@ -122,7 +123,7 @@ class Debugged(InProcess):
         except bdb.BdbQuit:  # the user quit at a breakpoint
             raise KeyboardInterrupt from None
         except BaseException as error:
-            failure = explain(describe(error), REASONS_HERE)
+            failure = explain(describe(error, str(self._work)), REASONS_HERE)
             if self._may_debug and isinstance(error, Exception) and self._stop_in_own_code(error):
                 print(f"{failure.traceback}Opening the debugger: h lists its commands, q leaves.")
                 pdb.post_mortem(error.__traceback__)

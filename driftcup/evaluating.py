@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ from .datasets.folders import open_one, scorer_of
 from .datasets.metric_choice import choose_metric, try_metric
 from .datasets.recipe import Recipe
 from .datasets.shaping import shape_table
+from .downloads import is_archive
 from .evaluation import Evaluation
 from .in_process import InProcess, begin_record
 from .kit import PathLike
@@ -66,6 +68,8 @@ def evaluate(
     delimiter: str | None = None,
     decimal: str = "",
     dates: str = "",
+    sheet: str | None = None,
+    no_header: bool = False,
     anonymise: bool = False,
     shuffle: bool = False,
     quiet: bool = True,
@@ -124,7 +128,7 @@ def evaluate(
     if record.seconds > budget:
         overrun = f"the model took {record.seconds:.1f} s, over its time budget of {budget:.4g} s"
         warnings.warn(f"{overrun}; `driftcup run` would have stopped it", stacklevel=2)
-    if is_estimator(player.model):
+    if is_estimator(player.model) and not any(e.kind == "no-update" for e in record.events):
         name = type(player.model).__name__
         notes.append(f"{name} has no update, so it learnt only once; an instance would be refitted")
     details = scorer.average(sink.scores, read_dataset(asdict(record)), notes)
@@ -159,7 +163,8 @@ def _open(
     data: object, recipe: Recipe, label_delay: int | None, echo: Echo
 ) -> tuple[BatchSource, Scorer, list[str], list[str]]:
     """Return the batches, their scorer, the classes' names, and notes on how a table was read."""
-    if not isinstance(data, (str, os.PathLike)) or not os.path.isdir(data):
+    path = Path(data) if isinstance(data, (str, os.PathLike)) else None
+    if not (path and _is_dataset(path, recipe)):
         shaped = shape_table(data, recipe, echo)[0]
         source = hold_in_memory(shaped.description, shaped.batches(echo))
         return source, shaped.scorer(), list(shaped.description.classes), shaped.notes
@@ -167,7 +172,7 @@ def _open(
         raise UsageError(
             f"{given[0]} is for a table, but {data} is a dataset already; leave it out"
         )
-    dataset, metric = open_one(data), None
+    dataset, metric = open_one(path), None
     if label_delay is not None:
         dataset = dataset.delayed(recipe.terms.label_delay)
     if recipe.terms.metric:
@@ -182,6 +187,13 @@ def _open(
     scorer = scorer_of(dataset, metric)
     notes = try_metric(scorer, dataset.n_classes or 0)
     return BatchReader([dataset]).take(dataset), scorer, dataset.class_names(), notes
+
+
+def _is_dataset(path: Path, recipe: Recipe) -> bool:
+    """Tell a dataset from a table, since either can come in a folder or an archive."""
+    if recipe.roles.target:
+        return any(path.glob("**/*_train1.data"))
+    return path.is_dir() or is_archive(path)
 
 
 @dataclass

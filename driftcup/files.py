@@ -1,19 +1,17 @@
-"""Reading people's text files, and putting new files in place without losing old ones."""
+"""Reading people's text files, and naming and writing ours."""
 
 from __future__ import annotations
 
 import csv
 import io
 import itertools
-import os
 import re
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from driftcup_ingestion.errors import UsageError
+
+from .staging import staged  # noqa: F401  (its released place)
 
 
 def read_text(path: Path) -> str:
@@ -30,20 +28,6 @@ def refuse_overwrite(target: Path, force: bool) -> None:
     """Stop if `target` holds something, unless told to replace it."""
     if not force and target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise UsageError(f"{target} already exists; choose another --out, or pass --force")
-
-
-@contextmanager
-def staged(target: Path) -> Iterator[Path]:
-    """Yield a path to build a file or folder at. It becomes `target` only if all goes well."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    holder = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))
-    try:
-        yield holder / "new"
-        if target.is_dir() and (holder / "new").is_dir():
-            target.rename(holder / "old")
-        os.replace(holder / "new", target)
-    finally:
-        shutil.rmtree(holder, ignore_errors=True)
 
 
 def as_csv(rows: Iterable[Sequence[object]]) -> str:

@@ -22,6 +22,7 @@ from .arguments import as_path, gather
 from .console import Echo, progress_printer
 from .datasets.folders import as_data_error, open_datasets, reference_of, scorer_of
 from .kit import PathLike
+from .staging import claimed_folder
 
 __getattr__ = old_names(__name__)
 
@@ -76,9 +77,9 @@ def run(
     Parameters
     ----------
     submission
-        A folder or a zip with ``model.py``. Default: the sample submission.
+        A folder or an archive with ``model.py``. Default: the sample submission.
     data
-        One dataset's folder, or a folder of them. Default: the sample data.
+        One dataset's folder, or a folder or archive of them. Default: the sample data.
     out
         Gets ``predictions/`` and ``scores/``, replacing those of an earlier run.
     time_budget, memory_limit, cores
@@ -117,7 +118,8 @@ def run(
     folder = _or_sample(submission, "submission", "sample_code_submission")
     datasets = open_datasets(_or_sample(data, "data", "sample_data"))
     echo = progress_printer(quiet)
-    return run_on(folder, datasets, as_path(out, "out"), settings, echo, debug=debug)
+    with claimed_folder(as_path(out, "out")):
+        return run_on(folder, datasets, Path(out), settings, echo, debug=debug)
 
 
 def _or_sample(given: PathLike | None, place: str, sample: str) -> Path:

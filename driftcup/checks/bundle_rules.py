@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import re
-import tempfile
 import zipfile
 from collections.abc import Sequence
 from datetime import date, datetime
@@ -17,6 +16,7 @@ from PIL import Image
 
 from ..hosting.competition import PAGES
 from ..hosting.platforms import PARTS
+from ..staging import temporary_folder
 from .bundle_data import Parts, batches_labelled, data_faults, vault_fault
 from .findings import Report
 
@@ -53,8 +53,8 @@ Definition = dict[str, Any]
 def check_bundle(path: Path) -> Report:
     """Check a bundle, zipped or not. ``version: 2`` means Codabench, and its absence CodaLab."""
     report = Report(f"bundle {path}")
-    with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
-        root = path if path.is_dir() else Path(temporary)
+    with temporary_folder() as temporary:
+        root = path if path.is_dir() else temporary
         try:
             if not path.is_dir():
                 _extract(path, root, report)

@@ -5,15 +5,18 @@ from __future__ import annotations
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from driftcup_ingestion.archives import open_members
 from driftcup_ingestion.data.header import INFO_SUFFIX
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.settings import Settings
 
 from ..arguments import as_path, gather
 from ..console import printable, progress_printer
+from ..downloads import as_folder, is_archive
 from ..hand_ins import hand_ins
 from ..kit import PathLike
 from .bundle_rules import check_bundle
@@ -69,14 +72,16 @@ def check(
     for one in given:
         if not one.exists():
             raise UsageError(f"{one} does not exist; give a submission, a dataset or a bundle")
-        is_bundle = (one / "competition.yaml").exists()
-        found = {} if is_bundle else hand_ins(one, untrusted and len(given) == 1, echo)
+        is_bundle = any(Path(name).name == "competition.yaml" for name in _names(one))
+        found = (
+            {} if is_bundle and not untrusted else hand_ins(one, len(given) == 1, untrusted, echo)
+        )
         paths += found.values() or [one]
     if len(paths) == 1:
         if not (
             paths[0].is_dir()
             or paths[0].name == "model.py"
-            or paths[0].suffix == ".zip"
+            or is_archive(paths[0])
             or zipfile.is_zipfile(paths[0])
         ):
             raise UsageError(
@@ -94,23 +99,29 @@ def check(
     )
 
 
-def _check_one(path: Path, data: PathLike | None, settings: Settings, image: str | None) -> Report:
-    names = [path.name]
+def _names(path: Path) -> list[str]:
+    """List an archive's files, or the first levels of a folder's."""
     if path.is_dir():
-        names = [p.relative_to(path).as_posix() for depth in ("*", "*/*") for p in path.glob(depth)]
-    else:
-        with (
-            suppress(OSError, ValueError, RuntimeError, zipfile.BadZipFile),
-            zipfile.ZipFile(path) as archive,
-        ):
-            names = archive.namelist()
-    if "model.py" not in names and not settings.untrusted:
-        if any(Path(name).name == "competition.yaml" for name in names):
-            return check_bundle(path)
-        if path.is_dir() and any(name.endswith((INFO_SUFFIX, "_train1.data")) for name in names):
-            return check_datasets(path)
-        phases = sorted({p.parents[1] for p in path.glob(f"*/*/*{INFO_SUFFIX}")})
-        if phases and not any(path.rglob("model.py")):  # as --final-from writes them
-            found = [finding for phase in phases for finding in check_datasets(phase).findings]
-            return Report(f"data {', '.join(map(str, phases))}", found)
-    return check_submission(path, names, data, settings, image)
+        found = (file for depth in ("*", "*/*", "*/*/*", "*/*/*/*") for file in path.glob(depth))
+        return [file.relative_to(path).as_posix() for file in found]
+    with suppress(Exception), open_members(path) as members:  # unpacking it will name the fault
+        return [str(member.name) for member in islice(members, 200_000)]
+    return [path.name]
+
+
+def _check_one(path: Path, data: PathLike | None, settings: Settings, image: str | None) -> Report:
+    names = _names(path)
+    files = {Path(name).name for name in names}
+    if "model.py" in names or settings.untrusted:
+        return check_submission(path, names, data, settings, image)
+    if "competition.yaml" in files:
+        return check_bundle(path)
+    depths = [name.count("/") for name in names if name.endswith((INFO_SUFFIX, "_train1.data"))]
+    if not depths or ("model.py" in files and min(depths) > 1):
+        return check_submission(path, names, data, settings, image)
+    folder = as_folder(path)
+    phases = sorted({file.parents[1] for file in folder.glob(f"*/*/*{INFO_SUFFIX}")})
+    if len(phases) < 2 or any(folder.glob(f"*/*{INFO_SUFFIX}")):
+        return check_datasets(path)
+    found = [finding for phase in phases for finding in check_datasets(phase).findings]
+    return Report(f"data {path} ({', '.join(phase.name for phase in phases)})", found)

@@ -20,6 +20,7 @@ from driftcup_scoring.tasks import task_for
 from ..datasets.folders import open_datasets, scorer_of
 from ..datasets.loading import read_frames
 from ..datasets.metric_choice import check_own_metric
+from ..datasets.personal import personal
 from ..datasets.tasks import TASKS, Task
 from .findings import Report
 
@@ -57,11 +58,19 @@ def _flaws(dataset: Dataset) -> Iterator[tuple[str, str]]:
     task = TASKS[task_for(dataset.n_classes).name]
     kinds, repeats = np.array(dataset.feature_types), _Repeats()
     samples, labels, previous = [], [], None
+    private: dict[object, str] = {}
     rng = np.random.default_rng(0)
     for batch, (X, y) in zip(dataset.batches, read_frames(dataset)):
         # A copied batch may have been given new times.
         timeless = X.loc[:, kinds != "Time"] if (kinds != "Time").any() else X
         repeats.add(batch.path.name, pd.util.hash_pandas_object(timeless, index=False).to_numpy())
+        if batch is dataset.train[0] or batch is dataset.test[-1]:
+            found = (
+                personal(str(name), kind, X[name][:SAMPLE_ROWS]) for name, kind in zip(X, kinds)
+            )
+            for name, warning in zip(X, found):
+                if warning:
+                    private.setdefault(name, warning)
         if batch is dataset.test[0] and previous is not None:
             yield from _unmatched_ids(previous, X, kinds)
         previous = X if batch is dataset.train[-1] else None
@@ -70,6 +79,7 @@ def _flaws(dataset: Dataset) -> Iterator[tuple[str, str]]:
             X.iloc[chosen].astype(dict.fromkeys(X.columns[np.isin(kinds, TEXT_KINDS)], object))
         )
         labels.append(y[chosen])
+    yield from (("personal", warning) for warning in private.values())
     if repeats.found:
         yield "repeated batches", f"{'; '.join(repeats.found[:3])}; remove the copies"
     yield from _label_flaws(dataset, task)

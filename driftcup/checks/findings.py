@@ -52,4 +52,5 @@ class Reports(Report):
     parts: list[Report] = field(default_factory=list)
 
     def __repr__(self) -> str:
-        return "\n\n".join([*map(repr, self.parts), self.subject])
+        failed = [f"FAILED: {printable(part.subject, 1000)}" for part in self.parts if not part.ok]
+        return "\n\n".join([*map(repr, self.parts), "\n".join([*failed, self.subject])])

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,19 +13,24 @@ import pyarrow as pa
 
 from driftcup_ingestion.data.arrival import by_time
 from driftcup_ingestion.data.dataset import find_datasets
-from driftcup_ingestion.data.header import KINDS
+from driftcup_ingestion.data.header import INFO_SUFFIX, KINDS, read_header
 from driftcup_ingestion.data.writer import Description, write_dataset
-from driftcup_ingestion.errors import SubmissionError
+from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.ingest import ingest
 from driftcup_ingestion.record import DatasetRecord
 from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission import locate, unpack
 from driftcup_ingestion.vault import refuse_own_command
+from driftcup_scoring.own_metric import is_own
+from driftcup_scoring.scores import score_run
 
+from .. import kit
 from ..console import progress_printer
-from ..datasets.folders import open_datasets
+from ..datasets.folders import open_datasets, reference_of
+from ..hand_ins import rival_models
 from ..kit import PathLike
-from .findings import Report
+from ..staging import temporary_folder
+from .findings import Finding, Report
 from .source_rules import check_source
 
 TIME_BUDGET = 30.0
@@ -54,8 +60,8 @@ def check_submission(
 ) -> Report:
     """Name each rule that a submission breaks. `names` are the files in it, as it is packed."""
     report = Report(f"submission {path}")
-    with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
-        scratch = Path(temporary)
+    with temporary_folder() as temporary:
+        scratch = temporary
         try:
             unpack(locate(path), scratch / "files")
             refuse_own_command(scratch / "files")
@@ -63,22 +69,35 @@ def check_submission(
         except SubmissionError as failure:
             report.error("files", str(failure))
             return report
-        if path.suffix == ".zip" and "metadata" not in names:
+        if doubt := rival_models(path):
+            report.warn("files", f"{doubt}; hand in one")
+        if path.suffix == ".zip" and "metadata" not in names and not settings.untrusted:
             report.warn("metadata", "CodaLab needs a metadata file at the top; use `driftcup pack`")
         if any(name.endswith(".predict") and "/" not in name for name in names):
             report.warn("predictions", ".predict files void the real ones; use `driftcup pack`")
         settings = replace(settings, time_budget=settings.time_budget or TIME_BUDGET)
-        for shape, delay in _shapes(data):
-            if not _Trial(path, shape, delay, scratch, settings, report).run():
+        for shape in _shapes(data):
+            if not _Trial(path, shape, scratch, settings, report).run():
                 break
     return report
 
 
-def _shapes(data: PathLike | None) -> list[tuple[Description, int | None]]:
-    """Describe the trial's datasets, with their label delays: like `data`, or of every kind."""
+@dataclass(frozen=True)
+class _Shape:
+    """A trial's dataset. A failure on it is told with `context`, and is an error if `binding`."""
+
+    description: Description
+    delay: int | None
+    context: str
+    binding: bool = True
+    is_given: bool = False
+
+
+def _shapes(data: PathLike | None) -> list[_Shape]:
+    """Describe the trial's datasets: like `data`, or of every column kind for the kit's tasks."""
     if data is not None and str(data):
         return [
-            (
+            _Shape(
                 Description(
                     d.name,
                     d.feature_names or [],
@@ -87,14 +106,28 @@ def _shapes(data: PathLike | None) -> list[tuple[Description, int | None]]:
                     d.metric,
                 ),
                 d.label_delay,
+                f"on data like {d.name}, ",
+                is_given=True,
             )
             for d in open_datasets(data)
         ]
+    in_kit = {2}
+    with suppress(UsageError):
+        headers = map(read_header, kit.sample("sample_data").glob(f"*/*{INFO_SUFFIX}"))
+        in_kit = {min(header.n_classes or 0, 3) for header in headers} or in_kit
     columns = [kind.lower() + copy for kind in KINDS for copy in "12"]
     kinds = [kind for kind in KINDS for _ in "12"]
+    tasks = {2: ("auc", ""), 3: ("acc", "with three classes"), 0: ("r2", "with amounts to predict")}
     return [
-        (Description("trial", columns, kinds, ["0", "1"], "auc_metric"), 0),
-        (Description("trial", columns, kinds, ["0", "1", "2"], "acc_metric"), 0),
+        _Shape(
+            Description("trial", columns, kinds, ["c"] * count, f"{metric}_metric"),
+            0,
+            context
+            and f"{context}{'' if count in in_kit else ', which no dataset of the kit has'}: ",
+            count in in_kit,
+        )
+        for count, (metric, context) in tasks.items()
+        if count or count in in_kit
     ]
 
 
@@ -102,16 +135,10 @@ class _Trial:
     """Runs a submission on batches that each hold one awkward case, with plain ones between."""
 
     def __init__(
-        self,
-        path: Path,
-        shape: Description,
-        delay: int | None,
-        scratch: Path,
-        settings: Settings,
-        report: Report,
+        self, path: Path, shape: _Shape, scratch: Path, settings: Settings, report: Report
     ) -> None:
-        self._path, self._shape, self._settings, self._report = path, shape, settings, report
-        self._delay, self._scratch = delay, scratch
+        self._path, self._settings, self._report, self._scratch = path, settings, report, scratch
+        self._kind, self._shape, self._delay = shape, shape.description, shape.delay
 
     def run(self) -> bool:
         """Try every case, starting again after one that fails. Return False if plain data fails."""
@@ -125,9 +152,10 @@ class _Trial:
             if record.status == "ok":
                 break
             played = script[: (record.failed_batch or 0) + 1]
-            # While a class is missing, even the first plain batches are an awkward case.
-            first = "late class" if "late class" in cases else "interface"
-            case = next((case for case in reversed(played) if case), first)
+            case = next((case for case in reversed(played) if case), "interface")
+            if case == "interface" and "late class" in cases:  # which those first batches lack
+                plain = self._play(["", "", ""], delay=0)
+                case, record = ("late class", record) if plain.status == "ok" else (case, plain)
             self._blame(case, record)
             if case == "interface" or record.status == "out_of_time":
                 return False
@@ -142,12 +170,15 @@ class _Trial:
         remedy = REMEDIES[rule]
         if record.status == "out_of_time":
             rule, remedy = "time", TIMEOUT_REMEDY
+        if rule == "interface" and not self._kind.is_given and "KeyError" in record.detail:
+            remedy = "if the model needs a dataset's own columns, name that dataset with --data"
         parts = [
-            record.cause,
+            self._kind.context + record.cause,
             record.traceback.rstrip() or record.detail,
             remedy and f"Remedy: {remedy}",
         ]
-        self._report.error(rule, "\n".join(filter(None, parts)).replace("\n", "\n    "))
+        tell = self._report.error if self._kind.binding else self._report.warn
+        tell(rule, "\n".join(filter(None, parts)).replace("\n", "\n    "))
 
     def _play(self, script: list[str], delay: int | None) -> DatasetRecord:
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
@@ -168,7 +199,15 @@ class _Trial:
             batches,
         )
         datasets, echo = find_datasets(folder / "data"), progress_printer(quiet=True)
-        return ingest(self._path, datasets, folder / "out", self._settings, echo).datasets[0]
+        (record,) = ingest(self._path, datasets, folder / "out", self._settings, echo).datasets
+        doubts = [("update", e.message) for e in record.events if e.kind == "no-update"][:1]
+        if self._kind.is_given and not is_own(self._shape.metric):
+            (scored,) = score_run([*map(reference_of, datasets)], folder / "out").datasets
+            doubts += [("predictions", batch.doubt) for batch in scored.batches if batch.doubt][:1]
+        for rule, text in doubts:
+            if Finding("warning", rule, text) not in self._report.findings:
+                self._report.warn(rule, text)
+        return record
 
     def _batch(
         self, rng: np.random.Generator, number: int, rows: int, n_classes: int, case: str

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import io
 import sys
 from collections.abc import Sequence
@@ -55,7 +56,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _call(**given)
     except (UsageError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        remedy = "; make room for --out, TMPDIR and DRIFTCUP_CACHE" if is_full else ""
+        print(f"Error: {error}{remedy}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("Interrupted. Finished work is kept.", file=sys.stderr)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from driftcup_ingestion.settings import add_options
 
-DATA = "a dataset or a folder of them"
+DATA = "a dataset, or a folder or zip of them"
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _pack(parser: ArgumentParser) -> None:
 
 def _prepare(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", help="CSV, TSV, Parquet or ARFF, compressed or not; or openml:ID")
+    add("file", help="CSV, TSV, Excel, Parquet or ARFF, compressed or not; or openml:ID")
     add("--target", required=True, metavar="COL", help="the column of labels")
     _new_dataset(parser)
     add("--time", metavar="COL", help="order rows by this column (default: the file's order)")
@@ -119,7 +119,13 @@ def _prepare(parser: ArgumentParser) -> None:
     add("--encoding", help="such as cp1252 (default: UTF-8)")
     add("--delimiter", metavar="CHAR", help="default: whichever of , ; | or tab the header has")
     add("--decimal", metavar="MARK", help=". or ,")
-    add("--dates", metavar="HOW", help="day-first, month-first, unix, or a strftime pattern")
+    add(
+        "--dates",
+        metavar="HOW",
+        help="day-first, month-first, year-first, unix, excel, or a strftime pattern",
+    )
+    add("--sheet", metavar="NAME", help="of a workbook that has several")
+    add("--no-header", action="store_true", help="the first row is data; columns are 1, 2, ...")
     add("--missing", action="append", metavar="TEXT", help="another spelling of a missing value")
 
 

@@ -24,6 +24,7 @@ from ..arguments import as_path, gather
 from ..console import Echo, progress_printer
 from ..datasets.folders import open_datasets, scorer_of
 from ..kit import PathLike
+from ..staging import claimed_folder
 from .entries import Entry, list_entries
 from .feedback import write_feedback
 from .jobs import (
@@ -38,7 +39,7 @@ from .jobs import (
     stored_result,
 )
 from .ranking import EntryOutcome
-from .stored import Comparison
+from .stored import Comparison, refuse_others
 
 MAX_RUNS = 100_000
 
@@ -105,12 +106,26 @@ def compare(
     for caveat in [] if scheduler else plan_isolation(common)[1]:
         echo(f"Warning: {caveat}")
     datasets = open_datasets(data)
+    refuse_others(out)
     hidden = (out, *sorted(set().union(*(dataset.folders() for dataset in datasets))))
     entries = list_entries(submissions, untrusted, hidden, echo)
     if len(entries) * len(datasets) * seeds > MAX_RUNS:
         raise UsageError(f"that is over the limit of {MAX_RUNS:,} runs; compare fewer at a time")
-    jobs = _jobs(entries, datasets, seeds, common, hidden)
+    with claimed_folder(out):
+        jobs = _jobs(entries, datasets, seeds, common, hidden)
+        results = _run(jobs, datasets, workers, scheduler, retry_failed, echo)
+        return _rank(jobs, datasets, results, out)
 
+
+def _run(
+    jobs: list[Job],
+    datasets: list[Dataset],
+    workers: int | None,
+    scheduler: str | None,
+    retry_failed: bool,
+    echo: Echo,
+) -> dict[Path, Outcome]:
+    """Return each job's outcome by its folder, running those that are not kept there."""
     results: dict[Path, Outcome] = {}
     for job in jobs:
         kept = stored_result(job.folder)
@@ -122,7 +137,7 @@ def compare(
         from .cluster import dispatch  # Dask is slow to import
 
         _preflight(pending, datasets, build=not scheduler, echo=echo)
-        (out / "runs").mkdir(parents=True, exist_ok=True)
+        jobs[0].folder.parent.mkdir(parents=True, exist_ok=True)
         with closing(dispatch(pending, workers, scheduler, echo)) as finished:
             for count, (job, result) in enumerate(finished, 1):
                 results[job.folder] = result
@@ -131,6 +146,13 @@ def compare(
                     f"[{count}/{len(pending)}] {job.entry} on {job.dataset}, "
                     f"seed {job.settings.seed}: {outcome} ({result.seconds:.1f} s)"
                 )
+    return results
+
+
+def _rank(
+    jobs: list[Job], datasets: list[Dataset], results: dict[Path, Outcome], out: Path
+) -> Comparison:
+    """Score the kept predictions again, and write the leaderboard and the pages."""
     scored = {job.folder: score_again(job, datasets) for job in jobs}
     for folder, dataset_score in scored.items():
         results[folder] = (

@@ -18,7 +18,7 @@ from driftcup_ingestion.submission import locate
 
 from ..arguments import as_path, wrong_kind
 from ..console import Echo, printable
-from ..hand_ins import hand_ins
+from ..hand_ins import hand_ins, rival_models
 from ..kit import PathLike
 from .collection import LEADERBOARD, MANIFEST, read_collection
 
@@ -57,6 +57,9 @@ def list_entries(
         alone = len(named) == 1
         for entry in _at(Path(path), alone, untrusted, others, echo):
             entries += _varied(entry, axes)
+    for entry in entries:
+        if doubt := rival_models(Path(entry.submission)):
+            echo(f"Warning: of {entry.name}, {doubt}")
     counts = Counter(entry.name for entry in entries)
     for index, entry in enumerate(entries):
         if counts[entry.name] > 1:  # such as alice/model and bob/model, or bob and bob.zip
@@ -85,7 +88,7 @@ def _at(
         ]
     if path.name in (MANIFEST, LEADERBOARD) and read_collection(path.parent):
         return []  # the shell's expansion of FOLDER/*
-    found = hand_ins(path, alone and untrusted, echo, others)
+    found = hand_ins(path, alone, untrusted, echo, others)
     found = found or {locate(path).name.removesuffix(".zip"): path}
     return [
         Entry(printable(" ".join(name.splitlines()), 300), place) for name, place in found.items()

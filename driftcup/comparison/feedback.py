@@ -10,7 +10,8 @@ from driftcup_scoring.report import section
 from driftcup_scoring.scores import DatasetScore
 
 from ..console import printable
-from ..files import file_names, staged
+from ..files import file_names
+from ..staging import staged
 from .ranking import EntryOutcome, Standing
 from .stored import Comparison
 
@@ -45,11 +46,13 @@ def write_feedback(comparison: Comparison, scores: Mapping[str, DatasetScore | N
 def _standing(line: Standing, comparison: Comparison) -> list[Markup]:
     everyone, rows = comparison.standings, []
     place = 1 + sum(other.mean_rank < line.mean_rank for other in everyone)
+    tied = sum(other.mean_rank == line.mean_rank for other in everyone)
+    places = f"Place {place}" if tied == 1 else f"Tied for places {place} to {place + tied - 1}"
     for dataset, cell in line.cells.items():
         best = min((other.cells[dataset] for other in everyone), key=lambda other: other.rank)
         rows.append([dataset, f"{cell.mean:.4f}", f"{cell.rank:g}", f"{best.mean:.4f}"])
     return [
-        tag("p", f"Place {place} of {len(everyone)}."),
+        tag("p", f"{places} of {len(everyone)}."),
         table(["Dataset", "Score", "Rank", "Best score"], rows),
     ]
 

@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import platform
+import re
 import shutil
 import tempfile
 from collections import defaultdict
@@ -32,6 +33,7 @@ FORMAT_VERSION = 1
 RESULT = "result.json"
 # These failures come from the machine, not the submission, so they are not kept.
 PASSING_FAILURES = ("environment_error", "import_error")
+DOCUMENTS = re.compile(r"(?i)metadata|readme.*|.*\.(pdf|md|docx?|odt|html|ipynb)")
 FIRST_SETTINGS = {
     *("time_budget", "memory_limit", "cores", "seed", "params", "python"),
     *("require_isolation", "allow_read"),
@@ -88,12 +90,15 @@ def dataset_digest(dataset: Dataset) -> str:
 
 
 def find_twins(jobs: Iterable[Job]) -> list[list[str]]:
-    """Group the entries whose files are the same, but for ``metadata``, under the same settings."""
+    """Group the entries whose files are the same, but for documents and line ends."""
     groups: dict[str, list[str]] = {}
     for entry, job in {job.entry: job for job in jobs}.items():
         if (job.submission / "model.py").is_file():
-            files = set(job.submission.rglob("*")) - {job.submission / "metadata"}
-            key = job_key(_digest(job.submission, files), "", job.settings)
+            files = {p for p in job.submission.rglob("*") if not DOCUMENTS.fullmatch(p.name)}
+            code = sorted(path for path in files if path.suffix == ".py" and path.is_file())
+            texts = b"\0".join(path.read_bytes().replace(b"\r", b"") for path in code)
+            others = _digest(job.submission, files.difference(code))
+            key = job_key(hashlib.sha256(texts).hexdigest(), others, job.settings)
             groups.setdefault(key, []).append(entry)
     return [entries for entries in groups.values() if len(entries) > 1]
 

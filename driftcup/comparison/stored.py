@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from driftcup_ingestion.errors import UsageError
 from driftcup_scoring.page import document, tag
 
-from ..files import as_csv, staged
+from ..files import as_csv
+from ..staging import staged
 from .leaderboard import Leaderboard
 from .ranking import EntryOutcome
 
@@ -77,3 +80,15 @@ class Comparison(Leaderboard):
         for run in self.runs:
             values = [getattr(run.result, fact) for fact in facts]
             yield [run.entry, run.dataset, run.seed, *values, f"runs/{run.key}"]
+
+
+def refuse_others(out: Path) -> None:
+    """Stop if a comparison would replace files that no earlier one wrote."""
+    with suppress(OSError, ValueError, TypeError):
+        if {"format_version", "runs"} <= set(json.loads((out / "comparison.json").read_bytes())):
+            return
+    for name in ("comparison.json", "leaderboard.csv", "runs.csv", "leaderboard.html"):
+        if (out / name).exists():
+            raise UsageError(
+                f"{out / name} is not a comparison's; move it, or choose another --out"
+            )

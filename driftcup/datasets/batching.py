@@ -16,7 +16,7 @@ from .tabular.columns import Column
 
 PERIODS = {"hour": "h", "day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 MAX_BATCHES = 2000
-AS_DATES = "if its numbers stand for dates, pass --dates unix or a pattern such as --dates %Y%m%d"
+AS_DATES = "if its numbers stand for dates, pass --dates unix, excel or a pattern such as %Y%m%d"
 
 
 def cut_batches(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from driftcup_ingestion.data.dataset import Dataset, find_datasets
 from driftcup_ingestion.errors import DataError, UsageError
@@ -14,12 +15,16 @@ from driftcup_scoring.scorer import Scorer, open_metric
 from driftcup_scoring.tasks import task_for
 
 from ..arguments import as_path
+from ..downloads import as_folder
 from ..kit import PathLike
 
 
 def open_datasets(data: PathLike) -> list[Dataset]:
     """Open datasets, making sure now that a run on them can be scored. No code of theirs runs."""
-    datasets = find_datasets(as_path(data, "data"))
+    given = as_path(data, "data")
+    datasets = find_datasets(as_folder(given))
+    if given.is_file():
+        datasets = [replace(dataset, archive=given.resolve()) for dataset in datasets]
     for dataset in datasets:
         if not is_own(dataset.metric):
             with as_data_error():

@@ -16,8 +16,8 @@ from driftcup_scoring.metrics import METRICS
 
 from ..arguments import as_path
 from ..console import progress_printer
-from ..files import staged
 from ..kit import PathLike
+from ..staging import staged
 from .metric_choice import as_lists, choose_metric
 from .naming import dataset_folder
 from .shaping import ShapedTable
@@ -125,6 +125,7 @@ def generate(
         warnings.warn(doubt, stacklevel=2)
     truth = {"format_version": FORMAT_VERSION, "kind": kind, "seed": seed, "drift": drift}
     with staged(folder) as partial:
+        dataset_folder(folder.parent, name, force)  # another command may have been quicker
         write_dataset(partial, description, shaped.batches(progress_printer(quiet=True)))
         text = json.dumps({**truth, "width": width, "points": [_place(p, cuts) for p in points]})
         (partial / f"{name}_drift.json").write_bytes(text.encode() + b"\n")

@@ -8,9 +8,8 @@ from driftcup_ingestion.data.arrival import NEVER, by_time
 from driftcup_ingestion.errors import DataError, UsageError
 
 from .tabular.columns import Column
+from .tabular.dates import DAY
 from .tasks import Task
-
-DAY = 86_400
 
 
 def arrivals_of(

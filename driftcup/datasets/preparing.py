@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from datetime import date
@@ -13,8 +14,9 @@ from driftcup_ingestion.data.writer import DEFAULT_TIME_BUDGET, write_dataset
 
 from ..arguments import as_path
 from ..console import progress_printer
-from ..files import staged
+from ..files import refuse_overwrite
 from ..kit import PathLike
+from ..staging import staged
 from .naming import dataset_folder
 from .recipe import Recipe
 from .shaping import default_name, shape_table
@@ -44,6 +46,8 @@ def prepare(
     delimiter: str | None = None,
     decimal: str = "",
     dates: str = "",
+    sheet: str | None = None,
+    no_header: bool = False,
     anonymise: bool = False,
     shuffle: bool = False,
     seed: int = 0,
@@ -56,7 +60,8 @@ def prepare(
     Parameters
     ----------
     file
-        A DataFrame; a CSV, TSV, Parquet or ARFF file, compressed or not; or ``"openml:ID"``.
+        A DataFrame; a CSV, TSV, Excel, Parquet or ARFF file, compressed or not, or a folder or
+        archive that has one; or ``"openml:ID"``.
     name
         Default: the file's name, or ``table`` for a DataFrame.
     target, time
@@ -86,10 +91,15 @@ def prepare(
     drop_incomplete
         Leave out rows that lack a label or a time, instead of stopping.
     encoding, delimiter, decimal, dates
-        Settle what the file leaves open. `dates` is ``day-first``, ``month-first``, ``unix`` or a
-        ``strftime`` pattern.
+        Settle what the file leaves open. `dates` is ``day-first``, ``month-first``,
+        ``year-first``, ``unix``, ``excel`` or a ``strftime`` pattern.
+    sheet
+        A workbook's sheet, by name or by its number from 1.
+    no_header
+        The first row is data. Columns are then named ``column1`` and so on, or just by number.
     anonymise
-        Replace the names of columns, classes and categories by numbers.
+        Replace the names of columns, classes and categories by numbers, and write the key to
+        ``out/NAME_key.json``. Numbers and dates stay as they are.
     shuffle, seed
         Shuffle the rows inside each batch.
     force
@@ -107,13 +117,21 @@ def prepare(
     recipe, echo = Recipe.from_arguments(locals()), progress_printer(quiet)
     out, name = as_path(out, "out"), name or default_name(file)
     parents = [out / "feedback", out / "final"] if recipe.cutting.final_from else [out]
-    folders = [dataset_folder(parent, name, force) for parent in parents]
-    phases = shape_table(file, recipe, echo)
-    with ExitStack() as both:  # neither is put in place until both are whole
-        for folder, shaped in zip(folders, phases):
-            write_dataset(
-                both.enter_context(staged(folder)), shaped.description, shaped.batches(echo)
-            )
+    folders, key = [dataset_folder(p, name, force) for p in parents], out / f"{name}_key.json"
+    with ExitStack() as together:  # none is put in place until all are whole
+        partials = [together.enter_context(staged(folder)) for folder in folders]
+        for parent in parents:  # another command may have been quicker
+            dataset_folder(parent, name, force)
+        if anonymise:
+            refuse_overwrite(key, force)
+        phases = shape_table(file, recipe, echo)
+        for partial, shaped in zip(partials, phases):
+            write_dataset(partial, shaped.description, shaped.batches(echo))
+        if anonymise:
+            text = json.dumps(phases[0].key, indent=1, ensure_ascii=False)
+            together.enter_context(staged(key)).write_text(text + "\n", "utf-8")
+    if anonymise:
+        echo(f"The key from new names to old is {key}; keep it private")
     for folder in folders[1:]:
         echo(f"Wrote {folder}")
     return folders[0]

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,14 +16,17 @@ from driftcup_ingestion.errors import DataError, UsageError
 
 from ..arguments import FOR_A_MODEL, wrong_kind
 from ..console import Echo, printable
+from ..staging import temporary_folder
 from .recipe import Reading, Recipe
-from .tabular.columns import Column, Converter
-from .tabular.csv_and_arff import PROGRESS_ROWS
+from .tabular.columns import Column, Converter, Notation
 from .tabular.data_frames import open_frame
-from .tabular.numbers_and_dates import Notation
+from .tabular.dates import EXCEL_DAYS
+from .tabular.headers import NO_HEADER, looks_like_values
 from .tabular.opening import open_table
-from .tabular.raw_table import RawTable, same_name
+from .tabular.raw_table import PROGRESS_ROWS, RawTable, same_name, tidy
 from .tasks import Target, Task
+
+_INDEX = r"__index_level_\d+__|Unnamed: 0(\.\d+)?|\.\.\.1"
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,11 @@ def read_table(given: object, recipe: Recipe, task: Task, echo: Echo) -> ReadTab
 
     filled = ~np.logical_and.reduce([column.missing() for column in columns.values()])
     target = task.read(columns[label], table.levels.get(label, []), roles.positive, table.notes)
+    _notice_serial_days(columns, [time, known], recipe, table.notes)
     clock = columns.get(time)
     return ReadTable(
         rows=_usable_rows(table, filled, target.absent, clock, recipe.cutting.drop_incomplete),
-        features=_features(table, columns, dropped | {label}),
+        features=_features(table, columns, dropped | {label}, set(kinds)),
         target=target,
         clock=clock,
         label_clock=columns.get(known),
@@ -105,11 +107,8 @@ def _opened(given: object, recipe: Recipe, echo: Echo) -> Iterator[RawTable]:
     if isinstance(given, pd.DataFrame):
         yield open_frame(given, [roles.target, roles.time, roles.label_time, *roles.score_columns])
         return
-    with tempfile.TemporaryDirectory(prefix="driftcup-") as scratch:
-        file = os.fspath(given)
-        yield open_table(
-            file, roles.target, reading.encoding, reading.delimiter, Path(scratch), echo
-        )
+    with temporary_folder() as scratch:
+        yield open_table(os.fspath(given), roles.target, reading, scratch, echo)
 
 
 def _convert(
@@ -129,7 +128,7 @@ def _name_columns(table: RawTable) -> None:
     """Give every column a name of its own, on one line."""
     names: dict[str, None] = {}
     for number, given in enumerate(table.names, 1):
-        name = " ".join(given.split()) or f"column{number}"
+        name = " ".join(tidy(given).split()) or f"column{number}"
         if name in names:
             raise DataError(f"{table.label}: two columns are named {name!r}; rename one")
         names[name] = None
@@ -140,12 +139,15 @@ def _name_columns(table: RawTable) -> None:
 def _find(table: RawTable, name: str, option: str) -> int:
     if name in table.names:
         return table.names.index(name)
+    if f"column{name}" in table.names:  # as a table without a header has them
+        return table.names.index(f"column{name}")
     found = [index for index, known in enumerate(table.names) if same_name(known, name)]
     if len(found) != 1:
         listing = printable(", ".join(table.names), 1500)
+        hint = f"; if it has no header, {NO_HEADER}" * looks_like_values(table.names)
         raise UsageError(
             f"{option} {name!r}: {table.label} has {'several' if found else 'no'} such "
-            f"column{'s' if found else ''}; its columns are {listing}"
+            f"column{'s' if found else ''}; its columns are {listing}{hint}"
         )
     return found[0]
 
@@ -155,6 +157,26 @@ def _kind(given: str) -> str:
         if given.strip().lower() == kind.lower():
             return kind
     raise UsageError(f"unknown column kind {given!r}; use one of {', '.join(KINDS)}")
+
+
+def _notice_serial_days(
+    columns: dict[int, Column], clocks: list[int], recipe: Recipe, notes: list[str]
+) -> None:
+    """Take times for Excel's days where dates are needed. Otherwise they may as well be counts."""
+    times = {index: columns[index] for index in clocks if index in columns}
+    needed = recipe.cutting.every or "-" in recipe.cutting.final_from[1:]
+    for index, column in times.items():
+        days = column.numbers()[~column.missing()]
+        if (
+            column.is_date
+            or not len(days)
+            or not EXCEL_DAYS[0] < days.min() <= days.max() < EXCEL_DAYS[1]
+        ):
+            continue
+        if needed or any(other.is_date for other in times.values()):
+            columns[index] = column.as_excel_days()
+        else:
+            notes.append(f"if {column.name!r} holds Excel's serial days, pass --dates excel")
 
 
 def _usable_rows(
@@ -177,16 +199,17 @@ def _usable_rows(
     return np.flatnonzero(filled)
 
 
-def _features(table: RawTable, columns: dict[int, Column], dropped: set[int]) -> list[Column]:
+def _features(
+    table: RawTable, columns: dict[int, Column], dropped: set[int], asked: set[int]
+) -> list[Column]:
     blank = {i for i in table.unnamed if i in columns and columns[i].missing().all()}
     if blank:
         table.notes.append(f"columns with no name and no values left out: {len(blank)}")
-    # pandas saves its row numbers too, and they would give the original order away.
-    numbering = {i for i, c in columns.items() if re.fullmatch(r"__index_level_\d+__", c.name)}
-    if numbering - dropped:
-        table.notes.append("pandas' index is left out")
-    if 0 in table.unnamed - blank - dropped:
-        table.notes.append("column1 has no name; if it only numbers the rows, pass --drop column1")
+    # R and pandas save their row numbers too, and those would give the original order away.
+    numbering = {i for i, c in columns.items() if re.fullmatch(_INDEX, c.name)}
+    numbering = (numbering | ({0} & table.unnamed)) - blank - dropped - asked
+    for name in (table.names[index] for index in sorted(numbering)):
+        table.notes.append(f"the row names or numbers, {name!r}, are left out; --kind keeps them")
     left_out = dropped | blank | numbering
     features = [column for index, column in columns.items() if index not in left_out]
     if not features:

@@ -13,6 +13,8 @@ from driftcup_ingestion.errors import UsageError
 from ..arguments import gather, wrong_kind
 from ..kit import PathLike
 
+DATE_WORDS = ("day-first", "month-first", "year-first", "unix", "excel")
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -23,6 +25,8 @@ class Reading:
     decimal: str = ""
     dates: str = ""
     missing: Sequence[str] = ()
+    sheet: str = ""
+    no_header: bool = False
 
     def __post_init__(self) -> None:
         delimiter, decimal, dates = self.delimiter, self.decimal, self.dates
@@ -31,10 +35,14 @@ class Reading:
         if decimal not in ("", ".", ","):
             raise UsageError(f"--decimal must be . or , and not {decimal!r}")
         is_pattern = "%" in dates and not re.search(r"%[^aAbBdfHIjmMpSyYzZ%]|%$|(%\w).*\1", dates)
-        if dates not in ("", "day-first", "month-first", "unix") and not is_pattern:
+        if dates not in ("", *DATE_WORDS) and not is_pattern:
+            raise UsageError(f"--dates must be {', '.join(DATE_WORDS)} or a pattern like %Y%m%d")
+        try:
+            b"a".decode(self.encoding, "ignore")
+        except (LookupError, ValueError):
             raise UsageError(
-                "--dates must be day-first, month-first, unix or a pattern like %Y%m%d"
-            )
+                f"unknown --encoding {self.encoding!r}; try cp1252 or utf-16"
+            ) from None
 
 
 @dataclass(frozen=True)
@@ -97,7 +105,14 @@ class Recipe:
     def from_arguments(cls, arguments: Mapping[str, Any]) -> Recipe:
         """Group a function's arguments. A DataFrame's column labels need not be text."""
         given = {key: value for key, value in arguments.items() if value is not None}
-        for key in given.keys() & {"target", "time", "label_time", "positive", "final_from"}:
+        for key in given.keys() & {
+            "target",
+            "time",
+            "label_time",
+            "positive",
+            "final_from",
+            "sheet",
+        }:
             if hasattr(given[key], "__len__") and not isinstance(given[key], str):
                 what = {"positive": "a class", "final_from": "a date"}.get(key, "a column's name")
                 raise wrong_kind(key, given[key], what, "keep all columns in one DataFrame")

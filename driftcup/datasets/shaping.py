@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,22 +20,27 @@ from driftcup_scoring.scorer import Scorer
 from driftcup_scoring.tasks import task_for
 
 from ..console import Echo, printable
-from .anonymising import anonymous
+from .anonymising import anonymise
 from .batching import as_text, cut_phases
 from .label_times import arrivals_of, describe_arrivals, early_labels, refuse_empty_fit
 from .metric_choice import ChosenMetric, as_lists, choose_metric, try_metric
+from .personal import personal
 from .reading import ReadTable, read_table
 from .recipe import Recipe
 from .tabular.columns import Column
-from .tabular.csv_and_arff import PROGRESS_ROWS
 from .tabular.opening import stem_of
+from .tabular.raw_table import PROGRESS_ROWS
 
 CELLS_PER_PIECE = 4_000_000
+SAMPLE_ROWS = 50_000
 
 
 @dataclass(frozen=True)
 class ShapedTable:
-    """A dataset that is ready to be written. `cuts` has each batch's row numbers."""
+    """A dataset that is ready to be written. `cuts` has each batch's row numbers.
+
+    If it is anonymised, `key` leads from its names to the table's.
+    """
 
     description: Description
     metric: Metric
@@ -42,6 +48,7 @@ class ShapedTable:
     labels: np.ndarray
     cuts: list[np.ndarray]
     notes: list[str]
+    key: dict[str, Any] | None = None
 
     def batches(self, echo: Echo) -> Iterator[tuple[Iterator[pa.Table], np.ndarray]]:
         """Yield each batch's features, in pieces, and its labels."""
@@ -103,14 +110,18 @@ def shape_table(given: object, recipe: Recipe, echo: Echo) -> list[ShapedTable]:
     if not terms.metric and len(classes) == 2:
         chosen = choose_metric("auc")
     phases = cut_phases(table.rows, table.clock, cutting)
+    for column in (table.clock, table.label_clock):
+        if column and column.note and not any(column is feature for feature in features):
+            notes.append(f"{column.name!r}: {column.note}")
     if table.clock and table.label_clock:
         notes += early_labels(table.rows, table.clock, table.label_clock)
     if cutting.shuffle:
         phases = [[*map(np.random.default_rng(cutting.seed).permutation, cuts)] for cuts in phases]
         if any(column.kind == "Time" for column in features):
             notes.append("a Time column still gives the order away; consider --drop")
+    key = None
     if terms.anonymise:
-        features = [anonymous(column, number) for number, column in enumerate(features, 1)]
+        features, key = anonymise(features, classes, notes)
         classes = [str(index) for index in range(len(classes))]
     common = Description(
         name=terms.name or default_name(given),
@@ -131,6 +142,7 @@ def shape_table(given: object, recipe: Recipe, echo: Echo) -> list[ShapedTable]:
             table.target.labels,
             cuts,
             notes,
+            key,
         )
         for cuts, n_train in zip(phases, (cutting.train_batches, 1))
     ]
@@ -188,4 +200,9 @@ def _describe(
         if arrivals := phase.description.arrivals:
             echo(describe_arrivals(list(arrivals), phase.description.train_batches))
     for note in table.notes:
-        echo(f"Note: {printable(note, 300)}")
+        echo(f"Note: {printable(note, 100_000)}")
+    for column in table.features:
+        if warning := personal(
+            column.name, column.kind, column.values.take(table.rows[:SAMPLE_ROWS]).to_pandas()
+        ):
+            echo(f"Warning: {printable(warning, 400)}")

@@ -13,7 +13,8 @@ from driftcup_ingestion.errors import DataError, UsageError
 from driftcup_scoring.metrics import CLASSIFICATION, REGRESSION
 
 from .tabular.columns import Column
-from .tabular.numbers_and_dates import NOT_AVAILABLE
+from .tabular.numbers import NOT_AVAILABLE
+from .tabular.raw_table import tidy
 
 MAX_CLASSES = 1000
 AS_AMOUNTS = 'to predict amounts, pass --metric r2, rmse or mae, or a file with TASK = "regression"'
@@ -129,6 +130,7 @@ def read_classes(
         classes = sorted(spelt, key=lambda text: (text.casefold(), text))
         if absent:
             notes.append(f"{min(absent)!r} counts as a class; if it means no label, pass --missing")
+    declared = [*map(tidy, declared)]
     if set(classes) <= set(declared):
         classes = [name for name in dict.fromkeys(declared) if name in classes]
     _check_classes(target, classes, notes)
@@ -155,6 +157,7 @@ def _check_classes(target: Column, classes: list[str], notes: list[str]) -> None
 
 
 def _positive_class(classes: list[str], positive: str) -> str:
+    positive = tidy(positive)
     found = [name for name in classes if name == positive] or [
         name for name in classes if name.casefold() == positive.strip().casefold()
     ]

@@ -6,7 +6,6 @@ import hashlib
 import json
 import secrets
 import shutil
-import tempfile
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timezone
 from pathlib import Path
@@ -33,8 +32,9 @@ from ..console import Echo, progress_printer
 from ..datasets.folders import open_datasets, scorer_of
 from ..datasets.generating import generate
 from ..datasets.metric_choice import check_own_metric
-from ..files import refuse_overwrite, staged
+from ..files import refuse_overwrite
 from ..kit import PathLike
+from ..staging import staged
 from .competition import DEFAULTS, Competition, Phase, read_competition
 from .packing import zip_folder
 from .pages import describe_image, render_pages
@@ -75,7 +75,6 @@ def bundle(
         raise UsageError(f"unknown platform {platform!r}; use one of {', '.join(PLATFORMS)}")
     if out.is_dir():
         raise UsageError(f"{out} is a folder; give --out a file name such as competition.zip")
-    refuse_overwrite(out, force)
     path = Path(settings or out.with_suffix(".settings.yaml"))
     competition = read_competition(path if settings or path.exists() else DEFAULTS)
     final = [] if final_data is None or str(final_data) == "" else _open(final_data)
@@ -85,8 +84,9 @@ def bundle(
     if final and _labels(phases[0].datasets) & _labels(phases[1].datasets):
         echo("Warning: the final phase has batches that the feedback phase reveals")
 
-    with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
-        root, work = Path(temporary) / "bundle", Path(temporary) / "work"
+    with staged(out) as partial:
+        refuse_overwrite(out, force)
+        root, work = partial.with_name("bundle"), partial.with_name("work")
         practice = _write_starting_kit(work, competition, phases, echo)
         _write_description(root, competition, phases, PLATFORMS[platform], practice)
         zip_folder(work, root / STARTING_KIT)
@@ -99,8 +99,7 @@ def bundle(
         report = check_bundle(root)
         if not report.ok:
             raise UsageError(f"the platform would refuse this bundle:\n{report}")
-        with staged(out) as partial:
-            zip_folder(root, partial)
+        zip_folder(root, partial)
     if not path.exists():
         shutil.copyfile(DEFAULTS, path)
     for finding in report.findings:

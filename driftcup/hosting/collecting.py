@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import csv
 import io
-import tempfile
 from contextlib import suppress
 from datetime import datetime, timezone
-from pathlib import Path
 
 from dateutil.parser import isoparse
 
@@ -19,6 +17,7 @@ from ..comparison.collection import LEADERBOARD, MANIFEST, Collected, Collection
 from ..console import Echo, printable, progress_printer
 from ..files import as_csv, file_names
 from ..kit import PathLike
+from ..staging import claimed_folder
 from .publishing import ENDED
 from .server import Reply, Server, download
 
@@ -76,9 +75,7 @@ def collect(
     collection = Collection(
         folder, site.origin, int(competition), title, about.get("docker_image", ""), entries
     )
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
-        partial = Path(temporary)
+    with claimed_folder(folder) as partial:
         for count, entry in enumerate(entries, 1):
             (file,) = site.call(
                 "POST", "submissions/download_many/", json={"pks": [entry.submission]}

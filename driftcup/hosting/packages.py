@@ -7,13 +7,14 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 from driftcup_ingestion.environments import wheels
 from driftcup_ingestion.environments.building import uv
 from driftcup_ingestion.environments.images import IMAGES, PLATFORM, Image
 from driftcup_ingestion.errors import SubmissionError, UsageError
+
+from ..staging import temporary_folder
 
 SYSTEMS = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in range(28, 4, -1))]
 
@@ -25,8 +26,8 @@ def add_wheels(submission: Path, name: str) -> wheels.Wheels:
         raise UsageError("--with-packages needs a requirements.txt beside model.py; add one")
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
-        pinned = Path(temporary) / "pinned.txt"
+    with temporary_folder() as temporary:
+        pinned = temporary / "pinned.txt"
         lines = _resolve(submission, name, pinned, preferred=image.requirements())
         if _replaces(lines, image):
             # Then all four must suit each other. Old builds do not say that they need numpy 1.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 import zipfile
 from pathlib import Path
 
@@ -16,8 +15,8 @@ from ..arguments import as_path
 from ..checks.findings import Report
 from ..checks.source_rules import check_source, known_image
 from ..console import progress_printer
-from ..files import staged
 from ..kit import PathLike
+from ..staging import staged, temporary_folder
 from .packages import add_wheels
 
 METADATA = "description: A driftcup submission.\n"
@@ -62,8 +61,8 @@ def pack(
     target = Path(out or f"{source.name.removesuffix('.zip')}.zip")
     if target.is_dir() or (target.exists() and not force and not _is_ours(target)):
         raise UsageError(f"{target} already exists; choose another --out, or pass --force")
-    with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
-        folder = Path(temporary)
+    with temporary_folder() as temporary:
+        folder = temporary
         try:
             unpack(source, folder, {source / "driftcup_output"})
             refuse_own_command(folder)

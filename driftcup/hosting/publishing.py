@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import secrets
-import tempfile
 import textwrap
 import time
 import zipfile
@@ -21,6 +20,7 @@ from ..arguments import as_path
 from ..checks.bundle_rules import check_bundle
 from ..console import Echo, printable, progress_printer
 from ..kit import PathLike
+from ..staging import temporary_folder
 from .exposure import Exposure, try_hidden_files
 from .packing import pack
 from .server import Reply, Server, ServerError, download
@@ -207,8 +207,8 @@ class _Publisher:
         return scores
 
     def _submit(self, name: str, phase: Reply) -> int:
-        with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
-            packed = pack(kit.ROOT / ENTRIES[name], Path(temporary) / _file(name), quiet=True)
+        with temporary_folder() as temporary:
+            packed = pack(kit.ROOT / ENTRIES[name], temporary / _file(name), quiet=True)
             key, _ = self.site.upload(packed, "submission")
         entry = {
             "data": key,

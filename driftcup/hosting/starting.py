@@ -12,8 +12,8 @@ from driftcup_ingestion.submission import CLUTTER
 
 from .. import kit
 from ..arguments import as_path
-from ..files import staged
 from ..kit import PathLike
+from ..staging import staged
 from .packing import METADATA
 
 PROGRAMS = {"ingestion_program": driftcup_ingestion, "scoring_program": driftcup_scoring}

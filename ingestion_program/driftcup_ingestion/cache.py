@@ -13,7 +13,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("DRIFTCUP_CACHE") or default).resolve()
 
 
-def hold_lock(file: IO[str], wait: bool) -> bool:
+def hold_lock(file: IO[str] | int, wait: bool) -> bool:
     """Lock a file until it is closed. Return False if another has it and we do not `wait`."""
     import fcntl  # here, since Windows has none
 

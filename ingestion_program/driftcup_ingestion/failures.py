@@ -13,7 +13,21 @@ REASONS = {
     "no_model": ("invalid_submission", "model.py defines no class Model; add one, or a function"),
     "no_method": ("invalid_submission", "Model lacks a required method"),
     "not_numbers": ("bad_prediction", "predict must return an array of numbers"),
-    "import": ("import_error", "an import failed; list the package in requirements.txt"),
+    "import": (
+        "import_error",
+        "a module is missing; put its file beside model.py, or list its package in a "
+        "requirements.txt there",
+    ),
+    "broken_import": ("import_error", "an import failed"),
+    "relative_import": (
+        "import_error",
+        "a relative import failed, since model.py is in no package; leave out the dot, as in "
+        "`from helper import x`",
+    ),
+    "python2": (
+        "exception",
+        "this is Python 2 code, and only Python 3.6 or later runs here; convert it, as with 2to3",
+    ),
     "openmp": (
         "import_error",
         "a package such as LightGBM needs an OpenMP library; run `brew install libomp` on macOS, "
@@ -35,8 +49,8 @@ REASONS = {
 }
 # On a platform a participant can pass no option and install nothing.
 _HOSTED_CAUSES = {
-    "import": "an import failed; use what the competition's image holds, or list the package in "
-    "requirements.txt and pack with `driftcup pack --with-packages`",
+    "import": "a module is missing from the zip and the image; add its file, or list its package "
+    "in requirements.txt and pack with `driftcup pack --with-packages`",
     "openmp": "a package needs an OpenMP library that the competition's image lacks; do without "
     "that package, or ask the organisers",
     "breakpoint": "the model met a breakpoint; remove it",

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import errno
+import json
 import os
 from pathlib import Path
 
 from .errors import UsageError
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+MOVE_TMPDIR = "make room there, or set TMPDIR to another folder"
 
 
 def read_text(path: Path, error: type[UsageError] = UsageError) -> str:
@@ -26,5 +31,15 @@ def write_atomically(path: Path, content: bytes) -> None:
     try:
         partial.write_bytes(content)
         os.replace(partial, path)
+    except OSError as error:
+        raise UsageError(
+            f"cannot write {path} ({error.strerror}); make room there, or choose another folder"
+        ) from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def read_listing(path: Path) -> str:
+    """Return the text of a requirements file or the like, which PowerShell writes as UTF-16."""
+    content = path.read_bytes()
+    return content.decode(json.detect_encoding(content), "replace").replace("\r\n", "\n")

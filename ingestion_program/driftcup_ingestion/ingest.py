@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Collection, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -76,7 +77,6 @@ def ingest(
         python = choose_interpreter(submission, settings, secret, echo, hosted=vault is not None)
     except SubmissionError as failure:
         python = failure
-    output = Output(out, vault.key if vault else None, outdated)
     for caveat in caveats:
         echo(f"Warning: {caveat}")
     if not isolation.enforced:
@@ -104,7 +104,8 @@ def ingest(
         record.isolation = replace(record.isolation, shared_memory=sandbox.shared_memory)
         return sandbox
 
-    with claim_cores(settings.cores) as cpus:
+    output = Output(out, vault.key if vault else None, outdated, entries)
+    with closing(output), claim_cores(settings.cores) as cpus:
         if settings.cores and len(cpus) < settings.cores:
             echo(f"Warning: --cores {settings.cores} asked for, but only {len(cpus)} can be used")
         record = RunRecord.begin(submission.name, settings, entries, isolation, len(cpus))

@@ -5,45 +5,95 @@ from __future__ import annotations
 import hashlib
 import hmac
 import json
+import os
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
+from .cache import hold_lock
 from .errors import UsageError
 from .files import write_atomically
-from .record import FORMAT_VERSION, RunRecord
+from .record import FORMAT_VERSION, DatasetRecord, RunRecord
 
 
 class Output:
-    """The folder of one run's predictions, logs and record.
+    """The folder of one run's predictions, logs and record. No other run gets it until `close`.
+
+    An earlier run's files are deleted, as far as its record lists them, and with them the
+    `outdated` files, such as its scores. Any other file that is in the way of this run's
+    `datasets` makes it stop.
 
     With a `key`, the record is also written signed, under a name that no file brought by the
-    submission can have guessed and so overwrite. `outdated` files, such as an earlier run's scores,
-    are deleted along with its predictions.
+    submission can have guessed and so overwrite. What a platform has put in the way is deleted.
     """
 
     def __init__(
-        self, folder: Path, key: bytes | None = None, outdated: Collection[Path] = ()
+        self,
+        folder: Path,
+        key: bytes | None = None,
+        outdated: Collection[Path] = (),
+        datasets: Sequence[DatasetRecord] = (),
     ) -> None:
-        self.folder = folder
-        self._key = key
+        self.folder, self._key, self._lock = folder, key, -1
         self._receipt = folder / f"receipt-{secrets.token_hex(16)}.json"
         try:
-            for path in outdated:
-                path.unlink(missing_ok=True)
-            (folder / "logs").mkdir(parents=True, exist_ok=True)
-            # The record goes last: while it stands, it vouches for no file that is left.
-            for pattern in ("*.predict", ".*.partial", "logs/*.log", "receipt-*.json", "run.json"):
-                for stale in folder.glob(pattern):
-                    if not stale.is_dir():
-                        stale.unlink()
+            folder.mkdir(parents=True, exist_ok=True)
+            self._claim()
+            self._clear(outdated, self._files((d.name, len(d.batches)) for d in datasets))
+            (folder / "logs").mkdir(exist_ok=True)
         except OSError as error:
+            self.close()
             raise UsageError(
                 f"cannot write to {folder} ({error.strerror}); choose another output folder"
             ) from None
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        """Let other runs have the folder."""
+        if self._lock >= 0:
+            os.close(self._lock)
+        self._lock = -1
+
+    def _claim(self) -> None:
+        with suppress(ImportError, OSError):  # Windows and some network drives lock no folders
+            self._lock = os.open(self.folder, os.O_RDONLY)
+            if not hold_lock(self._lock, wait=False):
+                raise UsageError(
+                    f"another run is writing to {self.folder}; wait, or choose another folder"
+                )
+
+    def _files(self, datasets: Iterable[tuple[str, int]]) -> list[Path]:
+        """List what a run writes for datasets of these names and numbers of test batches."""
+        paths = []
+        for name, count in datasets:
+            paths += [self.folder / f"{name}_test{k + 1}.predict" for k in range(count)]
+            paths.append(self.log_path(name))
+        return [*paths, self.folder / "run.json"]  # last: while it stands, it lists what is left
+
+    def _clear(self, outdated: Collection[Path], needed: list[Path]) -> None:
+        ours = []
+        with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+            record = json.loads((self.folder / "run.json").read_bytes())
+            listed = [(entry["name"], len(entry["batches"])) for entry in record["datasets"]]
+            if record["format_version"] and all(Path(name).name == name for name, _ in listed):
+                ours = [*outdated, *self._files(listed)]
+        if self._key:
+            ours += [*self.folder.glob(f"receipt-{'?' * 32}.json"), *needed]
+        for path in sorted({*outdated, *needed}.difference(ours)):
+            if os.path.lexists(path):
+                raise UsageError(
+                    f"{path} is in the way, and no earlier run's record lists it; move it, or "
+                    "choose another output folder"
+                )
+        for path in ours:
+            path.with_name(f".{path.name}.partial").unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
 
     def log_path(self, dataset: str) -> Path:
         """Return where the model's own output goes."""

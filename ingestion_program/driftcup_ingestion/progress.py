@@ -27,6 +27,7 @@ EVENTS = {
     "postponed": "adapting put off for lack of time",
     "ensemble": "",
     "warning": "",
+    "no-update": "",
     **dict.fromkeys(FALLBACKS, ""),
 }
 
@@ -86,7 +87,7 @@ class Progress:
     def _warnings(self, entry: DatasetRecord, batch: int) -> list[str]:
         events = self._events(entry, batch)
         notes = [FALLBACKS[kind] for kind in FALLBACKS if any(e.kind == kind for e in events)]
-        warnings = [event.message for event in events if event.kind == "warning"]
+        warnings = [event.message for event in events if event.kind in ("warning", "no-update")]
         return [f"  note: {text}" for text in notes] + [f"  warning: {t}" for t in warnings[:3]]
 
 

@@ -1,28 +1,19 @@
-"""Listing and unpacking a submission, whether it is a folder or a zip."""
+"""Listing and unpacking a submission, whether it is a folder, a zip or a tar archive."""
 
 from __future__ import annotations
 
 import os
 import shutil
-import zipfile
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
+from .archives import CLUTTER, is_clutter, open_members
 from .data.header import SECRET_SUFFIXES
 from .errors import SubmissionError, UsageError
+from .files import MOVE_TMPDIR, NO_ROOM
 
 MAX_BYTES = 2 << 30
 MAX_FILES = 20_000
-CLUTTER = {
-    "__pycache__",
-    "__MACOSX",
-    ".DS_Store",
-    ".git",
-    ".ipynb_checkpoints",
-    ".mypy_cache",
-    ".pytest_cache",
-    ".ruff_cache",
-}
 
 
 def locate(submission: Path) -> Path:
@@ -42,13 +33,20 @@ def unpack(submission: Path, target: Path, hidden: Collection[Path] = ()) -> Non
             for name, source in list_folder(submission, hidden).items():
                 shutil.copy(source, _place(target, name))
         else:
-            _unzip(submission, target)
+            _extract(submission, target)
     except SubmissionError:
         raise
     except OSError as error:
+        if error.errno in NO_ROOM:  # which is not the submission's fault
+            raise UsageError(
+                f"cannot write to {target} ({error.strerror}); {MOVE_TMPDIR}"
+            ) from None
         raise _invalid("the submission's files could not be copied", error) from None
     except Exception as error:  # each way of compressing has errors of its own
-        raise _invalid("the submission is neither a folder nor a readable zip", error) from None
+        raise _invalid(
+            "the submission is neither a folder nor a readable zip; zip a folder with a model.py",
+            error,
+        ) from None
 
 
 def list_folder(folder: Path, hidden: Collection[Path] = ()) -> dict[PurePosixPath, Path]:
@@ -69,8 +67,10 @@ def list_folder(folder: Path, hidden: Collection[Path] = ()) -> dict[PurePosixPa
             name, real = PurePosixPath(path.relative_to(folder).as_posix()), path.resolve()
             if not real.is_relative_to(folder):
                 raise _invalid("a link leaves the submission's folder; copy its target in", name)
-            is_data = real.parent in hidden and real.suffix in (".data", *SECRET_SUFFIXES)
-            if real.is_file() and not is_data and not _is_clutter(name):
+            is_data = real in hidden or (
+                real.parent in hidden and real.suffix in (".data", *SECRET_SUFFIXES)
+            )
+            if real.is_file() and not is_data and not is_clutter(name):
                 files[name] = path
                 size += real.stat().st_size
                 _check_size(len(files), size)
@@ -78,24 +78,24 @@ def list_folder(folder: Path, hidden: Collection[Path] = ()) -> dict[PurePosixPa
     return {name.relative_to(root): path for name, path in files.items() if root in name.parents}
 
 
-def _unzip(path: Path, target: Path) -> None:
-    with zipfile.ZipFile(path) as archive:
-        entries = {}
-        for entry in archive.infolist():
-            name = PurePosixPath(entry.filename.replace("\\", "/"))
-            if name.is_absolute() or ".." in name.parts:
-                raise _invalid("an entry of the zip leaves its folder; use `driftcup pack`", name)
-            if not entry.filename.endswith(("/", "\\")) and not _is_clutter(name):
-                entries[name] = entry
-        # zipfile never yields more than an entry's declared size, so the sum can be trusted.
-        _check_size(len(entries), sum(entry.file_size for entry in entries.values()))
+def _extract(path: Path, target: Path) -> None:
+    with open_members(path) as members:
+        entries, size = {}, 0
+        for member in members:
+            if member.escapes:
+                raise _invalid(
+                    "an entry of the zip leaves its folder; use `driftcup pack`", member.name
+                )
+            if not is_clutter(member.name):
+                entries[member.name], size = member, size + member.size
+                _check_size(len(entries), size)
         root = _model_folder(entries)
-        for name, entry in entries.items():
+        for name, member in entries.items():
             if root in name.parents:
                 file = _place(target, name.relative_to(root))
-                with archive.open(entry) as source, file.open("wb") as copy:
+                with member.open() as source, file.open("wb") as copy:
                     shutil.copyfileobj(source, copy)
-                if entry.external_attr >> 16 & 0o100:
+                if member.mode & 0o100:
                     file.chmod(0o755)
 
 
@@ -103,16 +103,16 @@ def _model_folder(names: Collection[PurePosixPath]) -> PurePosixPath:
     """Find ``model.py`` at the top, or else inside enclosing folders."""
     folders = [name.parent for name in names if name.name == "model.py"]
     if not folders:
-        raise _invalid("the submission has no model.py; add one that defines a class Model")
+        near = [str(name) for name in names if name.suffix.lower() in (".py", ".ipynb", ".zip")]
+        raise _invalid(
+            "the submission has no model.py; give that name to the file that defines Model",
+            f"it has {', '.join(near[:5])}" if near else "",
+        )
     depth = min(len(folder.parts) for folder in folders)
     first, *others = [folder for folder in folders if len(folder.parts) == depth]
     if others:
         raise _invalid("several folders hold a model.py; submit one", f"{first}, {others[0]}")
     return first
-
-
-def _is_clutter(name: PurePosixPath) -> bool:
-    return not CLUTTER.isdisjoint(name.parts) or name.name.startswith("._")
 
 
 def _check_size(count: int, size: int) -> None:

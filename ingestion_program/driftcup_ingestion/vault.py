@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import re
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from .data.header import SECRET_SUFFIXES
 from .errors import SubmissionError, UsageError
-from .files import read_text
 
 MANIFEST = "competition.json"
 FORMAT_VERSION = 1
@@ -50,9 +50,10 @@ class Vault:
 def find_vault(*places: Path) -> Vault | None:
     """Return the vault in the first of `places` that has one. Outside a bundle there is none."""
     for folder in places:
-        if (folder / MANIFEST).is_file():
-            manifest = json.loads(read_text(folder / MANIFEST))
-            return Vault(folder, bytes.fromhex(manifest["key"]), manifest["time_limit"])
+        with suppress(OSError, ValueError, KeyError, TypeError):  # the name is a common one
+            manifest = json.loads((folder / MANIFEST).read_bytes())
+            if len(key := bytes.fromhex(manifest["key"])) == 32 and "columns" in manifest:
+                return Vault(folder, key, manifest["time_limit"])
     return None
 
 

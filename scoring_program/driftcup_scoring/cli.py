@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from .files import ScoringError, find_references
@@ -41,9 +43,26 @@ def main(argv: Sequence[str] | None = None) -> int:
         if scores.run.is_void():  # with no score file, even a worker that ignores the code fails it
             print(void_summary(scores), file=sys.stderr)
             return 1
-        write_scores(scores, out)
+        with _alone_in(out):
+            write_scores(scores, out)
     except (ScoringError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2
     print(summary(scores))
     return 0
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Keep a second scorer from mixing its files with ours, where folders can be locked."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        with suppress(ImportError, OSError):
+            import fcntl
+
+            stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise ScoringError(f"another program is writing to {folder}; wait for it") from None
+        yield

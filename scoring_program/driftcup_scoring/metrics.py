@@ -148,7 +148,7 @@ def logloss_metric(y: np.ndarray, scores: np.ndarray) -> float:
     if scores.min() < -1e-6 or scores.max() > 1 + 1e-6 or totals.min() <= 0:
         raise UnscorableError("log loss needs probabilities from 0 to 1, not all 0 in a row")
     own = scores[np.arange(len(y)), y] / totals
-    return float(-np.mean(np.log(own.clip(LEAST_PROBABILITY, 1))))
+    return abs(float(np.mean(np.log(own.clip(LEAST_PROBABILITY, 1)))))
 
 
 @metric("R²", worst=-1.0, task=REGRESSION)

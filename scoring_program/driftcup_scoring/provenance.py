@@ -90,10 +90,13 @@ Run = PredictionFolder  # its released name
 def open_run(folder: Path, reference_folder: Path) -> PredictionFolder:
     """Open a folder of predictions. A bundle's reference data carries the key that signs them."""
     for manifest in (reference_folder / MANIFEST, reference_folder.parent / MANIFEST):
-        if manifest.is_file():
+        try:
             secret = json.loads(manifest.read_bytes())
-            record = _signed_record(folder, bytes.fromhex(secret["key"]))
-            return PredictionFolder(folder, record, hosted=True, columns=secret["columns"])
+            key, columns, _ = bytes.fromhex(secret["key"]), secret["columns"], secret["time_limit"]
+        except (OSError, ValueError, KeyError, TypeError):
+            continue  # the name is a common one
+        if len(key) == 32:
+            return PredictionFolder(folder, _signed_record(folder, key), True, columns)
     if not folder.is_dir():
         raise ScoringError(f"{folder} is not a folder; run the ingestion program first")
     path = folder / "run.json"

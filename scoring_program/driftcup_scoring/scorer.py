@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from statistics import fmean
 
 import numpy as np
 
+from .doubts import NO_UPDATE, doubt
 from .files import Reference, ScoringError, read_dates, read_score_columns
 from .metrics import (
     CLASSIFICATION,
@@ -33,7 +35,8 @@ CLIPPED = "clipped to the worst score"
 class BatchScore:
     """One test batch. `score` is None where the metric is undefined; `cause` explains a gap.
 
-    `others` has those of the task's other standard metrics that are defined here.
+    `others` has those of the task's other standard metrics that are defined here. `doubt` says what
+    is odd about the predictions.
     """
 
     batch: int
@@ -42,6 +45,7 @@ class BatchScore:
     valid: bool = True
     cause: str = ""
     others: dict[str, float] = field(default_factory=dict)
+    doubt: str = ""
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,8 @@ class Scorer:
     def score(self, number: int, values: np.ndarray, others: bool = True) -> BatchScore:
         """Score a batch's predictions, by the `others` of the task's standard metrics too."""
         y, metric = self._batch(number)
-        scores = self.task.scores(values.reshape(len(values), -1).astype(float, copy=False), len(y))
+        values = values.reshape(len(values), -1).astype(float, copy=False)
+        scores = self.task.scores(values, len(y))
         also = self._others(y, scores) if others else {}
         try:
             value = _value(metric, y, scores)
@@ -101,7 +106,8 @@ class Scorer:
             return self.fail(number, str(fault))
         clipped = metric.clip(value, y)
         note = "" if math.isclose(clipped, value) else CLIPPED
-        return BatchScore(number, clipped, self._chance(metric, y), True, note, also)
+        odd = doubt(self.metric_name, values, scores.shape[-1])
+        return BatchScore(number, clipped, self._chance(metric, y), True, note, also, odd)
 
     def fail(self, number: int, cause: str) -> BatchScore:
         """Give a batch the worst score, unless the metric is undefined there for everyone."""
@@ -117,7 +123,11 @@ class Scorer:
         self, batches: list[BatchScore], record: DatasetRecord | None, notes: Sequence[str] = ()
     ) -> DatasetScore:
         """Return the mean over the batches on which the metric is defined."""
-        warnings = list(notes)
+        warnings, doubts = list(notes), Counter(batch.doubt for batch in batches if batch.doubt)
+        for text, count in doubts.items():
+            warnings.append(f"in {count} of {len(batches)} batches {text}")
+        if record and any(event.kind == "no-update" for event in record.events):
+            warnings.append(NO_UPDATE)
         for batch in batches:
             if batch.score is None:
                 warnings.append(f"batch {batch.batch} is left out of the mean: {batch.cause}")

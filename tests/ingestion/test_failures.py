@@ -1,9 +1,11 @@
 """Whatever a submission does wrong is recorded, explained and contained."""
 
 import json
+import re
 
 import pytest
 
+import driftcup
 from driftcup_ingestion.isolation.log import HEAD_BYTES, TAIL_BYTES
 from helpers import cli, log_of, write_data
 
@@ -104,3 +106,72 @@ def test_a_missing_openmp_library_is_named(play, message):
     (record,) = play(top="import lightgbm", files=files).record.datasets
     assert record.status == "import_error"
     assert "brew install libomp" in record.cause
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("from .helper import x", "a relative import failed"),
+        ("from helper import y", "an import failed$"),
+        ("import numpy.gone", "an import failed$"),
+        ("import absent", "a module is missing"),
+        ("import pickle; pickle.loads(b'')", "raised an exception$"),
+        ("raise PermissionError('no licence')", "raised an exception$"),
+        ("exec('print 1')", "this is Python 2 code"),
+        ("xrange(3)", "this is Python 2 code"),
+        ("import shutil; shutil.rmtree(os.getcwd(), True); 1 / 0", "raised an exception$"),
+    ],
+)
+def test_a_cause_is_named_only_where_it_is_true(play, code, words):
+    (record,) = play(fit=code, files={"helper.py": "x = 1"}).record.datasets
+    assert re.search(words, record.cause)
+    assert 'File "model.py", line' in record.traceback
+
+
+def test_a_crash_shows_whole_lines_of_the_models_own_calls(play):
+    (record,) = play(fit="import scipy.stats, ctypes; ctypes.string_at(0)").record.datasets
+    assert record.traceback.startswith("Fatal Python error: Segmentation fault")
+    assert record.traceback.endswith('File "model.py", line 14 in fit')
+
+
+@pytest.mark.parametrize(
+    ("metric", "answer", "words"),
+    [
+        ("acc", "1 + (X[0] > 0.5)", "not between 0 and 1"),
+        ("f1", "100 * X[0]", "not between 0 and 1"),
+        ("auc", "X[0] > 0.5", "only class labels"),
+        ("acc", "X[0] > 0.5", ""),
+        ("auc", "100 * X[0]", ""),
+        ("auc", "0 * X[0]", ""),
+    ],
+)
+def test_predictions_that_are_hardly_meant_get_a_warning(play, tmp_path, metric, answer, words):
+    result = play(on=write_data(tmp_path, metric=f"{metric}_metric"), predict=f"return {answer}")
+    assert ("warning: in 3 of 3 batches" in str(result), words in str(result)) == (
+        bool(words),
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "score"),
+    [
+        ("X[0].sort_values()", 1),
+        ("pd.DataFrame({1: X[0], 0: 1 - X[0]}).iloc[::-1]", 1),
+        ("X[0].set_axis(X.index[::-1] + 1)", 1),
+        ("pd.DataFrame({'b': 1 - X[0], 'a': X[0]})", 1),
+        ("pd.DataFrame({2: X[0], 1: 1 - X[0]})", -1),
+    ],
+)
+def test_labels_count_only_if_they_are_the_rows_or_the_classes(play, answer, score):
+    assert play(top="import pandas as pd", predict=f"return {answer}").scores == {"toy": score}
+
+
+@pytest.mark.parametrize("name", ["Update", "partial_fit", "udpate", "update_counts"])
+def test_a_misnamed_update_is_pointed_out(submission, data, tmp_path, name):
+    path = submission() / "model.py"
+    path.write_text(path.read_text().replace("def update", f"def {name}"))
+    result = driftcup.run(path, data, tmp_path / "out", quiet=True)
+    assert ("none named update" in str(result)) == (name != "update_counts")
+    if name == "Update":
+        assert "has Update but no update" in str(driftcup.check(path, data=data))

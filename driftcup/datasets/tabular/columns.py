@@ -12,13 +12,38 @@ import pyarrow.compute as pc
 from driftcup_ingestion.data.header import TEXT_KINDS
 from driftcup_ingestion.errors import DataError
 
-from . import numbers_and_dates
-from .numbers_and_dates import AmbiguousError, Notation, matches
-from .raw_table import RawTable
+from .dates import DATE, from_excel, look_like_versions, read_dates
+from .numbers import (
+    IDENTIFIER,
+    NOT_AVAILABLE,
+    UNIT,
+    AmbiguousError,
+    decimal_evidence,
+    matches,
+    number_pattern,
+    read_numbers,
+)
+from .raw_table import RawTable, tidy
 
-SAMPLE_ROWS = 5000
+SAMPLE_ROWS, COLUMNS_FOR_EVIDENCE = 5000, 500
 # A column that parses in this share of its rows is taken to be numbers or dates with mistakes.
 MOSTLY = 0.6
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a file spells things, as far as is known.
+
+    Attributes
+    ----------
+    decimal
+        ``.`` or ``,``; empty if unknown.
+    dates
+        What ``--dates`` takes; empty if unknown.
+    """
+
+    decimal: str = ""
+    dates: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,6 +64,11 @@ class Column:
         """Return a Time or Numerical column's values, with NaN where there is none."""
         return self.values.to_numpy(zero_copy_only=False)
 
+    def as_excel_days(self) -> Column:
+        """Take a column of numbers for Excel's serial days."""
+        seconds = pa.array(from_excel(self.numbers()), mask=self.missing())
+        return replace(self, values=seconds, is_date=True, note="read as Excel's serial days")
+
 
 class Converter:
     """Converts the columns of one table.
@@ -51,11 +81,16 @@ class Converter:
     """
 
     def __init__(self, table: RawTable, given: Notation, missing: Sequence[str]) -> None:
-        self._table, self._missing = table, pa.array(["", *missing], pa.string())
+        self._table, self._missing = table, pa.array(["", *map(tidy, missing)], pa.string())
         self._notation = replace(given, decimal=given.decimal or self._decimal_mark())
 
     def convert(self, index: int, kind: str | None) -> Column:
         """Convert a column to `kind`, or to the kind that its values show."""
+        column = self._convert(index, kind or self._table.kinds.get(index))
+        is_serial = self._notation.dates == "excel" and column.kind == "Time" and not column.is_date
+        return column.as_excel_days() if is_serial else column
+
+    def _convert(self, index: int, kind: str | None) -> Column:
         name, raw = self._table.names[index], self._table.column(index)
         is_flag = index in self._table.flags or (raw.type == pa.bool_() and kind == "Numerical")
         if (is_flag or pa.types.is_floating(raw.type)) and kind not in TEXT_KINDS:
@@ -70,33 +105,35 @@ class Converter:
         if kind in TEXT_KINDS:
             return Column(name, kind, text)
         try:
-            return self._parse(name, text, kind)
+            dates = self._table.patterns.get(index) or self._notation.dates
+            return self._parse(name, text, kind, replace(self._notation, dates=dates))
         except AmbiguousError as doubt:
             raise self._fault(name, text, *doubt.args) from None
 
-    def _parse(self, name: str, text: pa.DictionaryArray, kind: str | None) -> Column:
+    def _parse(
+        self, name: str, text: pa.DictionaryArray, kind: str | None, how: Notation
+    ) -> Column:
         """Read a column as numbers or dates. Each different value is parsed once."""
-        values, how = text.dictionary, self._notation
+        values, note = text.dictionary, ""
         if not how.decimal and self._table.delimiter != ";" and not matches(values, ",").any():
             how = replace(how, decimal=".")  # only semicolons make 1.234 a doubtful number
         weights = np.bincount(text.indices.drop_null().to_numpy(), minlength=len(values))
-        weights[matches(values, numbers_and_dates.NOT_AVAILABLE)] = 0
+        weights[matches(values, NOT_AVAILABLE)] = 0
         present = weights > 0
-        if not kind and matches(values, numbers_and_dates.IDENTIFIER).any():
+        if not kind and matches(values, IDENTIFIER).any():
             return Column(name, "Categorical", text, note="ids: leading zeros or over 15 digits")
+        if not kind and present.any() and look_like_versions(values.filter(present), how.dates):
+            return Column(name, "Categorical", text, note="versions; for dates, pass --kind")
         if not kind and _looks_like_lists(values, weights, how.decimal):
             return Column(name, "Multi-value", text)
 
         is_date = kind == "Time" and "%" in how.dates
-        parsed = (
-            np.full(len(values), np.nan)
-            if is_date
-            else numbers_and_dates.read_numbers(values, how.decimal)
-        )
+        parsed = np.full(len(values), np.nan) if is_date else read_numbers(values, how.decimal)
         if kind != "Numerical" and weights[~np.isnan(parsed)].sum() < MOSTLY * weights.sum():
-            dated = numbers_and_dates.read_dates(values, how.dates)
+            guesses: list[str] = []
+            dated = read_dates(values, how.dates, guesses)
             if weights[~np.isnan(dated)].sum() >= weights[~np.isnan(parsed)].sum():
-                parsed, is_date = dated, True
+                parsed, is_date, note = dated, True, "".join(guesses)
         unread = present & np.isnan(parsed)
         if not kind and weights[~unread].sum() < MOSTLY * weights.sum():
             numbers = weights[~unread].sum()
@@ -104,18 +141,11 @@ class Converter:
             return Column(name, "Categorical", text, note=note)
         if unread.any():
             what = "a date (see --dates)" if is_date else "a number (see --decimal)"
-            raise self._fault(
-                name,
-                text,
-                int(unread.argmax()),
-                f"expected {what}; correct it, name it with --missing, or pass "
-                f"--kind {name + '=categorical'!r}",
-            )
-        note = (
-            ""
-            if is_date or not matches(values, numbers_and_dates.UNIT).any()
-            else "unit signs removed"
-        )
+            other = "" if kind else f", or pass --kind {name + '=categorical'!r}"
+            problem = f"expected {what}; correct it, or name it with --missing{other}"
+            raise self._fault(name, text, int(unread.argmax()), problem)
+        if not is_date and matches(values, UNIT).any():
+            note = "unit signs removed"
         return Column(
             name,
             kind or ("Time" if is_date else "Numerical"),
@@ -126,7 +156,7 @@ class Converter:
 
     def _nullable(self, numbers: np.ndarray) -> pa.Array:
         """Mark as missing NaN, and the numbers named so in any spelling, such as -999.0."""
-        named = numbers_and_dates.read_numbers(self._missing, ".")
+        named = read_numbers(self._missing, ".")
         return pa.array(numbers, mask=np.isnan(numbers) | np.isin(numbers, named))
 
     def _text(self, raw: pa.ChunkedArray, name: str) -> pa.DictionaryArray:
@@ -138,11 +168,16 @@ class Converter:
             raise DataError(
                 f"{self._table.label}: column {name!r} holds {raw.type}; leave it out with --drop"
             ) from None
-        return (
+        text = (
             pc.if_else(pc.is_in(cells, self._missing), None, cells)
             .combine_chunks()
             .dictionary_encode()
         )
+        if pc.all(pc.string_is_ascii(text.dictionary), min_count=0).as_py():
+            return text
+        tidied = pa.array(map(tidy, text.dictionary.to_pylist()), pa.string())
+        merged = pc.if_else(pc.is_in(tidied, self._missing), None, tidied).dictionary_encode()
+        return merged.take(text.indices)
 
     def _decimal_mark(self) -> str:
         """Return the mark that the unambiguous columns agree on, or the delimiter implies."""
@@ -150,13 +185,9 @@ class Converter:
         if not table.delimiter:
             return "."
         marks = set()
-        for index, name in enumerate(table.names):
+        for index, name in enumerate(table.names[:COLUMNS_FOR_EVIDENCE]):
             values = self._text(table.column(index)[:SAMPLE_ROWS], name).dictionary
-            marks.add(
-                numbers_and_dates.decimal_evidence(
-                    values.filter(~matches(values, numbers_and_dates.NOT_AVAILABLE))
-                )
-            )
+            marks.add(decimal_evidence(values.filter(~matches(values, NOT_AVAILABLE))))
         marks.discard("")
         if len(marks) == 1:
             return marks.pop()
@@ -180,10 +211,10 @@ def _looks_like_lists(values: pa.Array, weights: np.ndarray, decimal: str) -> bo
     if weights[joined].sum() < 0.1 * max(1, weights.sum()) or matches(values, ", ").any():
         return False
     lists = values.filter(joined)
-    if any(
-        matches(lists, numbers_and_dates.number_pattern(mark)).mean() > 0.95
-        for mark in decimal or ".,"
-    ):
+    with_unit = r"^[^\d,]{0,5}\d{1,3}(,\d{3})+(\.\d+)?[^\d,]{0,8}$"  # such as 1,200 kg
+    if matches(lists, DATE).mean() > 0.95 or matches(lists, with_unit).all():
+        return False
+    if any(matches(lists, number_pattern(mark)).mean() > 0.95 for mark in decimal or ".,"):
         return False
     items = pc.list_flatten(pc.split_pattern(values, ","))
     return len(pc.unique(items)) < len(items)

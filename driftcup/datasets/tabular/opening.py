@@ -2,69 +2,142 @@
 
 from __future__ import annotations
 
+import codecs
 import csv
+import json
 import lzma
-import zipfile
+import os
+import re
 import zlib
-from pathlib import Path
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from fsspec.utils import infer_compression
 
+from driftcup_ingestion.archives import is_clutter
 from driftcup_ingestion.errors import DataError, UsageError
+from driftcup_ingestion.files import NO_ROOM
 
-from ...console import Echo
-from .csv_and_arff import open_bytes, open_text_table
+from ...console import Echo, printable
+from ...downloads import extract, is_archive
+from ..recipe import Reading
+from . import workbooks
+from .arff import open_arff
 from .data_frames import open_frame
+from .delimited import open_bytes, open_delimited
 from .raw_table import RawTable
+
+FORMATS, PARQUET = "a CSV, TSV, Excel, Parquet or ARFF file", (".parquet", ".pq")
+ENCODINGS = {
+    "utf-8": "the default",
+    "cp1252": "Excel's CSV on Windows",
+    "mac-roman": "an old Mac's",
+}
+_TABLE = re.compile(r"(?i)\.(csv|tsv|arff|parquet|pq|xls[xmb]?|ods|data|zip)(\.(gz|bz2|xz))?$")
+_UNREADABLE = (OSError, EOFError, csv.Error, lzma.LZMAError, zlib.error, pa.ArrowException)
 
 
 def stem_of(file: str) -> str:
     """Return a file's name without its format's and its compression's suffixes."""
     path = Path(file.replace("openml:", "openml_"))
-    return (path.with_suffix("") if infer_compression(path.name) else path).stem
+    name = Path(os.path.abspath(path)).name if path.is_dir() else path.name
+    name = re.sub(r"(?i)\.tgz$", ".tar", name)
+    return Path(Path(name).stem if infer_compression(name) else name).stem
 
 
-def open_table(
-    file: str, target: str, encoding: str, delimiter: str | None, scratch: Path, echo: Echo
-) -> RawTable:
-    """Open a CSV, TSV, ARFF or Parquet file, or ``openml:ID``. `target` helps find the header."""
+def open_table(file: str, target: str, reading: Reading, scratch: Path, echo: Echo) -> RawTable:
+    """Open a table's file, a folder or archive that has one, or ``openml:ID``.
+
+    `target` helps find the header.
+    """
     if file.startswith("openml:"):
         return _openml(file)
-    path = Path(file)
-    if not path.is_file():
-        raise UsageError(
-            f"{file} is not a file; give a CSV, TSV, Parquet or ARFF file, or openml:ID"
-        )
+    if not os.path.exists(file):
+        remedy = "download it first" if "://" in file else f"give {FORMATS}, or openml:ID"
+        raise UsageError(f"{file} is not a file; {remedy}")
+    path, *parts = _unwrap(Path(file), scratch)
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
-    if suffixes & {".xls", ".xlsx", ".ods"}:
-        raise DataError(f"{path.name} is a workbook; save its sheet as CSV")
+    if reading.sheet and path.suffix.lower() not in workbooks.SUFFIXES:
+        raise UsageError(f"--sheet is for a workbook, which {path.name} is not; leave it out")
     try:
-        if suffixes & {".parquet", ".pq"}:
-            parquet = pq.ParquetFile(open_bytes(path) if infer_compression(path.name) else path)
-            names, rows = parquet.schema_arrow.names, parquet.metadata.num_rows
-            return RawTable(
-                path.name, names, lambda i: parquet.read([names[i]])[0], np.arange(rows) + 1
-            )
-        return open_text_table(path, target, encoding, delimiter, scratch, echo)
+        if path.suffix.lower() in workbooks.SUFFIXES:
+            return workbooks.open_workbook(path, target, reading)
+        if not suffixes.isdisjoint(PARQUET):
+            return _parquet([path, *parts])
+        if ".arff" in suffixes:
+            return open_arff(path, reading.encoding, scratch, echo)
+        return open_delimited(path, target, reading, scratch, echo)
     except UnicodeError:
-        raise _undecodable(path, encoding) from None
-    except LookupError:
-        raise UsageError(f"unknown --encoding {encoding!r}; try cp1252 or utf-16") from None
-    except (OSError, EOFError, csv.Error, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
-        raise DataError(f"{path.name} cannot be read ({error}); is it damaged?") from None
-    except pa.ArrowInvalid as error:
-        if "UTF8" in str(error):
-            raise _undecodable(path, encoding) from None
-        raise DataError(f"{path.name} cannot be read ({error}); is it damaged?") from None
+        raise _undecodable(path, reading.encoding) from None
+    except _UNREADABLE as error:
+        if getattr(error, "errno", None) in NO_ROOM:
+            raise
+        raise _unreadable(path, error) from None
+
+
+def _unwrap(path: Path, scratch: Path) -> list[Path]:
+    """Return the one table in a folder or an archive, or the parts of a Parquet table."""
+    given = path.name
+    for depth in range(4):
+        if is_archive(path):
+            (scratch / str(depth)).mkdir()
+            path = extract(path, scratch / str(depth))
+        if not path.is_dir():
+            break
+        folder = path
+        files = [
+            p for p in sorted(folder.rglob("[!._]*")) if p.is_file() and not _is_aside(p, folder)
+        ]
+        tables = [p for p in files if _TABLE.search(p.name)] or files
+        if tables[1:] and all(
+            p.name.startswith("part") and p.suffix in PARQUET and p.parent == tables[0].parent
+            for p in tables
+        ):
+            return tables
+        if len(tables) != 1:
+            names = printable(", ".join(str(p.relative_to(folder)) for p in tables[:10]), 500)
+            fault = f"several files ({names}); give the one to use" if tables else "no table"
+            raise DataError(f"{given} holds {fault}")
+        (path,) = tables
+    return [path]
+
+
+def _is_aside(path: Path, folder: Path) -> bool:
+    name = PurePosixPath(path.relative_to(folder).as_posix())
+    return is_clutter(name) or bool(re.match(r"(?i)readme|licen[cs]e|~\$", path.name))
+
+
+def _parquet(paths: list[Path]) -> RawTable:
+    parts = [pq.ParquetFile(open_bytes(p) if infer_compression(p.name) else p) for p in paths]
+    names, rows = parts[0].schema_arrow.names, sum(part.metadata.num_rows for part in parts)
+
+    def column(index: int) -> pa.ChunkedArray:
+        try:
+            return pa.concat_tables(part.read([names[index]]) for part in parts)[0]
+        except (*_UNREADABLE, IndexError) as error:
+            raise _unreadable(paths[0], error) from None
+
+    return RawTable(paths[0].name, names, column, np.arange(rows) + 1)
+
+
+def _unreadable(path: Path, error: Exception) -> DataError:
+    remedy = "check its permissions" if isinstance(error, PermissionError) else "is it damaged?"
+    return DataError(f"{path.name} cannot be read ({printable(str(error), 300)}); {remedy}")
 
 
 def _undecodable(path: Path, encoding: str) -> DataError:
+    """Advise an encoding that has not just failed."""
+    tried = codecs.lookup(encoding).name.removesuffix("-sig")
+    others = [f"--encoding {name} ({use})" for name, use in ENCODINGS.items() if name != tried]
+    with suppress(*_UNREADABLE), open_bytes(path) as file:
+        evident = json.detect_encoding(file.read(4)).removesuffix("-sig")
+        if evident != "utf-8" and codecs.lookup(evident).name != tried:
+            others = [f"--encoding {evident}"]
     return DataError(
-        f"{path.name} is not {encoding.removesuffix('-sig')} text; name its encoding, such as "
-        "--encoding cp1252 (Excel's CSV on Windows) or --encoding utf-16"
+        f"{path.name} is not {tried} text; try {' or '.join(others)}, or save it as CSV in UTF-8"
     )
 
 

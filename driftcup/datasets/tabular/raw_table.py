@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+
+MAX_COLUMNS = 20_000
+PROGRESS_ROWS = 250_000  # smaller tables take too little time to need progress lines
+_UNSEEN = str.maketrans("\xa0\u2007\u2009\u202f", "    ", "\xad\u200b\u200e\u200f\u2060\ufeff")
 
 
 @dataclass
@@ -23,6 +28,8 @@ class RawTable:
         For the columns that the file declares categorical, their values in its order.
     flags
         The boolean columns that count as 0 and 1, unless they are given another kind.
+    kinds, patterns
+        The kinds that the file declares, and the ``strftime`` patterns of its dates.
     """
 
     label: str
@@ -34,8 +41,15 @@ class RawTable:
     notes: list[str] = field(default_factory=list)
     flags: set[int] = field(default_factory=set)
     unnamed: set[int] = field(default_factory=set)
+    kinds: dict[int, str] = field(default_factory=dict)
+    patterns: dict[int, str] = field(default_factory=dict)
 
 
 def same_name(one: str, other: str) -> bool:
     """Compare column names, ignoring case and stray spaces."""
-    return one.casefold().split() == other.casefold().split()
+    return tidy(one).casefold().split() == tidy(other).casefold().split()
+
+
+def tidy(text: str) -> str:
+    """Spell alike what looks alike: accents in one piece, plain spaces, and nothing invisible."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_UNSEEN).strip()

@@ -5,7 +5,7 @@ import inspect
 import os
 import random
 import sys
-from typing import Any, Callable, Dict, List, Tuple
+from typing import Any, Callable, Dict, List, Optional, Tuple
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,7 @@ class Driver:
         info = Info(briefing["info"], line)
         self._frames = FrameBuilder(info.feature_types, briefing["names"], briefing["escaped"])
         self._line, self._label_type = line, briefing["label_type"]
+        self._classes = info.n_classes
         self._arrived: List[Tuple[pd.DataFrame, np.ndarray, np.ndarray]] = []
         random.seed(info.seed)
         np.random.seed(info.seed)
@@ -59,7 +60,7 @@ class Driver:
     def predict(self, buffers: List[Any], batch: int) -> np.ndarray:
         """Return a test batch's predictions as float64."""
         self._line.batch = batch
-        return _as_numbers(self.interface.predict(self._build(buffers)))
+        return _as_numbers(_by_labels(self.interface.predict(self._build(buffers)), self._classes))
 
     def update(self, buffers: List[Any], batch: int, last: bool) -> None:
         """Collect rows of a batch whose labels have arrived, and reveal them after the `last`."""
@@ -84,6 +85,22 @@ class Driver:
         frame = self._frames.build(buffers)
         buffers.clear()  # frees the raw batch before the model starts on it
         return frame
+
+
+def _by_labels(answer: Any, n_classes: Optional[int]) -> Any:
+    """Put rows and columns in order, if their labels are just X's index, or the classes."""
+    if isinstance(answer, (pd.Series, pd.DataFrame)) and _is_shuffled(answer.index, len(answer)):
+        answer = answer.iloc[np.argsort(np.asarray(answer.index))]
+    if isinstance(answer, pd.DataFrame) and n_classes and _is_shuffled(answer.columns, n_classes):
+        answer = answer.iloc[:, np.argsort(np.asarray(answer.columns))]
+    return answer
+
+
+def _is_shuffled(labels: Any, count: int) -> bool:
+    values = np.asarray(labels)
+    if values.dtype.kind == "O" and all(type(value) is int for value in values):
+        values = values.astype(float)
+    return values.dtype.kind in "iuf" and np.array_equal(np.sort(values), np.arange(count))
 
 
 def _as_numbers(predictions: Any) -> np.ndarray:

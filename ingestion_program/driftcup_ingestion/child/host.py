@@ -26,6 +26,7 @@ class Host:
         self._channel = channel
         self._sending = threading.Lock()
         self._pid = os.getpid()
+        self._folder = os.getcwd()  # which the model may remove
         self._line = Line(self._report)
 
     def answer(self, request: wire.Header, buffers: List[Any]) -> None:
@@ -34,7 +35,7 @@ class Host:
         try:
             reply: Reply = getattr(self, "_" + request["call"])(request, buffers) or ({}, [])
         except BaseException as error:
-            failure = describe(error)
+            failure = describe(error, self._folder)
             print(failure.get("traceback", ""), end="", file=sys.__stderr__)
             reply = {"failure": failure}, []
         self._send(*reply)
@@ -50,7 +51,7 @@ class Host:
         self._send({"event": event}, [])
 
     def _start(self, request: wire.Header, buffers: List[Any]) -> None:
-        self._driver = Driver(lambda: import_model(os.getcwd()), request, self._line)
+        self._driver = Driver(lambda: import_model(self._folder), request, self._line)
 
     def _train(self, request: wire.Header, buffers: List[Any]) -> None:
         self._driver.train(buffers, request["last"])

@@ -1,6 +1,7 @@
 """The two model interfaces, ours and AutoML3's, behind the same three calls."""
 
 import inspect
+import re
 import time
 from typing import Any, Dict, List, Optional
 
@@ -14,6 +15,10 @@ from .ready_made import class_scores, is_ready_made
 
 # The 2018 kit let pandas read these category names as missing.
 _MISSING_IN_2018 = ["NA", "N/A", "n/a", "#N/A", "#NA", "NULL", "null", "nan", "-nan", "-NaN"]
+_LIKE_UPDATE = re.compile(
+    r"(?i)(on_?)?up+d?a?t+e?[sd]?(_?(model|batch))?$|partial_?fit$|fit_partial$|learn_(one|many)$"
+    r"|re_?(fit|train)$|adapt$"
+)
 
 
 def accepts(function: Any, count: int) -> bool:
@@ -48,11 +53,23 @@ def _checked(model: Any) -> Any:
     return model
 
 
+def _notice_a_misnamed_update(model: Any, info: Info) -> None:
+    if hasattr(model, "update"):
+        return
+    for name in dir(type(model)):
+        is_near = sorted(name.lower()) == sorted("update") or _LIKE_UPDATE.match(name)
+        if is_near and callable(getattr(type(model), name, None)):
+            text = "Model has {} but no update, so it learns only once; name it update(X, y)"
+            info.report("no-update", text.format(name))
+            return
+
+
 class Native:
     """Drives ``Model(info)``, ``fit(X, y)``, ``predict(X)`` and ``update(X, y)``."""
 
     def __init__(self, maker: Any, info: Info, frames: FrameBuilder) -> None:
         self.model = _checked(maker(info) if _wants_info(maker) else maker())
+        _notice_a_misnamed_update(self.model, info)
         self._n_classes, self._is_prompt = info.n_classes, info.label_delay == 0
         self._frames = frames
         self._training: List[pd.DataFrame] = []

@@ -32,6 +32,7 @@ class Dataset(Header):
     folder: Path
     train: list[Batch]
     test: list[Batch]
+    archive: Path | None = None  # that it was unpacked from
 
     @property
     def batches(self) -> list[Batch]:
@@ -77,8 +78,9 @@ class Dataset(Header):
         return [path for path in [self.folder / f"{self.name}_dates.json"] if path.exists()]
 
     def folders(self) -> set[Path]:
-        """Every real folder that holds a file of this dataset, behind symbolic links too."""
-        return {self.folder.resolve(), *(path.resolve().parent for path in self.files())}
+        """Every real folder that holds a file of this dataset, and its archive, if it has one."""
+        parents = (path.resolve().parent for path in self.files())
+        return {self.folder.resolve(), *parents, *filter(None, [self.archive])}
 
 
 def find_datasets(data: Path, hidden: Path | None = None) -> list[Dataset]:

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..cache import cache_folder, hold_lock
-from ..errors import SubmissionError, UsageError
-from ..files import read_text
+from ..errors import SubmissionError
+from ..files import read_listing
 from ..progress import Echo
 
 OWN_VERSION = "{}.{}".format(*sys.version_info)
@@ -34,11 +34,8 @@ class Declaration:
 def read_declaration(folder: Path) -> Declaration | None:
     """Return what the unpacked submission declares, or None if the harness's Python will do."""
     runtime, requirements = folder / "runtime.txt", folder / "requirements.txt"
-    try:
-        wanted = read_text(runtime).strip() if runtime.is_file() else OWN_VERSION
-        lines = read_text(requirements).splitlines() if requirements.is_file() else []
-    except UsageError as error:
-        raise _failure(str(error)) from None
+    wanted = read_listing(runtime).strip() if runtime.is_file() else OWN_VERSION
+    lines = read_listing(requirements).splitlines() if requirements.is_file() else []
     version = re.fullmatch(r"(?:python[- ]?)?(3\.\d+(?:\.\d+)?)", wanted, re.IGNORECASE)
     if not version:
         raise _failure("runtime.txt must hold one line such as python-3.9", wanted[:60])
@@ -72,7 +69,7 @@ def _sources(folder: Path) -> list[Path]:
     requirements = folder / "requirements.txt"
     if not requirements.is_file():
         return []
-    text = read_text(requirements)
+    text = read_listing(requirements)
     if re.search(r"(?m)^\s*(-e|--editable)", text):
         raise _failure("requirements.txt cannot hold an editable install; remove its -e")
     local = re.search(r"(?m)^\s*(\.|-[rcf]|--(req|con|find)|[\w-]+/|\S+\.(whl|gz|zip)\b)", text)

@@ -17,7 +17,7 @@ from pathlib import Path
 from ..cache import cache_folder
 from ..errors import SubmissionError
 from ..failures import printable
-from ..files import read_text
+from ..files import read_listing
 from ..progress import Echo
 from .building import Declaration, building, find_python, uv
 from .interpreter import Interpreter, probe
@@ -35,19 +35,22 @@ _ARCHIVES = (".whl", ".zip", ".gz", ".tgz", ".tar", ".bz2", ".tbz", ".xz", ".txz
 def named_requirements(path: Path) -> list[str]:
     """Return a file's requirements. Each must be a name, perhaps with versions and markers."""
     found: list[str] = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    for number, line in enumerate(read_listing(path).splitlines(), 1):
         text = re.sub(r"(^|\s)#.*|--hash[= ]\w+:\w+|\\$", "", line[:1000]).strip()
         if not text:
             continue
         match = _NAMED.fullmatch(text)
-        if not match or match["name"].lower().endswith(_ARCHIVES) or len(found) == MAX_REQUIREMENTS:
+        if not match or match["name"].lower().endswith(_ARCHIVES):
             raise SubmissionError(
                 "environment_error",
-                f"requirements.txt, line {number}: only up to {MAX_REQUIREMENTS} packages' names "
-                "and versions are allowed, and no option, path or address",
+                f"requirements.txt, line {number}: only packages' names and versions are allowed, "
+                "and no option, path or address; delete the line, and list only what is imported",
                 printable(text, 200),
             )
         found.append(text)
+    if len(found) > MAX_REQUIREMENTS:
+        cause = f"requirements.txt has over {MAX_REQUIREMENTS} lines; list only what is imported"
+        raise SubmissionError("environment_error", cause)
     return found
 
 

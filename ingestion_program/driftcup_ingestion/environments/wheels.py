@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import SubmissionError
+from ..files import NO_ROOM
 from .images import IMAGES
 
 FOLDER, MANIFEST = "driftcup_wheels", "wheels.json"
@@ -58,6 +59,8 @@ class Wheels:
                 if entry.external_attr >> 16 & 0o100:
                     path.chmod(0o755)
         except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
+            if getattr(error, "errno", None) in NO_ROOM:
+                raise
             raise _invalid("a wheel could not be unzipped", error) from None
 
     def _entries(self) -> Iterator[tuple[zipfile.ZipFile, zipfile.ZipInfo]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 import threading
 from pathlib import Path
 from typing import IO
@@ -11,6 +12,10 @@ from ..failures import printable
 
 HEAD_BYTES = 2 << 20
 TAIL_BYTES = 64 << 10
+_CHILD = re.escape(str(Path(__file__).resolve().parents[1] / "child"))
+_NOISE = re.compile(
+    rf'  File "({_CHILD}|<frozen )|Extension modules: |  Binary file |Current thread.s C|$'
+)
 
 
 class Log:
@@ -24,8 +29,13 @@ class Log:
     def close(self) -> str:
         """Wait for the output to end, and return its last lines."""
         self._thread.join(timeout=2)
-        lines = self._tail[-2000:].decode(errors="replace").splitlines()[-20:]
-        return printable("\n".join(lines), 2000)
+        text = self._tail.decode(errors="replace")
+        _, mark, dump = text.rpartition("Fatal Python error")
+        if mark:  # Python's account of a crash lists the innermost call first
+            lines = [line for line in (mark + dump).splitlines() if not _NOISE.match(line)][:20]
+        else:
+            lines = text.splitlines()[len(self._tail) == TAIL_BYTES :][-20:]
+        return printable("\n".join(line[:300] for line in lines), 6100)
 
     def _drain(self, pipe: IO[bytes], path: Path) -> None:
         decoder = codecs.getincrementaldecoder("utf-8")("replace")

@@ -26,11 +26,12 @@ from ..environments.interpreter import Interpreter
 from ..environments.wheels import read_wheels
 from ..errors import SubmissionError, UsageError
 from ..failures import REASONS, explain
+from ..files import MOVE_TMPDIR, NO_ROOM
 from ..submission import unpack
 from . import confinement, keeper
 from .log import Log
 from .processes import ProcessTree
-from .scratch import LEDGER, WRITABLE, DiskGauge
+from .scratch import LEDGER, WRITABLE, DiskGauge, short_name
 from .watchdog import Limits, Watchdog
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -89,9 +90,13 @@ class Sandbox:
                     pass_fds=[theirs.fileno()],
                     start_new_session=True,
                 )
-        except BaseException:
+        except BaseException as error:
             self._channel.close()
             keeper.remove_scratch(str(self._scratch))
+            if isinstance(error, OSError) and error.errno in NO_ROOM:
+                raise UsageError(
+                    f"cannot write to {self._scratch.parent} ({error.strerror}); {MOVE_TMPDIR}"
+                ) from None
             raise
         assert self._keeper.stdin and self._keeper.stdout and self._keeper.stderr
         self._lifeline = self._keeper.stdin
@@ -196,12 +201,13 @@ class Sandbox:
                 meaning = "perhaps the machine ran out of memory"
             status = "crashed"
             cause = f"the submission's process died of {names.get(-code, -code)} ({meaning})"
-        return SubmissionError(status, cause, traceback=self._last_output)
+        shown = self._last_output.replace(f"{self._scratch / 'work'}/", "")
+        return SubmissionError(status, cause, traceback=shown)
 
 
 def _orders(launch: Launch, limits: Limits, scratch: Path, channel: int) -> dict[str, Any]:
     """Tell the keeper what to start and what it may touch."""
-    home = scratch / "tmp"
+    home = Path(short_name(str(scratch)))
     python = launch.interpreter
     variables = python.variables(home, len(limits.cpus), launch.seed)
     if python.adds_wheels and (wheels := read_wheels(scratch / "work")):

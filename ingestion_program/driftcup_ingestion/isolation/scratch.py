@@ -54,7 +54,7 @@ class DiskGauge:
         paths = [os.path.join(self._scratch, name) for name in WRITABLE]
         paths += made(os.path.join(self._scratch, LEDGER))
         for path in paths:  # it grows
-            if len(paths) > MAX_FILES + self._given[1] or len(path) > 3000:  # or too deep to follow
+            if len(paths) > MAX_FILES + self._given[1] or len(path) > 4000:  # or too deep to follow
                 return 0, MAX_FILES + 1
             with suppress(OSError):
                 facts = os.lstat(path)
@@ -73,8 +73,25 @@ class DiskGauge:
         return sum(sizes.values()) - self._given[0], len(sizes) - self._given[1]
 
 
+def short_name(scratch: str) -> str:
+    """Return a path to the child's ``TMPDIR`` that leaves room for a Unix socket's name."""
+    home, link = os.path.join(scratch, "tmp"), _link(scratch)
+    if len(os.fsencode(home)) > 60:
+        with suppress(OSError):
+            os.symlink(home, link)
+            return link
+    return home
+
+
+def _link(scratch: str) -> str:
+    return f"/tmp/{os.path.basename(scratch)}-tmp"
+
+
 def remove_scratch(folder: str) -> None:
     """Remove a scratch folder and what its run made in ``/dev/shm``, whatever their modes."""
+    with suppress(OSError):
+        if os.readlink(_link(folder)) == os.path.join(folder, "tmp"):
+            os.unlink(_link(folder))
     for path in [*made(os.path.join(folder, LEDGER)), folder]:
         with suppress(OSError, RecursionError):
             if os.path.islink(path) or not os.path.isdir(path):

@@ -151,7 +151,8 @@ class Watchdog:
             )
         if files > limits.handles:
             return SubmissionError(
-                "too_many_files", f"over {limits.handles} open files at once; close them after use"
+                "too_many_files",
+                f"over {limits.handles} open files at once; close them, or start fewer workers",
             )
         return None
 

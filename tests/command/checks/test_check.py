@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import driftcup
-from helpers import ROOT, cli, write_batches
+from helpers import ROOT, cli, write_batches, write_data
 
 
 def rules(report):
@@ -87,6 +87,23 @@ def test_every_broken_rule_is_named_with_its_remedy(submission):
 
 def test_a_model_that_fails_on_plain_data_is_told_so_once(submission):
     assert rules(driftcup.check(submission(predict="return None"))) == ["interface"]
+
+
+def test_an_import_error_is_not_blamed_on_a_late_class(submission, tmp_path):
+    data = write_data(tmp_path, task="multiclass.classification", label_num=3)
+    assert rules(driftcup.check(submission(top="import absent"), data=data)) == [
+        "image",
+        "interface",
+    ]
+
+
+def test_a_task_that_the_kit_lacks_fails_nobody(submission, tmp_path, monkeypatch):
+    model = submission(predict="return np.full(len(X), 0.5)")
+    assert driftcup.check(model).ok
+    driftcup.generate("friedman", tmp_path / "sample_data", rows=100)
+    write_data(tmp_path / "sample_data", task="multiclass.classification", label_num=3)
+    monkeypatch.chdir(tmp_path)
+    assert "error [interface]: with three classes: batch 1" in str(driftcup.check(model))
 
 
 def test_the_trial_can_have_a_datasets_own_columns(submission, data):

@@ -75,7 +75,7 @@ def test_each_bad_hand_in_fails_alone_and_everyone_gets_a_page(data, tmp_path, m
     assert "Identical submissions: ann, bob_123_file\n" in done.stdout
     assert "marks.xlsx" in done.stdout
     page = (out / "feedback/ann.html").read_text()
-    assert "Place 1 of 8" in page
+    assert "Tied for places 1 to 2 of 8" in page
     assert "&lt;b&gt;hello" in page
     assert "bob_123" not in page
 

@@ -4,13 +4,16 @@ import bz2
 import csv
 import gzip
 import io
+import json
 import lzma
 import re
+import tarfile
 import zipfile
 from datetime import date
 from types import SimpleNamespace
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -83,8 +86,29 @@ def zipped(content):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr("__MACOSX/._t.csv", "junk")
-        archive.writestr("t.csv", content)
+        archive.writestr("export/README.txt", "about")
+        archive.writestr("export/t.csv", content)
     return buffer.getvalue()
+
+
+def tarred(content):
+    buffer, entry = io.BytesIO(), tarfile.TarInfo("./export/t.csv")
+    entry.size = len(content.encode())
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        archive.addfile(entry, io.BytesIO(content.encode()))
+    return buffer.getvalue()
+
+
+def workbook(**sheets):
+    book, buffer = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for name, rows in sheets.items():
+        list(map(book.create_sheet(name).append, rows))
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+LINES = list(enumerate(spell().splitlines(keepends=True)))
+SHEET = [[None if cell == "" else cell for cell in row] for row in [HEADER, *ROWS]]
 
 
 def german(number):
@@ -112,6 +136,27 @@ SAME = {
     "bzip2": {"content": bz2.compress(spell().encode()), "file": "t.csv.bz2"},
     "xz": {"content": lzma.compress(spell().encode()), "file": "t.csv.xz"},
     "zip": {"content": zipped(spell()), "file": "t.zip"},
+    "tar": {"content": tarred(spell()), "file": "t.tar.gz"},
+    "year first": {"content": spell(day="{:%y/%m/%d}".format), "dates": "year-first"},
+    "GMT": {"content": spell(day="{:%a %b %d %Y} 01:00:00 GMT+0100 (CET)".format)},
+    "UTC": {"content": spell(day="{} 05:30 UTC+05:30".format)},
+    "a zone's name": {"content": spell(day="{} 02:00:00 CEST".format)},
+    "a comma before fractions": {"content": spell(day="{} 00:00:00,000".format)},
+    "serial days": {
+        "content": spell(day=lambda d: (d - date(1899, 12, 30)).days),
+        "dates": "excel",
+    },
+    "losses in brackets": {"content": spell(number=lambda n: f"({-n:,})" if n < 0 else n)},
+    "pandas' index": {"content": "".join(f"{n - 1 if n else ''},{line}" for n, line in LINES)},
+    "R's row names": {"content": "".join(f'"{n}",' * bool(n) + line for n, line in LINES)},
+    "separators after rows only": {
+        "content": "".join(line.replace("\n", ",\n" if n else "\n") for n, line in LINES)
+    },
+    "spaces": {"content": spell(" ")},
+    "look-alikes": {"content": spell().replace("São Paulo", "Sa\u0303o\xa0Paulo\u200b\xa0")},
+    "workbook": {"content": workbook(Data=SHEET, Empty=[]), "file": "t.xlsx"},
+    "a title": {"content": workbook(Data=[["Sold"], [], *SHEET]), "file": "t.xlsx"},
+    "a sheet": {"content": workbook(Notes=[["a"]], Data=SHEET), "file": "t.xlsx", "sheet": "data"},
 }
 
 
@@ -190,6 +235,14 @@ def test_arff_keeps_declared_kinds_and_class_order(prepare):
     assert y == [0, 1, 1, 0]
 
 
+def test_what_arff_declares_beats_a_guess(prepare):
+    kinds = {"n": "integer", "s": "string", "d": "date 'yy/MM/dd HH:mm'", "Sold": "{no,yes}"}
+    head = "".join(f"@attribute {name} {kind}\n" for name, kind in kinds.items())
+    rows = "051,1,'70/01/02 00:01',yes,\n008,2,'70/01/03 00:00',no,\n"
+    X, _ = joined(prepare(f"{head}@data\n{rows}", "t.arff", time=None, batches=2))
+    assert X.to_dict("list") == {"n": [51, 8], "s": ["1", "2"], "d": [86_460, 172_800]}
+
+
 def test_openml_goes_through_scikit_learn(tmp_path, monkeypatch):
     frame = pd.DataFrame({"x": [1, 2, 3, 4], "class": pd.Categorical([*"udud"], ["u", "d"])})
     served = {151: SimpleNamespace(frame=frame)}
@@ -208,6 +261,21 @@ REFUSED = {
     "--decimal": {"content": spell(";", rows=THOUSANDS)},
     "--decimal ,": {"content": spell("\t", rows=THOUSANDS, number=german)},
     "the year may come first": {"content": spell(day="{:%y-%m-%d}".format)},
+    "pass --dates year-first": {"content": spell(day="{:%y/%m/%d}".format)},
+    "IST may be several": {"content": spell(day="{} 10:00 IST".format)},
+    "seems to have no header": {"content": spell().partition("\n")[2], "target": "no"},
+    "if it has no header, pass --no-header": {"content": spell().partition("\n")[2]},
+    "several sheets; choose one of 'A', 'B'": {
+        "content": workbook(A=SHEET, B=SHEET),
+        "file": "t.xlsx",
+    },
+    "cannot be read as a workbook": {"content": spell(), "file": "t.xls"},
+    "20,001 columns, over the limit": {"content": "a_fifteen_chars," * 20_000 + "Sold\n"},
+    "longer than the limit": {"content": "x" * (5 << 20)},
+    "try --encoding utf-16,": {"content": spell().encode("utf-16"), "encoding": "cp1252"},
+    "try --encoding utf-16-le": {"content": spell().encode("utf-16-le")},
+    "not cp1252 text; try --encoding utf-8": {"content": spell() + "Á", "encoding": "cp1252"},
+    "unknown --encoding": {"content": spell(), "encoding": "hex"},
     "--dates must be": {"content": spell(), "dates": "%s"},
     "--encoding cp1252": {"content": spell().encode("cp1252")},
     "row 3, column 'price': 'cheap': expected a number": {
@@ -259,8 +327,12 @@ def test_the_command_takes_overrides_and_shows_its_decisions(tmp_path):
     assert (again.returncode, "--force" in again.stderr) == (2, True)
 
 
-def test_anonymising_hides_the_text_but_keeps_what_is_equal(prepare):
-    folder = prepare(spell(), anonymise=True)
+def test_anonymising_hides_the_text_but_keeps_what_is_equal(prepare, capsys):
+    folder = prepare(spell(), anonymise=True, quiet=False)
+    assert "exactly as they were: day (x1), price (x2);" in capsys.readouterr().out
+    key = json.loads((folder.parent / "t_key.json").read_text())
+    assert (key["columns"]["x3"]["name"], key["classes"]) == ("city", {"0": "no", "1": "yes"})
+    assert key["columns"]["x3"]["categories"][joined(folder)[0]["x3"][3]] == "São Paulo"
     assert not re.search("Paulo|city|yes|00501", "".join(contents(folder).values()))
     X, _ = joined(folder)
     assert X["x4"][0] == X["x4"][2] != X["x4"][1]
@@ -270,7 +342,7 @@ def test_anonymising_hides_the_text_but_keeps_what_is_equal(prepare):
 def test_a_label_that_repeats_the_targets_name_is_no_header(prepare):
     table = pd.DataFrame({"x": range(6), "Sold": ["kept", "kept", "Sold"] * 2})
     X, y = joined(prepare(table.to_csv(), time=None))
-    assert (list(X), y) == (["column1", "x"], [0, 0, 1] * 2)
+    assert (list(X), y) == (["x"], [0, 0, 1] * 2)
     X, _ = joined(prepare(table.iloc[[5, 0, 2, 1, 4, 3]].to_parquet(), "t.parquet", time=None))
     assert list(X) == ["x"]
 
@@ -290,3 +362,72 @@ def test_shuffling_stays_inside_each_batch(prepare):
     for number, (X, y) in enumerate(load(prepare(table, time=None, shuffle=True))):
         assert sorted(X["n"]) == list(range(30 * number, 30 * number + 30)) != list(X["n"])
         assert list(X["n"] % 2) == list(y)
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "first", "note"),
+    [
+        (["2.1.10", "2.13.11", "2.1.10"], "Categorical", "2.1.10", "versions"),
+        (["1.2.10", "1.2.11", "1.3.10"], "Categorical", "1.2.10", "versions"),
+        (["10.15.11", "10.14.16", "10.13.12"], "Categorical", "10.15.11", "versions"),
+        (["13/01/55", "14/02/88", "15/03/04"], "Time", -472_348_800, "1955 to 2004"),
+        (["13-Jan-55", "14-Feb-88", "15-Mar-04"], "Time", -472_348_800, "1955 to 2004"),
+        (["1970-01-01 01:00 GMT+1", "1970-01-02 00:00 GMT-2", ""], "Time", 0, ""),
+        (["1970-01-01 00:00:01,250", "1970-01-01 00:00:02,250", ""], "Time", 1.25, ""),
+        (["1,23,456.50", "1,24,456.50", "₹999"], "Numerical", 123_456.5, ""),
+        (["1,200 kg", "1,300 kg", "2,200 kg"], "Categorical", "1,200 kg", ""),
+    ],
+)
+def test_a_column_is_taken_for_what_it_is(prepare, capsys, cells, kind, first, note):
+    table = pd.DataFrame({"x": cells, "Sold": [0, 1, 0]}).to_csv(index=False)
+    folder = prepare(table, time=None, quiet=False)
+    assert (contents(folder)["t_feat.type"].strip(), joined(folder)[0]["x"][0]) == (kind, first)
+    assert note in capsys.readouterr().out
+
+
+def test_serial_days_are_dates_where_dates_are_needed(prepare, capsys):
+    serial = spell(day=lambda day: (day - date(1899, 12, 30)).days)
+    by_month = {"batches": None, "every": "month"}
+    assert contents(prepare(serial, **by_month)) == contents(prepare(spell(), **by_month))
+    prepare(serial, quiet=False)
+    assert "pass --dates excel" in capsys.readouterr().out
+
+
+def test_without_a_header_columns_go_by_number(prepare):
+    X, y = joined(prepare(spell().partition("\n")[2], target="7", time="1", no_header=True))
+    assert (list(X)[-1], y) == ("column6", [0, 1, 0, 1, 0, 1])
+
+
+def test_a_table_of_many_columns_with_long_names(prepare):
+    table = pd.DataFrame(np.eye(3, 2000), columns=[f"{n:x>70}" for n in range(2000)])
+    X, _ = joined(prepare(table.assign(Sold=[0, 1, 0]).to_csv(index=False), time=None))
+    assert X.equals(table.astype(object))
+
+
+def test_a_folder_of_parquet_parts_is_one_table(tmp_path):
+    for number in (0, 1):
+        pd.DataFrame({"x": [number] * 2, "y": [0, 1]}).to_parquet(
+            tmp_path / f"part-{number}.parquet"
+        )
+    (tmp_path / "_SUCCESS").touch()
+    folder = driftcup.prepare(tmp_path, "y", tmp_path.with_suffix(".out"), batches=2)
+    assert list(joined(folder)[0]["x"]) == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("anonymise", [False, True])
+def test_ids_and_addresses_are_pointed_out(tmp_path, capsys, anonymise):
+    rng = np.random.default_rng(0)
+    columns = {
+        "number": np.arange(1000, 1200),
+        "customerId": rng.integers(0, 10**6, 60).repeat(4)[:200],
+        "token": [f"t{n}" for n in range(200)],
+        "contact": ["ann@example.org", "-"] * 100,
+        "income": rng.integers(20_000, 90_000, 200),
+        "shop_id": rng.integers(0, 9, 200),
+        "y": rng.integers(0, 2, 200),
+    }
+    folder = driftcup.prepare(pd.DataFrame(columns), "y", tmp_path, batches=2, anonymise=anonymise)
+    warned = r"column '(\w+)' (?:looks like an id|holds e-mail)"
+    assert re.findall(warned, capsys.readouterr().out) == list(columns)[:4]
+    expected = ["x1", "x3"] if anonymise else list(columns)[:4]
+    assert re.findall(warned, str(driftcup.check(folder))) == expected

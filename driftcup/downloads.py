@@ -1,0 +1,84 @@
+"""Folders as people download or send them: in an archive, or inside another folder."""
+
+from __future__ import annotations
+
+import atexit
+import shutil
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from driftcup_ingestion.archives import TARS, is_clutter, open_members
+from driftcup_ingestion.errors import DataError
+from driftcup_ingestion.files import MOVE_TMPDIR, NO_ROOM
+
+from .console import printable
+from .staging import temporary_folder
+
+MAX_BYTES, MAX_FILES = 100 << 30, 200_000
+_UNTIL_EXIT = ExitStack()
+atexit.register(_UNTIL_EXIT.close)
+
+
+def is_archive(path: Path) -> bool:
+    """Tell a zip or a tar archive by its name."""
+    return path.name.lower().endswith((".zip", *TARS)) and path.is_file()
+
+
+def extract(path: Path, target: Path) -> Path:
+    """Unpack an archive into the temporary folder `target`, without its clutter."""
+    try:
+        with open_members(path) as members:
+            wanted, size = [], 0
+            room = min(MAX_BYTES, shutil.disk_usage(target).free)
+            for member in members:
+                if member.escapes:
+                    raise ValueError(f"{member.name} leads out of its folder")
+                if not is_clutter(member.name):
+                    wanted.append(member)
+                    size += member.size
+                if size > MAX_BYTES or len(wanted) > MAX_FILES:
+                    raise DataError(
+                        f"{path.name} unpacks to over {MAX_BYTES >> 30} GB or {MAX_FILES:,} files; "
+                        "if that is right, unpack it yourself"
+                    )
+                if size > room:
+                    raise DataError(
+                        f"{target.parent} has no room to unpack {path.name}; {MOVE_TMPDIR}"
+                    )
+            for member in wanted:
+                (target / member.name).parent.mkdir(parents=True, exist_ok=True)
+                with member.open() as source, (target / member.name).open("wb") as copy:
+                    shutil.copyfileobj(source, copy)
+    except Exception as error:  # each way of compressing has errors of its own
+        if isinstance(error, DataError) or getattr(error, "errno", None) in NO_ROOM:
+            raise
+        raise DataError(
+            f"{path.name} cannot be unpacked ({printable(str(error), 200)}); download it again, or "
+            "unpack it yourself"
+        ) from None
+    return target
+
+
+def as_folder(path: Path) -> Path:
+    """Return the folder that a path stands for. An archive stays unpacked until Python exits."""
+    if is_archive(path):
+        facts = path.stat()
+        path = _unpacked(path.resolve(), facts.st_size, facts.st_mtime_ns)
+    while len(inside := listing(path)) == 1 and inside[0].is_dir() and not inside[0].is_symlink():
+        path = inside[0]
+    return path
+
+
+def listing(folder: Path) -> list[Path]:
+    """List a folder without its hidden files and its clutter."""
+    names = (path for path in folder.glob("[!.]*") if not is_clutter(PurePosixPath(path.name)))
+    return sorted(path for path in names if path.name not in ("Thumbs.db", "desktop.ini"))
+
+
+@cache
+def _unpacked(path: Path, size: int, changed: int) -> Path:
+    with ExitStack() as stack:
+        folder = extract(path, stack.enter_context(temporary_folder()))
+        _UNTIL_EXIT.push(stack.pop_all())
+    return folder
