@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.files import MOVE_TMPDIR, NO_ROOM
 
-LOCK = "driftcup.lock"
+LOCK, USED = "driftcup.lock", "driftcup.used"  # the second is made once the first is held
 
 
 @contextmanager
@@ -75,9 +75,14 @@ def _held(holder: Path, if_full: str, seconds: float = 0.2) -> Iterator[Path]:
     lock = FileLock(holder / LOCK, timeout=seconds)
     try:
         holder.mkdir(exist_ok=True)
-        with suppress(NotImplementedError):  # some network drives have no locks
-            lock.acquire()
         try:
+            lock.acquire()
+        except FileNotFoundError:  # its holder has only just removed it
+            raise Timeout(str(holder)) from None
+        except NotImplementedError:  # some network drives have no locks
+            pass
+        try:
+            (holder / USED).touch()
             yield holder
         finally:
             _remove(holder)
@@ -108,6 +113,6 @@ def _sweep(parent: Path, prefix: str) -> None:
             # The first release took no lock, and put its work under the name "new".
             is_old = re.fullmatch(r"\.partial-\w{8}", holder.name) and names <= {"new", "kit"}
             is_mine = not hasattr(os, "getuid") or holder.lstat().st_uid == os.getuid()
-            if (LOCK in names or is_old) and is_mine and not holder.is_symlink():
+            if (USED in names or is_old) and is_mine and not holder.is_symlink():
                 with _held(holder, "", seconds=0):
                     pass

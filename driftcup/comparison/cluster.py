@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import logging
+import signal
 import tempfile
 import uuid
-from collections.abc import Generator, Sequence
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from multiprocessing import resource_tracker
 
 import dask
 from distributed import Client, KilledWorker, LocalCluster, as_completed
@@ -37,8 +39,11 @@ def dispatch(
     """Yield each job with its result, as it finishes. Dask repeats the job of a lost worker."""
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(QUIET))
-        client = _connect(scheduler) if scheduler else _start(jobs, workers, stack, echo)
-        stack.enter_context(client)
+        client = (
+            stack.enter_context(_connect(scheduler))
+            if scheduler
+            else _start(jobs, workers, stack, echo)
+        )
         if scheduler and not client.nthreads():
             echo(f"Waiting for a worker to join {scheduler} ...")
         batch = uuid.uuid4().hex[:8]
@@ -73,18 +78,38 @@ def _start(jobs: Sequence[Job], workers: int | None, stack: ExitStack, echo: Ech
         echo(f"Note: this machine has cores for {room} runs at once, so {room} workers are used")
     # Every address is given: left to itself, Dask finds its own by aiming a socket at a public one.
     scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="driftcup-dask-"))
-    cluster = LocalCluster(
-        n_workers=min(workers or room, room, len(jobs)),
-        threads_per_worker=1,
-        processes=True,
-        protocol="tcp://",
-        host=LOOPBACK,
-        scheduler_port=0,
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0", "dashboard": False},
-        worker_dashboard_address=None,
-        memory_limit=0,
-        local_directory=scratch,
-        silence_logs=logging.CRITICAL,
-    )
-    return Client(stack.enter_context(cluster), set_as_default=False)
+    with _deaf_to_ctrl_c():
+        cluster = LocalCluster(
+            n_workers=min(workers or room, room, len(jobs)),
+            threads_per_worker=1,
+            processes=True,
+            protocol="tcp://",
+            host=LOOPBACK,
+            scheduler_port=0,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0", "dashboard": False},
+            worker_dashboard_address=None,
+            memory_limit=0,
+            local_directory=scratch,
+            silence_logs=logging.CRITICAL,
+        )
+        return stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Put Ctrl-C off until the end, and keep it for good from processes that start meanwhile.
+
+    A terminal sends it to the workers too, which would each print a traceback.
+    """
+    resource_tracker.ensure_running()  # whose start would undo the mask
+    pressed: list[object] = []
+    with ExitStack() as undo:
+        with suppress(ValueError):  # in any thread but the main one
+            handler = signal.signal(signal.SIGINT, lambda *_: pressed.append(True))
+            undo.callback(signal.signal, signal.SIGINT, handler)
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        yield
+    if pressed:
+        signal.raise_signal(signal.SIGINT)

@@ -184,6 +184,9 @@ def _usable_rows(
 ) -> np.ndarray:
     if not filled.all():
         table.notes.append(f"empty rows skipped: {(~filled).sum():,}")
+    if clock and (endless := np.isinf(clock.numbers())).any():
+        row = table.row_numbers[endless.argmax()]
+        raise DataError(f"{table.label}, row {row}: {clock.name!r} is infinite; correct it")
     lacking = {"label": unlabelled, **({"time": clock.missing()} if clock else {})}
     for what, absent in lacking.items():
         if (bad := np.flatnonzero(absent & filled)).size:

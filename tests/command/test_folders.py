@@ -8,6 +8,7 @@ import subprocess
 from contextlib import contextmanager
 
 import pandas as pd
+import psutil
 import pytest
 
 import driftcup
@@ -159,11 +160,18 @@ def test_compare_scores_again_and_takes_a_course_sites_zip(
     assert "2 runs, 0 to do" in capsys.readouterr().out
 
 
-def test_an_interrupted_comparison_shows_no_traceback(submission, data, tmp_path, monkeypatch):
+@pytest.mark.parametrize("moment", ["starting", "running"])
+def test_an_interrupted_comparison_shows_no_traceback(
+    submission, data, tmp_path, monkeypatch, moment
+):
     monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
     model, out = submission(fit="print(os.getpid()); time.sleep(600)"), tmp_path / "out"
     with started("compare", model, "--data", data, "--out", out, "--seeds", "3") as comparison:
-        wait_for(lambda: any(p.read_text() for p in out.glob("runs/.*/predictions/logs/*")))
+        if moment == "starting":
+            below = psutil.Process(comparison.pid).children
+            wait_for(lambda: (out / "runs").exists() and len(below()) > 1)
+        else:
+            wait_for(lambda: any(p.read_text() for p in out.glob("runs/.*/predictions/logs/*")))
         os.killpg(comparison.pid, signal.SIGINT)  # as a terminal does
         printed = comparison.communicate()[0]
     assert printed.splitlines()[1:] == ["Interrupted. Finished work is kept."]

@@ -116,8 +116,11 @@ def _parquet(paths: list[Path]) -> RawTable:
 
     def column(index: int) -> pa.ChunkedArray:
         try:
-            return pa.concat_tables(part.read([names[index]]) for part in parts)[0]
-        except (*_UNREADABLE, IndexError) as error:
+            values = pa.concat_tables(part.read([names[index]]) for part in parts)[0]
+            if len(values) != rows:
+                raise ValueError(f"{names[index]!r} has {len(values)} of {rows} rows")
+            return values
+        except (*_UNREADABLE, IndexError, ValueError) as error:
             raise _unreadable(paths[0], error) from None
 
     return RawTable(paths[0].name, names, column, np.arange(rows) + 1)

@@ -26,6 +26,7 @@ def keep(orders: dict[str, Any]) -> int | None:
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])  # a cluster's worker blocks some
     child, shared_memory = guards.start_child(orders)
     _tell(shared_memory)
     confinement.shield_memory()

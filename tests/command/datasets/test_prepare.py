@@ -262,6 +262,7 @@ REFUSED = {
     "--decimal ,": {"content": spell("\t", rows=THOUSANDS, number=german)},
     "the year may come first": {"content": spell(day="{:%y-%m-%d}".format)},
     "pass --dates year-first": {"content": spell(day="{:%y/%m/%d}".format)},
+    "row 2: 'day' is infinite": {"content": "day,Sold\ninf,a\n1,b\n"},
     "IST may be several": {"content": spell(day="{} 10:00 IST".format)},
     "seems to have no header": {"content": spell().partition("\n")[2], "target": "no"},
     "if it has no header, pass --no-header": {"content": spell().partition("\n")[2]},
