@@ -28,7 +28,8 @@ def number_pattern(decimal: str) -> str:
     whole += r"|[1-9]\d?(,\d\d)+,\d{3}" * (decimal == ".")  # as in India
     digits = rf"(({whole})({point}\d*)?|{point}\d+)([eE][+-]?\d+)?"
     amount = rf"([$€£¥₹]\s?[−-]?)?({digits}|(?i:inf|infinity))({_GROUP_GAP}?[$€£¥₹%])?"
-    return rf"^[+−-]?{amount}$|^[$€£¥₹]?\s?\({amount}\)$"  # accountants put a loss in brackets
+    loss = rf"[$€£¥₹]?\s?\({amount}\)|{amount}-"  # as accountants write it
+    return rf"^([+−-]?{amount}|{loss})$"
 
 
 def decimal_evidence(values: pa.Array) -> str:
@@ -51,8 +52,9 @@ def read_numbers(values: pa.Array, decimal: str) -> np.ndarray:
                 "with --decimal . or --decimal ,",
             )
     plain = values.filter(good[mark])
-    if mark == "," or matches(plain, r"[^\d.eE+-]").any():
+    if mark == "," or matches(plain, r"[^\d.eE+-]|-$").any():
         plain = pc.replace_substring_regex(plain, r"[−(]", "-")
+        plain = pc.replace_substring_regex(plain, r"^(.*)-$", r"-\1")
         plain = pc.replace_substring_regex(plain, rf"[^\da-zA-Z{mark}+-]", "")
         plain = pc.replace_substring_regex(plain, r"^[+-]+-", "-")
         plain = pc.replace_substring(plain, mark, ".")

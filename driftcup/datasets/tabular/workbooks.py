@@ -45,9 +45,13 @@ def open_workbook(path: Path, target: str, reading: Reading) -> RawTable:
     rows = cells[skip:]
 
     def column(index: int) -> pa.ChunkedArray:
+        values = [row[index] for row in rows if row[index] != ""]
+        if all(type(value) is float for value in values) and any(value % 1 for value in values):
+            return pa.chunked_array([[None if row[index] == "" else row[index] for row in rows]])
         return pa.chunked_array([[_text(row[index]) for row in rows]], pa.string())
 
-    table = RawTable(label, names, column, np.arange(len(rows)) + skip + 1)
+    # A number that is stored as text may have either decimal mark, as between tabs.
+    table = RawTable(label, names, column, np.arange(len(rows)) + skip + 1, "\t")
     if skip > 1:
         table.notes.append(f"the header is in row {skip}; the rows above it are skipped")
     return table

@@ -155,6 +155,12 @@ SAME = {
     "spaces": {"content": spell(" ")},
     "look-alikes": {"content": spell().replace("São Paulo", "Sa\u0303o\xa0Paulo\u200b\xa0")},
     "workbook": {"content": workbook(Data=SHEET, Empty=[]), "file": "t.xlsx"},
+    "numbers as text": {
+        "content": workbook(
+            Data=[HEADER, *([d, p and german(p), *rest] for d, p, *rest in SHEET[1:])]
+        ),
+        "file": "t.xlsx",
+    },
     "a title": {"content": workbook(Data=[["Sold"], [], *SHEET]), "file": "t.xlsx"},
     "a sheet": {"content": workbook(Notes=[["a"]], Data=SHEET), "file": "t.xlsx", "sheet": "data"},
 }

@@ -53,7 +53,7 @@ def spell(cents, point, group, indian, sign, unit):
     st.lists(st.integers(-(10**13), 10**13), min_size=1, max_size=4),
     st.sampled_from([(".", ","), (",", "."), (".", ""), (",", "\xa0"), (".", "'")]),
     st.booleans(),
-    st.sampled_from(["-{}", "\N{MINUS SIGN}{}", "({})"]),
+    st.sampled_from(["-{}", "\N{MINUS SIGN}{}", "({})", "{}-"]),
     st.sampled_from(["{}", "${}", "{} €", "{}%"]),
 )
 def test_a_number_is_read_back(amounts, marks, indian, sign, unit):
