@@ -9,8 +9,7 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 
 from driftcup_ingestion.archives import TARS, is_clutter, open_members
-from driftcup_ingestion.errors import DataError
-from driftcup_ingestion.files import MOVE_TMPDIR, NO_ROOM
+from driftcup_ingestion.errors import MOVE_TMPDIR, NO_ROOM, DataError
 
 from .console import printable
 from .staging import temporary_folder

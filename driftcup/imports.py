@@ -18,7 +18,10 @@ def needed_imports(node: ast.AST) -> Iterator[tuple[int, str]]:
     if isinstance(node, ast.Import):
         yield from ((node.lineno, alias.name) for alias in node.names)
     elif isinstance(node, ast.ImportFrom):
-        yield node.lineno, "." * node.level + (node.module or "")
+        module = "." * node.level + (node.module or "")
+        yield node.lineno, module
+        for alias in node.names:  # each may be a module too
+            yield node.lineno, f"{module}{'.' * bool(node.module)}{alias.name}"
     optional = node.body if isinstance(node, (ast.Try, ast.If, ast.With)) and _guards(node) else ()
     for child in ast.iter_child_nodes(node):
         if child not in optional:

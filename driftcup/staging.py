@@ -13,8 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.files import MOVE_TMPDIR, NO_ROOM
+from driftcup_ingestion.errors import MOVE_TMPDIR, NO_ROOM, UsageError
 
 LOCK, USED = "driftcup.lock", "driftcup.used"  # the second is made once the first is held
 

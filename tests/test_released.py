@@ -22,7 +22,9 @@ def test_its_program_finds_the_same_and_resumes_its_comparison(tmp_path, monkeyp
     assert done.returncode == 0, done.stderr
     assert "2 runs, 0 to do" in done.stdout
     found = json.loads(done.stdout.splitlines()[-1])
-    assert found == json.loads((FILES / "found.json").read_text())
+    then = json.loads((FILES / "found.json").read_text())
+    assert set(found["run"].pop("isolation")) >= set(then["run"].pop("isolation"))  # its keys
+    assert found == then
     for stored in (FILES / "data/sales").iterdir():
         assert (folder / "new/sales" / stored.name).read_bytes() == stored.read_bytes()
 

@@ -41,9 +41,8 @@ def check_source(folder: Path, image: str | None, report: Report) -> None:
             _check_model(tree, report)
         for line, module in needed_imports(tree) if tree else ():
             top = module.partition(".")[0]
-            own = [*folder.glob(f"{top}.py"), *folder.glob(f"{top}/**/*.py")] if top else []
-            files += [file for file in sorted(own) if file not in files]
-            found = own or top in present or any(folder.rglob(f"{top}.*"))
+            files += [file for file in _own_files(module, path, folder) if file not in files]
+            found = top in present or (folder / top).is_dir() or any(folder.rglob(f"{top}.*"))
             if top and not found and (top in gone or not is_standard(top)):
                 lacking.setdefault(top, f"{place}, line {line}")
     if not (wheels or lacking) and (folder / "requirements.txt").exists():
@@ -59,6 +58,18 @@ def check_source(folder: Path, image: str | None, report: Report) -> None:
             f"{name} image; with its package in requirements.txt, use "
             "`driftcup pack --with-packages`, unless the competition's own image has it",
         )
+
+
+def _own_files(module: str, importer: Path, folder: Path) -> list[Path]:
+    """Return the submission's files that importing a module runs."""
+    level = len(module) - len(module.lstrip("."))
+    if level > len(importer.relative_to(folder).parts):
+        return []
+    place, files = importer.parents[level - 1] if level else folder, []
+    for part in filter(None, module.split(".")):
+        place /= part
+        files += [place / "__init__.py", place.with_name(f"{part}.py")]
+    return [file for file in files if file.is_file()]
 
 
 def _parse(path: Path, place: str, python: str, report: Report) -> ast.Module | None:

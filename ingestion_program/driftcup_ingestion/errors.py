@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import errno
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+MOVE_TMPDIR = "make room there, or set TMPDIR to another folder"
+
 
 class UsageError(Exception):
     """An option or a file cannot be used. The message names the place, cause and remedy."""

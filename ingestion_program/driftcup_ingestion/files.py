@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import errno
 import json
 import os
 from pathlib import Path
 
 from .errors import UsageError
-
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-MOVE_TMPDIR = "make room there, or set TMPDIR to another folder"
 
 
 def read_text(path: Path, error: type[UsageError] = UsageError) -> str:

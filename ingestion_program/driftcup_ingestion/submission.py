@@ -9,8 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from .archives import CLUTTER, is_clutter, open_members
 from .data.header import SECRET_SUFFIXES
-from .errors import SubmissionError, UsageError
-from .files import MOVE_TMPDIR, NO_ROOM
+from .errors import MOVE_TMPDIR, NO_ROOM, SubmissionError, UsageError
 
 MAX_BYTES = 2 << 30
 MAX_FILES = 20_000

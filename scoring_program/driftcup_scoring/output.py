@@ -59,7 +59,7 @@ def void_summary(scores: Scores) -> str:
         [
             "The model answered no batch, so this submission fails, and replaces no earlier one.",
             *(f"  {record.name}: {record.batches[0].cause}" for record in records),
-            "The ingestion log has more. Try it before you upload, with `driftcup check --data`.",
+            "The ingestion log has more. Try it before you upload, as the starting kit describes.",
         ]
     )
 

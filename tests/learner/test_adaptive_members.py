@@ -10,12 +10,12 @@ from driftcup_learner.adaptive.features import Constructed, Features, steadiness
 from driftcup_learner.adaptive.learners import (
     Fitting,
     boosting,
-    fit_booster,
     learn,
     linear,
     network,
     random_boosting,
 )
+from driftcup_learner.adaptive.lightgbm_trees import fit_booster
 from driftcup_learner.adaptive.recipes import Recipe
 from driftcup_learner.adaptive.weights import Weights, best_weights
 from driftcup_learner.history import Layout, Rows

@@ -18,8 +18,7 @@ import pyarrow.parquet as pq
 from fsspec.utils import infer_compression
 
 from driftcup_ingestion.archives import is_clutter
-from driftcup_ingestion.errors import DataError, UsageError
-from driftcup_ingestion.files import NO_ROOM
+from driftcup_ingestion.errors import NO_ROOM, DataError, UsageError
 
 from ...console import Echo, printable
 from ...downloads import extract, is_archive

@@ -12,8 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import SubmissionError
-from ..files import NO_ROOM
+from ..errors import NO_ROOM, SubmissionError
 from .images import IMAGES
 
 FOLDER, MANIFEST = "driftcup_wheels", "wheels.json"

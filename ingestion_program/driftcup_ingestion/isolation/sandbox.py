@@ -24,9 +24,8 @@ from ..data.source import Labelled
 from ..data.tasks import task_for
 from ..environments.interpreter import Interpreter
 from ..environments.wheels import read_wheels
-from ..errors import SubmissionError, UsageError
+from ..errors import MOVE_TMPDIR, NO_ROOM, SubmissionError, UsageError
 from ..failures import REASONS, explain
-from ..files import MOVE_TMPDIR, NO_ROOM
 from ..submission import unpack
 from . import confinement, keeper
 from .log import Log

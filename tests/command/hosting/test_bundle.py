@@ -23,6 +23,7 @@ from helpers import (
     SAMPLE,
     call,
     without_landlock,
+    without_namespaces,
     write_batches,
     write_data,
     write_submission,
@@ -181,7 +182,7 @@ def test_a_model_that_saw_labels_and_spoils_its_files_is_scored(hire, submission
     spoilt["run.json"] = '{"format_version": 1, "status": "failed", "datasets": []}'
     assert hire(CodabenchB).run(upload(submission(files=spoilt)))["overall"] == -1
 
-    worker = hire(CodabenchA, preexec_fn=without_landlock)
+    worker = hire(CodabenchA, preexec_fn=lambda: (without_landlock(), without_namespaces()))
     roll_back = f"""
     from pathlib import Path
     (receipt,) = Path({str(worker.root / "prediction/output")!r}).glob("receipt-*")
