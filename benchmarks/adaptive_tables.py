@@ -27,7 +27,7 @@ ABLATIONS = {
     "sea": "search alarms fhddm half-lives weights",
     "hyperplane": "search alarms fhddm half-lives weights",
     "clicks": "search alarms fhddm half-lives weights steadiness class-shares",
-    "tiny-stagger": "search alarms fhddm recognition half-lives weights",
+    "tiny-stagger": "search alarms fhddm half-lives weights",
 }
 
 

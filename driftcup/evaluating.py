@@ -36,7 +36,7 @@ from .downloads import is_archive
 from .evaluation import Evaluation
 from .in_process import InProcess, begin_record
 from .kit import PathLike
-from .refitting import Refit, Refitting, check_refit, is_estimator, is_regressor
+from .refitting import Refit, Refitting, check_refit, default_refit, is_estimator, is_regressor
 
 
 def evaluate(
@@ -87,7 +87,8 @@ def evaluate(
         is the feedback phase that is played.
     refit
         For an estimator: fit it again after each batch on so many of the last batches, on
-        ``"all"`` (the default) or never (0); or update it with ``"partial_fit"``.
+        ``"all"`` (the default) or never (0); or update it with ``"partial_fit"``, which is the
+        default for those of `driftcup_learner`.
     metric, label_delay, time_budget
         Default: the dataset's own. ``info.time_left()`` counts down, but an overrun only warns.
         A table's target is an amount if the metric, or else the estimator, is for regression.
@@ -148,7 +149,7 @@ def _loader(model: object, refit: Refit | None, params: object) -> Callable[[], 
     if is_estimator(model):
         if params:
             raise UsageError("params is for a Model's info; give an estimator's to its constructor")
-        how = "all" if refit is None else refit
+        how = default_refit(model) if refit is None else refit
         check_refit(model, how)
         return lambda: lambda info: Refitting(info, model, how)
     if refit is not None:

@@ -11,6 +11,7 @@ import pandas as pd
 from driftcup_ingestion.child.frames import FrameBuilder
 from driftcup_ingestion.child.ready_made import class_scores
 from driftcup_ingestion.errors import UsageError
+from driftcup_scoring.metrics import STANDARD
 
 Refit = Union[int, Literal["all", "partial_fit"]]
 
@@ -25,6 +26,15 @@ def is_estimator(model: object) -> bool:
 def is_regressor(model: object) -> bool:
     """Tell whether `model` is an estimator that predicts amounts."""
     return is_estimator(model) and _is(model, "regressor")
+
+
+def default_refit(estimator: object) -> Refit:
+    """Update our own estimators, which remember what they need, and refit any other."""
+    return "partial_fit" if _is_ours(estimator) else "all"
+
+
+def _is_ours(estimator: object) -> bool:
+    return any(kind.__module__.startswith("driftcup_learner.") for kind in type(estimator).__mro__)
 
 
 def check_refit(estimator: object, refit: Refit) -> None:
@@ -119,7 +129,11 @@ class Refitting:
     def _clone(self) -> Any:
         from sklearn.base import clone
 
-        return clone(self._estimator)
+        fresh, info = clone(self._estimator), self._info
+        if _is_ours(fresh):  # a model's frames have times as plain numbers
+            fresh.feature_types = fresh.feature_types or list(info.feature_types)
+            fresh.metric = fresh.metric or (info.metric if info.metric in STANDARD else None)
+        return fresh
 
 
 def _last_step(estimator: Any) -> Any:

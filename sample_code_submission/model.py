@@ -11,21 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftcup_learner.history import History
-from driftcup_learner.options import assemble
-from driftcup_learner.plan import Plan
+from driftcup_learner.learner import Learner
 from driftcup_learner.waiting import FINAL, Waiting
 
 
-class Model:
-    """The drift-aware model."""
+class Model(Learner):
+    """The learner of `DriftClassifier` and `DriftRegressor`, on a competition's clock."""
 
     def __init__(self, info: Any) -> None:
-        self.info = info
-        self.plan = Plan(info)
-        self.history = History(info)
+        super().__init__(info)
         self.waiting = Waiting(info.memory_limit)
-        self.detector, self.strategy = assemble(info, self.history, self.plan)
         self.delay = getattr(info, "label_delay", 0)  # None if each row has its own
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
@@ -63,21 +58,13 @@ class Model:
         """Step 4: tell the detector which predictions were correct, and adapt on an alarm."""
         unjudged, judged = self.waiting.take()
         for part in filter(None, [unjudged, judged]):
-            self.history.add(part.rows.X, part.rows.y, part.rows.batch)
+            self.remember(part)
         if not judged:
             return
-        handed_in = judged.predictions.pop(FINAL)
-        self.strategy.recall(judged.predictions)
-        index = self.detector.first_alarm(self.strategy.correct(handed_in, judged.rows.y))
+        index = self.watch(judged)
         if index is None:
             self.strategy.carry_on()
         else:
             row = int(judged.positions[index])
             self.info.report("alarm", f"batch {judged.rows.batch[index]}, row {row}", row=row)
             self.strategy.adapt()
-            self.detector.reset()
-
-    def read(self, X: pd.DataFrame) -> np.ndarray:
-        """Turn a frame into numbers, and let the plan know what that costs."""
-        with self.plan.reading():
-            return self.history.layout.matrix(X)

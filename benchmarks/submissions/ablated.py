@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import sample
 
-from driftcup_learner.adaptive import concepts, experiments, features, pool, recipes
+from driftcup_learner.adaptive import experiments, features, pool, recipes
 
 
 def never_forget_gradually(model):
@@ -21,7 +21,6 @@ PARTS = {
     "search": lambda model: None,
     "alarms": lambda model: setattr(model.detector, "first_alarm", lambda correct: None),
     "fhddm": lambda model: setattr(model.detector, "first_alarm", lambda correct: 0),
-    "recognition": lambda model: setattr(concepts.Concepts, "_recognise", lambda *_: None),
     "shift-test": lambda model: setattr(experiments.Experiments, "tells_apart", lambda *_: False),
     "half-lives": never_forget_gradually,
     "weights": lambda model: setattr(model.strategy.members.weights, "blend", equal_weights),

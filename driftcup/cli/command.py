@@ -61,7 +61,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"Error: {error}{remedy}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("Interrupted. Finished work is kept.", file=sys.stderr)
+        keeps = given["verb"] in ("run", "compare", "publish")
+        print("Interrupted." + " Finished work is kept." * keeps, file=sys.stderr)
         return signals.exit_code()
 
 

@@ -131,7 +131,7 @@ def _prepare(parser: ArgumentParser) -> None:
 
 def _generate(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("kind", help="stagger, stagger-inverted, sea, hyperplane, clicks, or friedman for amounts")
+    add("kind", help="stagger, stagger-inverted, sea, hyperplane, clicks, challenge, or friedman")
     _new_dataset(parser)
     add("--rows", type=int, metavar="N", help="rows in all (default: 20000)")
     add("--drift", help="abrupt, gradual, recurring or none")

@@ -51,8 +51,8 @@ def generate(
     Parameters
     ----------
     kind
-        ``stagger``, ``stagger-inverted``, ``sea``, ``hyperplane`` or ``clicks``; or ``friedman``,
-        whose labels are amounts.
+        ``stagger``, ``stagger-inverted``, ``sea``, ``hyperplane``, ``clicks`` or the wide
+        ``challenge``; or ``friedman``, whose labels are amounts.
     rows, batches
         The rows are cut into equal batches, of which the first trains.
     drift

@@ -75,6 +75,7 @@ def read_table(given: object, recipe: Recipe, task: Task, echo: Echo) -> ReadTab
 
     filled = ~np.logical_and.reduce([column.missing() for column in columns.values()])
     target = task.read(columns[label], table.levels.get(label, []), roles.positive, table.notes)
+    _notice_totals(table, columns, np.flatnonzero(filled))
     _notice_serial_days(columns, [time, known], recipe, table.notes)
     clock = columns.get(time)
     return ReadTable(
@@ -157,6 +158,24 @@ def _kind(given: str) -> str:
         if given.strip().lower() == kind.lower():
             return kind
     raise UsageError(f"unknown column kind {given!r}; use one of {', '.join(KINDS)}")
+
+
+def _notice_totals(table: RawTable, columns: dict[int, Column], rows: np.ndarray) -> None:
+    """Stop at a last row that is the sum of the others, as a spreadsheet's often is."""
+    numbers = [
+        c.numbers()[rows] for c in columns.values() if c.kind == "Numerical" and len(rows) > 9
+    ]
+    numbers = [n for n in numbers if np.isfinite(n[-1]) and np.count_nonzero(np.nan_to_num(n)) > 5]
+    with np.errstate(all="ignore"):
+        sums = [
+            n[-1] > np.nanmax(n[:-1]) and np.isclose(np.nansum(n[:-1]), n[-1], rtol=1e-6)
+            for n in numbers
+        ]
+    if 2 * sum(sums) > len(sums):
+        raise DataError(
+            f"{table.label}, row {table.row_numbers[rows[-1]]}: it holds the totals of the rows "
+            "above; remove it"
+        )
 
 
 def _notice_serial_days(

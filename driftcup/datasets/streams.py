@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 # Each column's name, with its kind and values.
 Columns = dict[str, tuple[str, Any]]
@@ -114,6 +116,40 @@ def friedman(rng: np.random.Generator, concept: np.ndarray) -> tuple[Columns, np
     return _numerical(x), (y + rng.normal(size=len(concept))).round(4)
 
 
+def challenge(rng: np.random.Generator, concept: np.ndarray) -> tuple[Columns, np.ndarray]:
+    """The shape of AutoML3's largest datasets: 82 columns, mostly ids with up to a million values.
+
+    Each concept has its own effects of four numbers and of eight of the ids.
+    """
+    rows, concepts = len(concept), concept.max() + 1
+    seen = 1_600_000_000_000 + np.sort(rng.integers(0, 10 * 86_400_000, rows))
+    columns: Columns = {
+        "seen": ("Time", seen),
+        "joined": ("Time", seen - rng.integers(0, 10**9, rows)),
+    }
+    logit = np.full(rows, -2.5)
+
+    def ids(levels: float, count: int) -> np.ndarray:
+        return np.exp(rng.random(count) * np.log(levels + 1)).astype(np.int64)  # few are common
+
+    for number in range(23):
+        x = rng.normal(size=rows)
+        logit += x * rng.normal(0, 0.4, concepts)[concept] * (number < 4)
+        values = np.exp(x + 3).round() if number % 2 else x.round(4)
+        columns[f"x{number}"] = ("Numerical", np.where(rng.random(rows) < 0.05, np.nan, values))
+    for number, levels in enumerate(np.geomspace(3, 1e6, 51)):
+        codes = ids(levels, rows)
+        if number < 32 and not number % 4:
+            logit += rng.normal(0, 0.3, (concepts, codes.max() + 1))[concept, codes]
+        text = pa.array(codes + 1000, mask=rng.random(rows) < 0.03).cast(pa.string())
+        columns[f"id{number}"] = ("Categorical", text)
+    for number in range(6):
+        ends = np.append(0, rng.integers(1, 9, rows).cumsum())
+        items = pa.ListArray.from_arrays(ends, pa.array(ids(50_000, ends[-1])).cast(pa.string()))
+        columns[f"list{number}"] = ("Multi-value", pc.binary_join(items, ","))
+    return columns, rng.random(rows) < 1 / (1 + np.exp(-logit))
+
+
 def _numerical(x: np.ndarray) -> Columns:
     return {f"x{number}": ("Numerical", values) for number, values in enumerate(x, 1)}
 
@@ -124,5 +160,6 @@ STREAMS = {
     "sea": Stream(sea, noise=0.1),
     "hyperplane": Stream(hyperplane, noise=0.05, rotates=True),
     "clicks": Stream(clicks, metric="auc_metric"),
+    "challenge": Stream(challenge, metric="auc_metric"),
     "friedman": Stream(friedman, metric="r2_metric", classes=()),
 }

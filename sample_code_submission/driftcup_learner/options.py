@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, fields
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
-from .detectors import DETECTORS, Detector
+from .detectors import DETECTORS, Detector, make_detector
 from .history import History
 from .plan import Plan
 from .strategy import Strategy
@@ -24,6 +25,7 @@ SEARCHES = {
     "auto-sklearn": "driftcup_learner.search.auto_sklearn.AutoSklearn",
     "portfolio": "driftcup_learner.search.portfolio.Portfolio",
 }
+OWN = "detector."
 
 
 @dataclass(frozen=True)
@@ -35,15 +37,17 @@ class Options:
     strategy, search, detector
         A name from the table of that part. Unless `search` is set, the portfolio stands in
         where auto-sklearn is not available.
+        A detector may also be a class's dotted path, such as ``river.drift.ADWIN``, and takes its
+        own arguments as ``detector.NAME=VALUE``.
     window, delta
-        FHDDM's n and δ. Without `delta`, the strategy's own is used.
+        FHDDM's n and δ. With neither, `adaptive` stacks several windows, and sets δ for each batch.
     trials
         The most pipelines that the first search tries. Later searches try half as many.
     """
 
     strategy: str = "adaptive"
     search: str = "auto-sklearn"
-    detector: str = "fhddm"
+    detector: Any = "fhddm"
     window: int = 100
     delta: float | None = None
     trials: int = 25
@@ -52,13 +56,18 @@ class Options:
 def read_options(params: dict[str, Any]) -> Options:
     """Check ``info.params``. A mistake is answered with the valid keys or values."""
     keys = [field.name for field in fields(Options)]
+    params = {key: value for key, value in params.items() if not key.startswith(OWN)}
     for key in params:
         if key not in keys:
             raise SystemExit(f"unknown --set key {key!r}; use one of {', '.join(keys)}")
     options = Options(**params)
     tables: dict[str, Any] = {"strategy": STRATEGIES, "search": SEARCHES, "detector": DETECTORS}
     for key, table in tables.items():
-        if str(value := getattr(options, key)) not in table:
+        value = getattr(options, key)
+        is_own = key == "detector" and (
+            "." in value if isinstance(value, str) else hasattr(value, "__dict__")
+        )
+        if str(value) not in table and not is_own:
             raise SystemExit(f"unknown {key} {value!r}; use one of {', '.join(table)}")
     for key in ("window", "trials"):
         if not isinstance(value := getattr(options, key), int) or value < 1:
@@ -73,18 +82,39 @@ def read_options(params: dict[str, Any]) -> Options:
 def assemble(info: Any, history: History, plan: Plan) -> tuple[Detector, Strategy]:
     """Return the detector and the strategy that ``info.params`` asks for."""
     options = read_options(info.params)
+    kind = _load(STRATEGIES[options.strategy])
+    strategy = kind(
+        info, history, plan, _search(info, options, kind)(info, history.layout, options.trials)
+    )
+    name, is_set = options.detector, not {"window", "delta"}.isdisjoint(info.params)
+    own = {key[len(OWN) :]: value for key, value in info.params.items() if key.startswith(OWN)}
+    if (
+        name == "fhddm"
+        and strategy.stacks_windows
+        and not (is_set or own.keys() & {"window", "delta"})
+    ):
+        name = "stacked"
     try:
-        kind = _load(SEARCHES[options.search])
+        return make_detector(name, own, options.window, options.delta or strategy.delta), strategy
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise SystemExit(f"the detector {name!r} cannot be made: {error}") from error
+
+
+def _search(info: Any, options: Options, strategy: type[Strategy]) -> Any:
+    """Return the search that was named; or else auto-sklearn, if it is there and time allows."""
+    if "search" in info.params:
+        return _load(SEARCHES[options.search])
+    try:
+        if info.time_budget >= strategy.least_budget_to_search or not find_spec("autosklearn"):
+            return _load(SEARCHES[options.search])
+        print("the budget is too short for auto-sklearn, so it is not even imported")
     except ImportError as error:
-        if "search" in info.params:  # asked for by name
-            raise
         reason = error.__cause__ or error
-        message = f"auto-sklearn is not available ({reason}); scikit-learn's models stand in"
-        info.report("no-auto-sklearn", message)
-        kind = _load(SEARCHES["portfolio"])
-    search = kind(info, history.layout, options.trials)
-    strategy = _load(STRATEGIES[options.strategy])(info, history, plan, search)
-    return DETECTORS[options.detector](options.window, options.delta or strategy.delta), strategy
+        info.report(
+            "no-auto-sklearn",
+            f"auto-sklearn is not available ({reason}); scikit-learn's models stand in",
+        )
+    return _load(SEARCHES["portfolio"])
 
 
 def _load(path: str) -> Any:

@@ -31,6 +31,15 @@ class Plan:
         """Return the seconds for the search on the training data."""
         return min(max(FIRST_SHARE * self._spare(), FIRST_SECONDS), 0.4 * self._spare())
 
+    def for_all(self) -> float:
+        """Return the spare time from which a search may be paid."""
+        return self._spare()
+
+    def is_exhausted(self) -> bool:
+        """Tell whether not even the smallest model should be fitted. That may use the margin."""
+        each = 2 * self._reading + 0.05
+        return bool(self._info.time_left() < 0.5 + each * (self._info.n_test_batches - self.batch))
+
     def for_batch(self) -> float:
         """Return an equal share of the spare time, for the batch that is about to be predicted."""
         batches_left = max(1, self._info.n_test_batches - self.batch)
@@ -72,3 +81,25 @@ class Plan:
         # Receiving and storing a batch take about as long again as converting it.
         unavoidable = 2 * self._reading * (self._info.n_test_batches - self.batch)
         return max(0.0, self._info.time_left() - self._margin - unavoidable)
+
+
+class Pace(Plan):
+    """The plan for a stream with no end in sight: each round has so many seconds."""
+
+    def __init__(self, info: Any, seconds: float) -> None:
+        super().__init__(info)
+        self._seconds = self._deadline = seconds
+
+    def begin(self) -> None:
+        """Start a round."""
+        self._deadline = time.monotonic() + self._seconds
+
+    def for_all(self) -> float:
+        """Let a search take about as long as a round."""
+        return 6 * self._seconds
+
+    def is_exhausted(self) -> bool:
+        return False
+
+    def for_batch(self) -> float:
+        return max(0.0, self._deadline - time.monotonic())

@@ -20,9 +20,15 @@ class Strategy(ABC):
     ----------
     delta
         The detector's δ, unless the user sets one.
+    stacks_windows
+        Whether FHDDM, unless the user sets it up, is the stacked one.
+    least_budget_to_search
+        The seconds below which auto-sklearn would cost more than it could bring.
     """
 
     delta: float
+    stacks_windows = False
+    least_budget_to_search = 0.0
 
     def __init__(self, info: Any, history: History, plan: Plan, search: Search) -> None:
         self.info, self.history, self.plan, self.search = info, history, plan, search
@@ -59,3 +65,7 @@ class Strategy(ABC):
     def correct(self, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Return the detector's input: one bit per row."""
         return self.history.task.correct(probabilities, y, self.history.rows.y)
+
+    def watched(self, y: np.ndarray) -> np.ndarray:
+        """Return the rows whose bits the detector reads."""
+        return np.arange(len(y))

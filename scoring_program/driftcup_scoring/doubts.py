@@ -15,9 +15,10 @@ HARD_LABELS = (
     "the predictions are only class labels, but this metric judges how rows are ranked; return "
     "probabilities, as from predict_proba"
 )
+ROW_NUMBERS = "the first column only numbers the rows, but is taken for class 0's; leave it out"
 NO_UPDATE = (
-    "the model has a method such as Update or partial_fit, but none named update, so it learnt "
-    "only once; rename it"
+    "the model has something such as Update or partial_fit, but no method named update, so it "
+    "learnt only once; see its log"
 )
 
 
@@ -27,6 +28,8 @@ def doubt(metric: str, values: np.ndarray, n_classes: int) -> str:
     if metric in ("acc_metric", "bac_metric", "f1_metric") and is_single and n_classes == 2:
         outside = values.min() < -0.25 or values.max() > 1.25  # a regression overshoots a little
         return NOT_PROBABILITIES * bool(outside and not np.isin(values, (-1, 1)).all())
+    if not is_single and values.max() > 1.25 and (values[:, 0] == np.arange(len(values))).all():
+        return ROW_NUMBERS
     if metric in ("auc_metric", "ap_metric") and (values == values.round()).all():
         return HARD_LABELS * (1 < len(np.unique(values)) <= n_classes)
     return ""

@@ -143,6 +143,7 @@ def test_a_crash_shows_whole_lines_of_the_models_own_calls(play):
         ("acc", "X[0] > 0.5", ""),
         ("auc", "100 * X[0]", ""),
         ("auc", "0 * X[0]", ""),
+        ("acc", "X[0].reset_index()", "only numbers the rows"),
     ],
 )
 def test_predictions_that_are_hardly_meant_get_a_warning(play, tmp_path, metric, answer, words):
@@ -172,6 +173,6 @@ def test_a_misnamed_update_is_pointed_out(submission, data, tmp_path, name):
     path = submission() / "model.py"
     path.write_text(path.read_text().replace("def update", f"def {name}"))
     result = driftcup.run(path, data, tmp_path / "out", quiet=True)
-    assert ("none named update" in str(result)) == (name != "update_counts")
+    assert ("no method named update" in str(result)) == (name != "update_counts")
     if name == "Update":
         assert "has Update but no update" in str(driftcup.check(path, data=data))

@@ -14,8 +14,9 @@ from driftcup_learner.adaptive import pool
 from driftcup_learner.adaptive.experiments import Experiments
 from driftcup_learner.adaptive.features import Constructed
 from driftcup_learner.adaptive.learners import learn, linear
+from driftcup_learner.history import Rows
 from driftcup_learner.options import STRATEGIES
-from driftcup_learner.waiting import FINAL, Waiting
+from driftcup_learner.waiting import FINAL, Arrived, Waiting
 from model import Model
 
 
@@ -46,17 +47,17 @@ def follow(folder, **params):
     return result.model, list(result.batches["score"]), events
 
 
-def test_it_finds_each_change_forgets_and_recognises_a_concept_that_returns(tmp_path):
+def test_it_finds_each_change_and_forgets_what_came_before(tmp_path):
     folder = driftcup.generate(
         "stagger", tmp_path, rows=2800, batches=7, drift="recurring", drift_at=[900, 1750]
     )
     model, scores, events = follow(folder)
     (first, first_row), (second, second_row) = [e[1:] for e in events if e[0] == "adapted"]
     assert first.startswith("concept 2 is new")
-    assert second.startswith("concept 1 is back")
+    assert second.startswith("concept 3 is new")
     assert [first_row, second_row] == pytest.approx([100, 150], abs=10)
     assert scores[2] == scores[4] == 1
-    assert len(model.strategy.concepts.rows()) == pytest.approx(900 + 650, abs=20)
+    assert len(model.strategy.concepts.rows()) == pytest.approx(650, abs=20)
 
 
 def test_without_drift_nothing_is_forgotten_even_on_false_alarms(tmp_path):
@@ -82,15 +83,15 @@ def test_shuffling_a_batch_only_shuffles_its_predictions(tmp_path):
 
 def test_a_loss_of_ranking_under_rare_positives_raises_an_alarm():
     rng = np.random.default_rng(0)
-    y = (rng.random(4000) < 0.02).astype(int)
-    scores = 0.01 * rng.random(4000) + 0.02 * y * (np.arange(4000) < 2000)
+    y = (rng.random(40_000) < 0.02).astype(int)
+    scores = 0.01 * rng.random(40_000) + 0.02 * y * (np.arange(40_000) < 20_000)
     alarms = {}
     for strategy in ("base", "adaptive"):
         model, _ = build(["Numerical"], 1, "auc_metric", strategy=strategy)
-        bits = model.strategy.correct(np.column_stack([1 - scores, scores]), y)
-        alarms[strategy] = model.detector.first_alarm(bits)
+        judged = Arrived(Rows(y[:, None], y, y), y, {FINAL: np.column_stack([1 - scores, scores])})
+        alarms[strategy] = model.watch(judged)
     assert alarms["base"] is None
-    assert 2000 <= alarms["adaptive"] < 2500
+    assert 20_000 <= alarms["adaptive"] < 26_000
 
 
 def test_a_difference_is_kept_only_where_it_helps():
@@ -254,3 +255,23 @@ def test_under_f1_a_rare_class_is_predicted_although_it_is_never_likely():
     frame = pd.DataFrame({"x": x, "y": rng.random(4000) < 0.3 * (x > 0.8)})
     how = {"metric": "f1", "batches": 2, "params": {"search": "portfolio", "trials": 1}, "cores": 1}
     assert driftcup.evaluate(Model, frame, "y", **how).score > 0.4
+
+
+def test_rare_positives_without_drift_raise_few_alarms_under_auc():
+    rng, (model, _), alarms = np.random.default_rng(0), build(["Numerical"], 1, "auc_metric"), 0
+    for _ in range(60):
+        y = (rng.random(5000) < 0.02).astype(int)
+        scores = rng.random(5000) + 0.3 * y
+        judged = Arrived(Rows(y[:, None], y, y), y, {FINAL: np.column_stack([1 - scores, scores])})
+        alarms += model.watch(judged) is not None
+    assert alarms <= 3
+
+
+@pytest.mark.parametrize("in_runs", [False, True])
+def test_a_column_is_centred_only_while_the_mix_of_classes_holds(in_runs):
+    rng, (model, _) = np.random.default_rng(0), build(["Numerical"], 1)
+    for level in range(4):
+        x = rng.normal(size=600)
+        x = np.sort(x) if in_runs else x
+        model.history.add(x[:, None] + 5 * level, (x > 0).astype(int))
+    assert bool(model.strategy.construct(model.history.rows).centred) != in_runs

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from river.drift.binary import FHDDM as RiverFHDDM
 
-from driftcup_learner.detectors import DETECTORS, FHDDM
+from driftcup_learner.detectors import DETECTORS, FHDDM, make_detector
 
 
 def alarms_in_batches(detector, bits, size):
@@ -39,3 +39,31 @@ def test_a_fall_raises_an_alarm_and_a_rise_does_not(detector):
     first_half = np.arange(1000) < 500
     assert 500 < detector().first_alarm(first_half) < 600
     assert detector().first_alarm(~first_half) is None
+
+
+@pytest.mark.parametrize("name", ["stacked", "auto"])
+@pytest.mark.parametrize(("size", "count"), [(100, 400), (500, 200), (5000, 100), (100_000, 40)])
+def test_a_steady_stream_seldom_raises_an_alarm_at_any_batch_size(name, size, count):
+    rng, detector, alarms = np.random.default_rng(1), DETECTORS[name](), 0
+    for _ in range(count):
+        if detector.first_alarm(rng.random(size) < 0.7) is not None:
+            alarms += 1
+            detector.reset()
+    assert alarms <= 0.05 * count
+
+
+@pytest.mark.parametrize("name", ["stacked", "auto"])
+def test_a_fall_of_ten_points_is_caught_within_a_batch(name):
+    rng, caught = np.random.default_rng(0), 0
+    for _ in range(30):
+        detector = DETECTORS[name]()
+        detector.first_alarm(rng.random(5000) < 0.8)
+        caught += detector.first_alarm(rng.random(5000) < 0.7) is not None
+    assert caught >= 27
+
+
+def test_a_detector_gets_its_own_arguments():
+    assert make_detector("auto", {"rate": 0.5}, 100, 1e-6).rate == 0.5
+    assert make_detector("fhddm", {"window": 7}, 100, 1e-6).window == 7
+    borrowed = make_detector("river.drift.ADWIN", {"delta": 0.01}, 100, 1e-6)
+    assert 500 <= borrowed.first_alarm(np.arange(1000) < 500) < 600

@@ -146,6 +146,22 @@ class Converter:
             raise self._fault(name, text, int(unread.argmax()), problem)
         if not is_date and matches(values, UNIT).any():
             note = "unit signs removed"
+            signs = pc.replace_substring_regex(values.filter(present), "[^$€£¥₹%]", "")
+            if not kind and (
+                len(units := set(signs.to_pylist())) > 1 and ("%" in units or len(units - {""}) > 1)
+            ):
+                note += (
+                    f"; they differ ({' '.join(sorted(units)).strip()}), and nothing is converted"
+                )
+        if not is_date and kind != "Numerical" and (twin := _second_part(values, parsed)) >= 0:
+            if not kind:
+                return Column(name, "Categorical", text, note="versions; for numbers, pass --kind")
+            raise self._fault(
+                name,
+                text,
+                twin,
+                "as a number it equals another value; for a year and a month, pass --dates %Y.%m",
+            )
         return Column(
             name,
             kind or ("Time" if is_date else "Numerical"),
@@ -199,6 +215,18 @@ class Converter:
         return DataError(
             f"{self._table.label}, row {row}, column {name!r}: {found!r:.60}: {problem}"
         )
+
+
+def _second_part(values: pa.Array, numbers: np.ndarray) -> int:
+    """Find 1.10 in a column that has 1.1 too, and where, as in versions, no part starts with 0."""
+    if (
+        not matches(values, r"^\d+\.[1-9]0$").any()
+        or not matches(values, r"^\d+\.(0|[1-9]\d?)$").all()
+    ):
+        return -1
+    is_round = matches(values, r"\.[1-9]0$")
+    twins = np.flatnonzero(is_round & np.isin(numbers, numbers[~is_round]))
+    return int(twins[0]) if len(twins) and not matches(values, r"\.[3-9]\d$").any() else -1
 
 
 def _is_list(kind: pa.DataType) -> bool:

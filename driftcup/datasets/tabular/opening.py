@@ -35,7 +35,9 @@ ENCODINGS = {
     "cp1252": "Excel's CSV on Windows",
     "mac-roman": "an old Mac's",
 }
-_TABLE = re.compile(r"(?i)\.(csv|tsv|arff|parquet|pq|xls[xmb]?|ods|data|zip)(\.(gz|bz2|xz))?$")
+_TABLE = re.compile(
+    r"(?i)\.(csv|tsv|arff|parquet|pq|xls[xmb]?|ods|data|txt|tab|dat|zip)(\.(gz|bz2|xz))?$"
+)
 _UNREADABLE = (OSError, EOFError, csv.Error, lzma.LZMAError, zlib.error, pa.ArrowException)
 
 
@@ -57,7 +59,7 @@ def open_table(file: str, target: str, reading: Reading, scratch: Path, echo: Ec
     if not os.path.exists(file):
         remedy = "download it first" if "://" in file else f"give {FORMATS}, or openml:ID"
         raise UsageError(f"{file} is not a file; {remedy}")
-    path, *parts = _unwrap(Path(file), scratch)
+    path, *parts = _unwrap(Path(file), scratch, echo)
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
     if reading.sheet and path.suffix.lower() not in workbooks.SUFFIXES:
         raise UsageError(f"--sheet is for a workbook, which {path.name} is not; leave it out")
@@ -77,7 +79,7 @@ def open_table(file: str, target: str, reading: Reading, scratch: Path, echo: Ec
         raise _unreadable(path, error) from None
 
 
-def _unwrap(path: Path, scratch: Path) -> list[Path]:
+def _unwrap(path: Path, scratch: Path, echo: Echo) -> list[Path]:
     """Return the one table in a folder or an archive, or the parts of a Parquet table."""
     given = path.name
     for depth in range(4):
@@ -101,6 +103,8 @@ def _unwrap(path: Path, scratch: Path) -> list[Path]:
             fault = f"several files ({names}); give the one to use" if tables else "no table"
             raise DataError(f"{given} holds {fault}")
         (path,) = tables
+        if len(files) > 1:
+            echo(printable(f"Note: of the {len(files)} files in {given}, {path.name} is read", 400))
     return [path]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
@@ -46,12 +47,23 @@ def open_workbook(path: Path, target: str, reading: Reading) -> RawTable:
 
     def column(index: int) -> pa.ChunkedArray:
         values = [row[index] for row in rows if row[index] != ""]
-        if all(type(value) is float for value in values) and any(value % 1 for value in values):
-            return pa.chunked_array([[None if row[index] == "" else row[index] for row in rows]])
+        numbers = [_as_number(value, reading.decimal) for value in values]
+        if all(type(number) is float for number in numbers) and any(
+            type(v) is float and v % 1 for v in values
+        ):
+            known = iter(numbers)
+            return pa.chunked_array([[None if row[index] == "" else next(known) for row in rows]])
         return pa.chunked_array([[_text(row[index]) for row in rows]], pa.string())
 
     # A number that is stored as text may have either decimal mark, as between tabs.
     table = RawTable(label, names, column, np.arange(len(rows)) + skip + 1, "\t")
+    if blank := [
+        name for i, name in enumerate(names) if name and all(row[i] in ("", 0) for row in rows)
+    ]:
+        table.notes.append(
+            f"only zeros or nothing in {', '.join(blank[:9])}; formulas have no values until the "
+            "workbook has been opened and saved"
+        )
     if skip > 1:
         table.notes.append(f"the header is in row {skip}; the rows above it are skipped")
     return table
@@ -72,6 +84,13 @@ def _sheet(book: CalamineWorkbook, label: str, wanted: str) -> tuple[str, list[l
         fault = f"no sheet {wanted!r}" if wanted else "several sheets"
         raise UsageError(f"{label} has {fault}; choose one of {listing} with --sheet")
     return names[0], book.get_sheet_by_name(names[0]).to_python(skip_empty_area=False)
+
+
+def _as_number(value: Any, decimal: str) -> Any:
+    """Among real numbers, read one that was typed as text with the decimal mark that is given."""
+    if decimal and isinstance(value, str) and re.fullmatch(rf"-?\d+(\{decimal}\d+)?", value):
+        return float(value.replace(",", "."))
+    return value
 
 
 def _text(value: object) -> str:

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 import time
 from typing import Any, Dict, List, Optional
 
@@ -17,7 +18,7 @@ from .ready_made import class_scores, is_ready_made
 _MISSING_IN_2018 = ["NA", "N/A", "n/a", "#N/A", "#NA", "NULL", "null", "nan", "-nan", "-NaN"]
 _LIKE_UPDATE = re.compile(
     r"(?i)(on_?)?up+d?a?t+e?[sd]?(_?(model|batch))?$|partial_?fit$|fit_partial$|learn_(one|many)$"
-    r"|re_?(fit|train)$|adapt$"
+    r"|re_?(fit|train)$|adapt$|learn$"
 )
 
 
@@ -55,6 +56,10 @@ def _checked(model: Any) -> Any:
 
 def _notice_a_misnamed_update(model: Any, info: Info) -> None:
     if hasattr(model, "update"):
+        return
+    module = sys.modules.get(type(model).__module__)
+    if type(model).__module__ == "model" and accepts(getattr(module, "update", None), 3):
+        info.report("no-update", "update is outside the class, so it is never called; indent it")
         return
     for name in dir(type(model)):
         is_near = sorted(name.lower()) == sorted("update") or _LIKE_UPDATE.match(name)

@@ -13,10 +13,12 @@ import numpy as np
 from ..history import Layout, Rows
 from ..tasks import Classification, Task, task_for
 from .features import Constructed, Features
-from .learners import Fitting, Predictor, importances, learn, quick_boosting
+from .fitting import Chain, Fitting, Predictor
+from .learners import importances, learn, quick_boosting
 
 CELLS_PER_SECOND = 400_000
 SEPARABLE = 0.95
+OTHER_MIX = 0.4  # the share of a stretch's rows that would have to change class
 MAX_ROWS = 15_000
 MAX_COLUMNS_TO_PAIR = 20
 KEPT_DIFFERENCES = 12
@@ -48,7 +50,7 @@ class Experiments:
         features, fitting = self._fitting(rows, constructed or Constructed())
         predict = learn(learner, fitting)
         del features.train
-        return lambda X: predict(features.transform(X))
+        return Chain(features.transform, predict)
 
     def losses(self, predict: Predictor, rows: Rows) -> np.ndarray:
         """Return a model's losses on `rows`, in the sense of the dataset's metric."""
@@ -84,6 +86,8 @@ class Experiments:
             "pairs": {"differences": pairs, "equalities": equal},
             "centred": {"centred": numbers},
         }
+        if self._mix_changes(np.concatenate([train.y, validation.y])):
+            del families["centred"]  # a batch's median would then follow its classes, not a level
         for name, family in families.items():
             candidate = replace(chosen, **family)
             found = losses(candidate)
@@ -93,6 +97,12 @@ class Experiments:
             if credit[name] > 0:
                 chosen, best = candidate, found
         return chosen
+
+    def _mix_changes(self, labels: np.ndarray) -> bool:
+        """Tell whether some stretch of these labels has quite other classes than the rest."""
+        shares = np.array([self._task.prior(y) for y in np.array_split(labels, 10)])
+        gaps = np.abs(shares - shares.mean(axis=0)).sum(axis=1) / 2
+        return self._task.width > 1 and bool(gaps.max() > OTHER_MIX)
 
     def _useful_differences(self, rows: Rows) -> tuple[tuple[int, int], ...]:
         """Offer trees every difference of two columns, and see which they use most."""

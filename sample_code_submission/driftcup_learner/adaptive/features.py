@@ -14,6 +14,7 @@ from ..tasks import Task
 FOLDS = 5
 SMOOTHING = 20
 ONE_HOT_LEVELS = 12
+FEW_ROWS = 30
 DAY = 86_400
 
 
@@ -35,10 +36,16 @@ class Constructed:
     equalities: Sequence[tuple[int, int]] = ()
     centred: Sequence[int] = ()
 
-    def columns(self, X: np.ndarray, batch: np.ndarray) -> np.ndarray:
-        """Compute the features. `batch` says which rows belong together."""
-        values = pd.DataFrame(X[:, list(self.centred)])
-        centred = values - values.groupby(batch).transform("median") if self.centred else values
+    def columns(self, X: np.ndarray, batch: np.ndarray, context: np.ndarray) -> np.ndarray:
+        """Compute the features. `batch` says which rows belong together.
+
+        A few rows have no level to speak of, and are measured from that of the `context`.
+        """
+        values = centred = pd.DataFrame(X[:, list(self.centred)])
+        if self.centred and len(X) < FEW_ROWS:
+            centred = values - pd.DataFrame(context[:, list(self.centred)]).median()
+        elif self.centred:
+            centred = values - values.groupby(batch).transform("median")
         differences = [X[:, first] - X[:, second] for first, second in self.differences]
         equalities = [X[:, first] == X[:, second] for first, second in self.equalities]
         return np.column_stack([*differences, *equalities, centred.to_numpy()])
@@ -73,6 +80,7 @@ class Features:
     ) -> None:
         self._layout, self._constructed = layout, constructed
         self._origins = np.nan_to_num(np.fmin.reduce(rows.X[:, layout.times], axis=0))
+        self._newest = rows.X[-500:].copy()
         targets = task.worth_encoding(rows.y)
         groups = [[column] for column in layout.keys] + layout.lists
         self._categories = [_Category(group, rows.X, targets, unlabelled) for group in groups]
@@ -93,8 +101,12 @@ class Features:
             for unit in (1, 1000):
                 if 1e8 < origin / unit < 5e9:
                     seconds = column / unit
-                    blocks += [seconds % DAY, seconds // DAY % 7]
-        blocks += [*categories, self._constructed.columns(X, batch)]
+                    angle = seconds % DAY * (2 * np.pi / DAY)
+                    weekday = (
+                        seconds // DAY + 3
+                    ) % 7  # from Monday, so that a weekend is one piece
+                    blocks += [seconds % DAY, weekday, np.sin(angle), np.cos(angle)]
+        blocks += [*categories, self._constructed.columns(X, batch, self._newest)]
         return np.column_stack([block.astype(np.float32, copy=False) for block in blocks])
 
 

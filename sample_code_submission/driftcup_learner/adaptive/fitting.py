@@ -35,3 +35,15 @@ class Fitting:
     def is_due(self, trees: float = 0) -> bool:
         """Tell whether fitting must stop, for so many trees to predict by the deadline."""
         return time.monotonic() + trees * self.n_to_predict * TREE_SECONDS > self.deadline
+
+
+class Chain:
+    """Functions applied one after the other. Unlike a lambda, it can be pickled."""
+
+    def __init__(self, *steps: Predictor) -> None:
+        self._steps = steps
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        for step in self._steps:
+            X = np.asarray(step(X))
+        return X

@@ -11,15 +11,16 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
-from .fitting import Fitting, Predictor
+from .fitting import Chain, Fitting, Predictor
 
 try:
-    from .lightgbm_trees import boosting, importances
+    from .lightgbm_trees import boosting, importances, levelled_boosting, scaling_boosting
 
     WITHOUT_LIGHTGBM = ""
 except (ImportError, OSError) as error:  # the second, if its OpenMP library is missing
     from .sklearn_trees import boosting, importances  # noqa: F401
 
+    levelled_boosting = scaling_boosting = boosting
     WITHOUT_LIGHTGBM = f"LightGBM is not available ({error}); scikit-learn's boosting stands in"
 
 warnings.filterwarnings("ignore", category=ConvergenceWarning)
@@ -31,20 +32,22 @@ def learn(learner: Callable[[Fitting], Predictor], fitting: Fitting) -> Predicto
     columns, constant = task.columns(fitting.y), task.prior(fitting.y)
     y = task.renumber(fitting.y, columns)
     fitted = learner(replace(fitting, y=y)) if np.ptp(y) else None
+    return partial(_widened, fitted, columns, constant)
 
-    def predict(X: np.ndarray) -> np.ndarray:
-        predictions = np.zeros((len(X), task.width), dtype=np.float32)
-        predictions[:, columns] = fitted(X) if fitted else constant[columns]
-        return np.nan_to_num(predictions)
 
-    return predict
+def _widened(
+    fitted: Predictor | None, columns: np.ndarray, constant: np.ndarray, X: np.ndarray
+) -> np.ndarray:
+    predictions = np.zeros((len(X), len(constant)), dtype=np.float32)
+    predictions[:, columns] = fitted(X) if fitted else constant[columns]
+    return np.nan_to_num(predictions)
 
 
 def linear(fitting: Fitting) -> Predictor:
     """Logistic or ridge regression, which needs the fewest rows and so follows a drift soonest."""
     scale, task = _scaler(fitting), fitting.task
     model = task.Linear(max_iter=60).fit(scale(fitting.X), fitting.y, fitting.weights)
-    return lambda X: task.predict(model, scale(X))
+    return Chain(scale, partial(task.predict, model))
 
 
 def network(fitting: Fitting) -> Predictor:
@@ -66,7 +69,7 @@ def network(fitting: Fitting) -> Predictor:
         model._optimizer.learning_rate_init = 0.01 * (1 - (step + 1) / (steps + 1))
         if fitting.is_due():
             break
-    return lambda X: task.predict(model, scale(X))
+    return Chain(scale, partial(task.predict, model))
 
 
 def forest(fitting: Fitting) -> Predictor:
@@ -87,7 +90,7 @@ def forest(fitting: Fitting) -> Predictor:
         # These trees are deep, and have every class in a leaf.
         if fitting.is_due(count * (2 + getattr(model, "n_classes_", 1) / 8)):
             break
-    return lambda X: task.predict(model, scale(X))
+    return Chain(scale, partial(task.predict, model))
 
 
 def _scaler(fitting: Fitting) -> Predictor:
@@ -102,9 +105,20 @@ def _scaler(fitting: Fitting) -> Predictor:
     spread = sample.std(axis=0).filled(1).astype(np.float32)
     spread[spread < 1e-20] = np.inf
     size = 3 * fitting.steadiness.astype(np.float32)
-    return lambda X: np.arcsinh(np.nan_to_num((X - centre) / spread).clip(-50, 50) / 3) * size
+    return partial(_scaled, centre, spread, size)
+
+
+def _scaled(centre: np.ndarray, spread: np.ndarray, size: np.ndarray, X: np.ndarray) -> np.ndarray:
+    return np.arcsinh(np.nan_to_num((X - centre) / spread).clip(-50, 50) / 3) * size
 
 
 quick_boosting = partial(boosting, rounds=40, learning_rate=0.2, feature_fraction=1.0)
 plain_boosting = partial(boosting, feature_contri=None)  # as a feature may rightly move, too
 random_boosting = partial(boosting, extra_trees=True, learning_rate=0.12)
+shallow_boosting = partial(
+    boosting, rounds=150, learning_rate=0.06, num_leaves=5, feature_fraction=0.5
+)
+level_boosting = partial(levelled_boosting, rounds=200, num_leaves=16, extra_trees=True)
+long_boosting = partial(
+    scaling_boosting, rounds=400, learning_rate=0.05, feature_fraction=0.5, feature_contri=None
+)

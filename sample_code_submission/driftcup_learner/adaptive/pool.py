@@ -12,7 +12,8 @@ from ..search import Search
 from ..search.ensemble import Member
 from ..tasks import task_for
 from .features import Constructed, Features, steadiness
-from .learners import Fitting, learn
+from .fitting import Chain, Fitting, Predictor
+from .learners import learn
 from .recipes import RECIPES
 from .weights import Predictions, Weights
 
@@ -33,6 +34,8 @@ class Pool:
         The constructed features that the recipes get.
     weights
         How much each member counts, which also decides how much time it gets.
+    keeps, fitted
+        Whether the members are kept once they have predicted, which takes memory; and those.
     """
 
     def __init__(self, info: Any, layout: Layout, search: Search) -> None:
@@ -41,6 +44,8 @@ class Pool:
         self.pipelines: dict[str, Member] = {}
         self.constructed = Constructed()
         self.weights = Weights()
+        self.keeps = False
+        self.fitted: dict[str, Predictor] = {}
         self._costs: dict[str, tuple[int, float]] = {}  # the rows and seconds of each last fit
 
     def predict(self, rows: Rows, X: np.ndarray, batch_size: int, seconds: float) -> Predictions:
@@ -55,6 +60,7 @@ class Pool:
         self._costs["features"] = len(rows), time.monotonic() - started
         claims = self._claims(seconds)
         predictions: Predictions = {}
+        self.fitted = {}
         for name in list(claims):
             started = time.monotonic()
             left = deadline - started
@@ -70,22 +76,36 @@ class Pool:
                 fitting = Fitting(
                     train, y, weights, due, info.seed, info.cores, steady, len(X), self._task
                 )
-                predictions[name] = learn(recipe.learner, fitting)(encoded)
+                member = learn(recipe.learner, fitting)
+                predictions[name], member = member(encoded), Chain(features.transform, member)
             elif left > 1 + 2 * self.pipelines[name].seconds_per_row * len(X):
                 own = rows[-min(held, self._affordable(name, share / 2, 40_000)) :]
-                y, predictions[name] = own.y, self._refit(name, own, started + share / 2).predict(X)
+                y, member = own.y, self._refit(name, own, started + share / 2).predict
+                predictions[name] = member(X)
             else:
                 continue
             if np.ptp(y):  # a single class takes no time, and says nothing about speed
                 self._costs[name] = len(y), time.monotonic() - started
             if name in self.pipelines and not predictions[name].any():  # a pipeline may abstain
                 del predictions[name]
+            elif self.keeps:
+                self.fitted[name] = member
+            del member
+        del features.train
         return predictions
+
+    def dismiss_idle_pipelines(self) -> None:
+        """Drop the pipelines that have had their chance and earned next to no weight."""
+        for name in list(self.pipelines):
+            if self.weights.evidence(name) > 1.5 and self.weights[name] < 2 * IDLE_WEIGHT:
+                print(f"{name} has earned no weight, and is dropped")
+                del self.pipelines[name]
 
     def _claims(self, seconds: float) -> dict[str, float]:
         """Return each member's claim on the time, which grows with its weight and as it waits."""
         claims = {}
-        for name in [*RECIPES, *self.pipelines]:
+        recipes = [name for name, recipe in RECIPES.items() if self._task.width <= recipe.widest]
+        for name in [*recipes, *self.pipelines]:
             weight, evidence = self.weights[name], self.weights.evidence(name)
             _, taken = self._costs.get(name, (0, 0))
             if weight > IDLE_WEIGHT or evidence <= 1 or taken < IDLE_SHARE * seconds:

@@ -12,10 +12,13 @@ from .learners import (
     Predictor,
     boosting,
     forest,
+    level_boosting,
     linear,
+    long_boosting,
     network,
     plain_boosting,
     random_boosting,
+    shallow_boosting,
 )
 
 HALF_LIVES_KEPT = 5
@@ -25,10 +28,14 @@ SMALL_BATCH = 500  # a smaller batch counts as a tenth of the history, up to thi
 
 @dataclass(frozen=True)
 class Recipe:
-    """A learner and how fast it forgets: a row's weight halves every `half_life` batches."""
+    """A learner and how fast it forgets: a row's weight halves every `half_life` batches.
+
+    It serves only tasks whose predictions have at most `widest` columns: 1 for amounts.
+    """
 
     learner: Callable[[Fitting], Predictor]
     half_life: float = np.inf
+    widest: float = np.inf
 
     def draw(self, n_rows: int, batch_size: int, room: int) -> tuple[np.ndarray, np.ndarray]:
         """Choose which rows to learn from, and their weights.
@@ -50,9 +57,12 @@ class Recipe:
 # Where time is short and no vote has been cast, the first ones are served first.
 RECIPES = {
     "random-boosting:4": Recipe(random_boosting, 4),
+    "long-boosting:6": Recipe(long_boosting, 6, widest=1),
     "linear:all": Recipe(linear),
+    "shallow-boosting:all": Recipe(shallow_boosting),
     "boosting:2": Recipe(boosting, 2),
     "forest:2": Recipe(forest, 2),
+    "level-boosting:all": Recipe(level_boosting, widest=2),
     "linear:0.4": Recipe(linear, 0.4),
     "plain-boosting:all": Recipe(plain_boosting),
     "boosting:0.3": Recipe(boosting, 0.3),

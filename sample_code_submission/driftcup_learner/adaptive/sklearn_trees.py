@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ def boosting(
     fitting: Fitting,
     rounds: int = 120,
     learning_rate: float = 0.07,
+    num_leaves: int = 31,
     extra_trees: bool = False,
     **lightgbm_only: Any,
 ) -> Predictor:
@@ -25,7 +27,7 @@ def boosting(
         max_iter=FIRST_ROUNDS,
         learning_rate=learning_rate,
         max_bins=127,
-        max_leaf_nodes=8 if extra_trees else 31,  # small trees stand in for random splits
+        max_leaf_nodes=8 if extra_trees else num_leaves,  # small trees stand in for random splits
         min_samples_leaf=int(np.clip(len(fitting.y) / 25, 2, 20)),
         l2_regularization=3.0,
         early_stopping=False,
@@ -39,7 +41,7 @@ def boosting(
     if more > 0:
         model.set_params(max_iter=min(rounds, FIRST_ROUNDS + more))
         model.fit(X, fitting.y, fitting.weights)
-    return lambda X: task.predict(model, X)
+    return partial(task.predict, model)
 
 
 def importances(fitting: Fitting) -> np.ndarray:

@@ -19,7 +19,8 @@ from .pool import Pool
 from .weights import Predictions
 
 PIPELINES = 2
-SEARCH_SHARE = 0.5  # of what the paper's strategies spend on their first search
+SEARCH_SHARE, MOST_SEARCH_SHARE = 0.04, 0.18  # of the time left
+EARNED = 0.3  # the pipelines' weight from which another search is worth its time
 
 
 class Adaptive(Strategy):
@@ -29,7 +30,7 @@ class Adaptive(Strategy):
     Their weights follow their predictions for the newest batches.
     """
 
-    delta = 1e-3  # more alarms than the paper allows, since each is tested before it is acted on
+    delta, stacks_windows, least_budget_to_search = 1e-3, True, 60.0
 
     def __init__(self, info: Any, history: History, plan: Plan, search: Search) -> None:
         super().__init__(info, history, plan, search)
@@ -40,26 +41,40 @@ class Adaptive(Strategy):
         self._losses = np.empty(0)  # of the rows predicted in the last two batches
         self._credit: dict[str, float] = {}  # what each family of constructed features has gained
         self._untried = 0  # the newest rows, if no member has been judged on their concept
+        self._searched_at = 0
         self._postponed = False  # whether an inquiry is owed
         if WITHOUT_LIGHTGBM:
             info.report("no-lightgbm", WITHOUT_LIGHTGBM)
 
     def start(self) -> None:
         """Search for pipelines on the training data."""
-        rows, seconds = self.history.rows, self.plan.for_first_search()
-        self._untried, held_out = len(rows), self.history.rows_to_hold_out()
-        seconds = min(seconds, max(SEARCH_SHARE * seconds, 1.5 * self.search.least_seconds))
+        self._untried = len(self.history.rows)
+        self._search_on(self.history.rows)
+
+    def _search_on(self, rows: Rows) -> None:
+        """Let a short search, if time allows one, add its best pipelines."""
+        spare, members = self.plan.for_all(), self.members
+        seconds = max(SEARCH_SHARE * spare, 1.3 * self.search.least_seconds)
+        held_out = min(self.history.rows_to_hold_out(), len(rows) // 2)
+        self._searched_at = self.plan.batch
+        if seconds > MOST_SEARCH_SHARE * spare or not held_out:
+            return
         found = self.search.find(rows[:-held_out], rows[-held_out:], seconds, warm=True)
-        self.members.pipelines = {member.name: member for member in found[:PIPELINES]}
-        if not found:
+        kept = sorted(members.pipelines.values(), key=lambda member: -members.weights[member.name])
+        members.pipelines = {member.name: member for member in kept[:1] + found[:PIPELINES]}
+        if not found and not kept:
             self.info.report("warning", "the search found no model; only the fast members serve")
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """Fit the members, now that the batch's categories can be counted too, and blend them."""
         self.predictions = {}
-        if not self.plan.for_batch():
+        if self.plan.is_exhausted():
             return self.fall_back(X, "no time left for any model")
-        rows = self.concepts.rows()
+        rows, members = self.concepts.rows(), self.members
+        members.dismiss_idle_pipelines()
+        earned = sum(members.weights[name] for name in members.pipelines)
+        if earned > EARNED and self.plan.batch > self._searched_at + 2:
+            self._search_on(rows)
         if self.plan.for_batch() > 1:
             self.members.constructed = self.construct(rows)
             if self._untried >= LEAST_ROWS:
@@ -67,8 +82,13 @@ class Adaptive(Strategy):
         self._untried = 0
         self.predictions = self.members.predict(rows, X, len(X), 0.8 * self.plan.for_batch())
         self.info.report("ensemble", str(self.members.weights))
-        probabilities = self.members.weights.blend(self.predictions)
+        return self.blend(self.predictions)
+
+    def blend(self, predictions: Predictions) -> np.ndarray:
+        """Return the weighted mean of the members' predictions."""
+        probabilities = self.members.weights.blend(predictions)
         if self.info.metric == "bac_metric":  # every class counts the same, however rare
+            rows = self.concepts.rows()
             so_far = (np.bincount(rows.y, minlength=self.task.width) + 1) / len(rows)
             probabilities /= np.maximum(so_far, probabilities.mean(axis=0))
             probabilities /= probabilities.sum(axis=1, keepdims=True)
@@ -105,6 +125,12 @@ class Adaptive(Strategy):
             correct = np.random.default_rng(self.plan.batch).random(len(y)) >= losses
         self._losses = np.concatenate([self._losses[-max(len(y), 200) :], losses])
         return correct
+
+    def watched(self, y: np.ndarray) -> np.ndarray:
+        """Under AUC, only the rarer class's rows: the others would repeat their verdicts."""
+        return (
+            np.flatnonzero(y == rarer_class(y)) if self.task.is_ranking(y) else super().watched(y)
+        )
 
     def carry_on(self) -> None:
         """No alarm: judge the members on the new labels, unless an inquiry is still owed."""

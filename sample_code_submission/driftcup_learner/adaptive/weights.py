@@ -64,11 +64,12 @@ def best_weights(predictions: list[np.ndarray], y: np.ndarray, task: Task) -> np
     """Return the weights, none negative and with sum 1, whose blend has the least squared error.
 
     Where the task `ranks`, an error that a member makes on all rows alike is not held against it.
+    Nor is it with amounts: two members whose levels happened to cancel would not do so again.
     """
     n_members, some = len(predictions), sample_of(len(y), MAX_VALUES / task.width)
     errors = np.array([values[some] for values in predictions], dtype=float)
     errors -= task.targets(y[some])
-    if task.ranks:
+    if task.ranks or task.width == 1:
         errors -= errors.mean(axis=1, keepdims=True)
     flat = errors.reshape(n_members, -1)
     products = flat @ flat.T / errors.shape[1]  # weights w have the score w @ products @ w

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Protocol
+import copy
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from inspect import signature
+from typing import Any, Protocol
 
 import numpy as np
 
+from .auto import Auto
+from .borrowed import Borrowed
 from .fhddm import FHDDM
+from .stacked import StackedFHDDM
 
 
 class Detector(Protocol):
@@ -20,5 +26,32 @@ class Detector(Protocol):
         """Forget every bit read so far."""
 
 
-# Each is called with the ``window`` and ``delta`` settings.
-DETECTORS: dict[str, Callable[..., Detector]] = {"fhddm": FHDDM}
+DETECTORS: dict[str, Callable[..., Detector]] = {
+    "fhddm": FHDDM,
+    "stacked": StackedFHDDM,
+    "auto": Auto,
+}
+
+
+def make_detector(given: Any, own: Mapping[str, Any], window: int, delta: float) -> Detector:
+    """Return a fresh detector from a name in the table, a class's dotted path, or an instance.
+
+    A class gets its `own` arguments, and `window` and `delta` if it requires two or has both.
+    """
+    if not isinstance(given, str):
+        made = copy.deepcopy(given)
+    else:
+        module, _, name = given.rpartition(".")
+        kind = DETECTORS[given] if given in DETECTORS else getattr(import_module(module), name)
+        parameters = signature(kind).parameters
+        required = [key for key, p in parameters.items() if p.default is p.empty and key not in own]
+        shared = {"window": window, "delta": delta}
+        if shared.keys() <= parameters.keys():
+            made = kind(**{**shared, **own})
+        else:
+            made = kind(*list(shared.values())[: 2 * (len(required) == 2)], **own)
+    if hasattr(made, "first_alarm"):
+        return made
+    if not (hasattr(made, "update") and hasattr(made, "drift_detected")):
+        raise TypeError(f"{given!r} has neither first_alarm, nor update and drift_detected")
+    return Borrowed(made)

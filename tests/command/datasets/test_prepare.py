@@ -269,6 +269,11 @@ REFUSED = {
     "the year may come first": {"content": spell(day="{:%y-%m-%d}".format)},
     "pass --dates year-first": {"content": spell(day="{:%y/%m/%d}".format)},
     "row 2: 'day' is infinite": {"content": "day,Sold\ninf,a\n1,b\n"},
+    "pass --dates %Y.%m": {"content": "day,Sold\n2023.1,a\n2023.2,b\n2023.10,a\n"},
+    "row 14: it holds the totals": {
+        "content": "x,Sold\n" + "2.5,0\n1,1\n" * 6 + "21,6",
+        "time": None,
+    },
     "IST may be several": {"content": spell(day="{} 10:00 IST".format)},
     "seems to have no header": {"content": spell().partition("\n")[2], "target": "no"},
     "if it has no header, pass --no-header": {"content": spell().partition("\n")[2]},
@@ -382,6 +387,9 @@ def test_shuffling_stays_inside_each_batch(prepare):
         (["1970-01-01 01:00 GMT+1", "1970-01-02 00:00 GMT-2", ""], "Time", 0, ""),
         (["1970-01-01 00:00:01,250", "1970-01-01 00:00:02,250", ""], "Time", 1.25, ""),
         (["1,23,456.50", "1,24,456.50", "₹999"], "Numerical", 123_456.5, ""),
+        (["1.9", "1.10", "1.1"], "Categorical", "1.9", "versions"),
+        (["1.9", "1.10", "1.05"], "Numerical", 1.9, ""),
+        (["$5", "€5", "$6"], "Numerical", 5, "they differ ($ €)"),
         (["1,200 kg", "1,300 kg", "2,200 kg"], "Categorical", "1,200 kg", ""),
     ],
 )

@@ -1,0 +1,46 @@
+"""The sample submission beside LightGBM and extra trees, on a folder of tables in time order.
+
+Each table is a ``NAME.csv.gz`` whose label is ``target``. It is cut into ten batches, and scored
+by 2·AUC - 1 if it has two classes, by R² if it has over 30 values, and otherwise by accuracy.
+The same command resumes.
+"""
+
+import argparse
+from pathlib import Path
+
+import pandas as pd
+
+import driftcup
+from driftcup import Entry
+from variants import SUBMISSIONS, frozen_sample
+
+PEERS = [
+    Entry(f"{learner}, {keep}", SUBMISSIONS / "peers", {"learner": learner, "keep": keep})
+    for learner in ("lightgbm", "trees")
+    for keep in (3, "all")
+]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--label-delay", type=int, default=0)
+    parser.add_argument("--time-budget", type=float, default=120)
+    parser.add_argument("--peers", action="store_true", help="run the peers too")
+    arguments = parser.parse_args()
+    out, delay, budget = arguments.out, arguments.label_delay, arguments.time_budget
+    data = out / f"data-{delay}"
+    for path in sorted(arguments.tables.glob("*.csv.gz")):
+        if not (data / path.name.removesuffix(".csv.gz")).exists():
+            count = pd.read_csv(path, usecols=["target"])["target"].nunique()
+            metric = "auc" if count == 2 else "r2" if count > 30 else "acc"
+            driftcup.prepare(path, "target", data, metric=metric, label_delay=delay, quiet=True)
+    entries = [Entry("adaptive", frozen_sample(out / "sample")), *PEERS * arguments.peers]
+    ranking = driftcup.compare(entries, data, out / f"{delay}-{budget:g}", time_budget=budget)
+    scores = pd.DataFrame((run.dataset, run.entry, run.result.score) for run in ranking.runs)
+    print(scores.pivot(index=0, columns=1, values=2).round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()

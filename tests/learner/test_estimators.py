@@ -1,0 +1,160 @@
+"""DriftClassifier and DriftRegressor, as people import them."""
+
+import doctest
+import pickle
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from river import drift
+from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_limits
+
+import driftcup
+from driftcup_learner import DriftClassifier, DriftRegressor, estimators, history
+from helpers import SAMPLE, write_submission
+
+pytestmark = pytest.mark.usefixtures("one_thread")
+
+
+@pytest.fixture
+def one_thread():
+    with threadpool_limits(1):
+        yield
+
+
+def shop(number, rows=400, flipped=False):
+    """A batch with every sort of column. The label follows the hour and the town."""
+    rng = np.random.default_rng(number)
+    when = pd.Timestamp("2024-01-01", tz="Europe/Paris") + pd.to_timedelta(
+        rng.random(rows) * 9 + 9 * number, "D"
+    )
+    X = pd.DataFrame(
+        {
+            "when": when,
+            "day": when.strftime("%Y-%m-%d"),
+            "town": rng.choice(["Oslo", "Bern", f"new{number}", None], rows),
+            "floor": pd.Categorical(rng.choice([1, 2, np.nan][: 2 + number % 2], rows)),
+            "member": pd.array(rng.choice([True, False, None], rows), "boolean"),
+            "wait": pd.to_timedelta(rng.integers(0, 99, rows), "s"),
+            "tags": [["a", "b"][: n % 3] for n in range(rows)],
+            7: np.where(rng.random(rows) < 0.1, np.nan, rng.random(rows)),
+        },
+        index=rng.permutation(rows),
+    )
+    return X, np.where(((when.hour >= 12) & (X["town"] != "Oslo")) ^ flipped, "buy", "leave")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", [DriftClassifier, DriftRegressor])
+def test_scikit_learns_checks_pass(kind):
+    results = check_estimator(kind(seconds_per_batch=1000), on_fail=None)
+    assert len(results) > 40
+    assert {r["check_name"] for r in results if r["status"] != "passed"} <= {
+        "check_array_api_input"
+    }
+
+
+def test_the_docstrings_examples_hold():
+    assert tuple(doctest.testmod(estimators))[:2] == (0, 6)
+
+
+def test_it_follows_a_drift_in_an_ordinary_frame_across_a_pickle():
+    model = DriftClassifier(1000).fit(*shop(0))
+    assert model.feature_types_ == [
+        *["Time"] * 2,
+        *["Categorical"] * 2,
+        *["Numerical"] * 2,
+        "Multi-value",
+        "Numerical",
+    ]
+    scores = []
+    for number in range(1, 5):
+        X, y = shop(number, flipped=number >= 3)
+        probabilities = model.predict_proba(X)
+        model = pickle.loads(pickle.dumps(model))
+        np.testing.assert_allclose(model.predict_proba(X[::-1])[::-1], probabilities, atol=1e-6)
+        scores.append(model.score(X, y))
+        model.partial_fit(X, y)
+    assert min(scores[1], scores[3]) > 0.9 > 0.1 > scores[2]
+    assert [1200 <= row < 1240 for row in model.alarms_] == [True]
+
+
+def test_labels_may_come_late_in_any_pieces_and_with_new_classes():
+    model, late = DriftClassifier(1000).partial_fit(shop(0, 50)[0], ["leave"] * 50), []
+    assert set(model.predict(shop(1)[0])) == {"leave"}
+    for number in range(1, 5):
+        late.append(shop(number))
+        model.predict(late[-1][0])
+        if number > 1:
+            X, y = late.pop(0)
+            y = np.where(X["town"] == "Oslo", "ask", y)
+            for piece in np.split(np.arange(len(X))[::-1], [1, 2, 150]):
+                model.partial_fit(X.iloc[piece], y[piece])
+    X, y = shop(5)
+    assert list(model.classes_) == ["ask", "buy", "leave"]
+    assert model.score(X, np.where(X["town"] == "Oslo", "ask", y)) > 0.9
+    assert model.predict(X[:1]) == model.predict(X)[0]
+
+
+def test_amounts_raise_alarms_and_memory_stays_bounded(monkeypatch):
+    monkeypatch.setattr(history, "MAX_CELLS", 2000)
+    rng, model, sizes = np.random.default_rng(0), DriftRegressor(1000), []
+    for number in range(6):
+        X = rng.random((500, 2))
+        model.partial_fit(X, 50 * X[:, int(number == 5)] + rng.normal(size=500))
+        sizes.append(len(pickle.dumps(model)))
+    assert [2500 <= row < 2550 for row in model.alarms_] == [True]
+    assert sizes[4] < 1.2 * sizes[3]
+
+
+@pytest.mark.parametrize(
+    "detector", ["auto", drift.ADWIN(), drift.binary.DDM(), drift.binary.FHDDM()]
+)
+def test_any_detector_sees_a_flip(detector):
+    rng = np.random.default_rng(0)
+    X = rng.random((2500, 1))
+    y = (X[:, 0] > 0.5) ^ (rng.random(2500) < 0.1) ^ (np.arange(2500) >= 2000)
+    model = DriftClassifier(1000, detector=detector).fit(X[:500], y[:500])
+    assert [2000 <= row < 2150 for row in model.partial_fit(X[500:], y[500:]).alarms_] == [True]
+
+
+def test_mistakes_are_named():
+    X, y = shop(0, 60)
+    X = X.rename(columns=str)
+    for wrong, words in {"metric": "metric must be", "detector": "unknown detector"}.items():
+        with pytest.raises(ValueError, match=words):
+            DriftClassifier(**{wrong: "nope"}).fit(X, y)
+    model = DriftClassifier().fit(X, y)
+    assert list(model.predict(X[X.columns[::-1]])) == list(model.predict(X))
+    with pytest.raises(ValueError, match=r"these differ: \['town'\]"):
+        model.predict(X.drop(columns="town"))
+    with pytest.raises(ValueError, match="column '7' was Numerical in fit"):
+        model.predict(X.assign(**{"7": "text"}))
+
+
+def test_evaluate_updates_it_and_tells_it_the_kinds():
+    frame = pd.concat(X.assign(y=y) for X, y in map(shop, range(3)))[["when", "town", "y"]]
+    result = driftcup.evaluate(DriftClassifier(1000), frame, "y", batches=3)
+    assert (result.model.feature_types_, result.model.metric) == (
+        ["Time", "Categorical"],
+        "auc_metric",
+    )
+    assert result.score > 0.95
+
+
+def test_it_uses_auto_sklearn_where_that_is_installed(data, tmp_path):
+    fit = """
+    from driftcup_learner import DriftClassifier
+    self.model = DriftClassifier(12, feature_types=self.info.feature_types).fit(X, y)
+    assert type(self.model._follower.learner.strategy.search).__name__ == "AutoSklearn"
+    """
+    shutil.copytree(SAMPLE, tmp_path / "m")
+    model = write_submission(
+        tmp_path / "m",
+        fit=fit,
+        update="self.model.partial_fit(X, y)",
+        predict="return self.model.predict_proba(X)",
+    )
+    assert driftcup.run(model, data, tmp_path / "out", time_budget=300, cores=1).scores["toy"] > 0.9
