@@ -12,6 +12,15 @@ from ..tasks import Classification, Task
 
 Predictor = Callable[[np.ndarray], np.ndarray]
 TREE_SECONDS = 6e-8  # about what one tree takes to predict one row
+CELLS_PER_THREAD = 100_000
+
+
+def threads_for(X: np.ndarray, cores: int) -> int:
+    """Return how many cores these rows are worth.
+
+    On few rows threads gain little, and on a busy machine they wait for each other at every step.
+    """
+    return min(cores, 1 + X.size // CELLS_PER_THREAD)
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,11 @@ class Fitting:
     steadiness: np.ndarray
     n_to_predict: int = 0
     task: Task = field(default_factory=lambda: Classification(2))
+
+    @property
+    def threads(self) -> int:
+        """How many of the cores to use."""
+        return threads_for(self.X, self.cores)
 
     def is_due(self, trees: float = 0) -> bool:
         """Tell whether fitting must stop, for so many trees to predict by the deadline."""

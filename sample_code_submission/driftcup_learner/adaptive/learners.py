@@ -82,7 +82,7 @@ def forest(fitting: Fitting) -> Predictor:
         max_features=0.4,
         warm_start=True,
         random_state=fitting.seed,
-        n_jobs=fitting.cores,
+        n_jobs=fitting.threads,
     )
     trees = int(np.clip(2_000_000 / len(X), 20, 150))  # with more rows, each tree is surer
     for count in range(10, trees + 1, 10):

@@ -30,7 +30,7 @@ def fit_booster(
         "feature_fraction": 0.7 if fitting.X.shape[1] > 5 else 1,  # a tree needs a few to combine
         "feature_contri": (0.5 + fitting.steadiness / 2).tolist(),  # multiplies a split's gain
         "seed": fitting.seed,
-        "num_threads": fitting.cores,
+        "num_threads": fitting.threads,
         "force_col_wise": True,
         "deterministic": True,
         "verbose": -1,
@@ -48,7 +48,7 @@ def fit_booster(
 
 def boosting(fitting: Fitting, **changes: Any) -> Predictor:
     """Gradient-boosted trees."""
-    predict = partial(fit_booster(fitting, **changes).predict, num_threads=fitting.cores)
+    predict = partial(fit_booster(fitting, **changes).predict, num_threads=fitting.threads)
     return Chain(predict, fitting.task.from_booster)  # type: ignore[arg-type]
 
 
@@ -64,7 +64,7 @@ def levelled_boosting(fitting: Fitting, **changes: Any) -> Predictor:
         level = logit((level * window + 20 * y.mean()) / (window + 20))
     steady = (0.1 + 0.9 * fitting.steadiness).tolist()
     booster = fit_booster(fitting, offsets=level, feature_contri=steady, **changes)
-    raw = partial(booster.predict, raw_score=True, num_threads=fitting.cores)
+    raw = partial(booster.predict, raw_score=True, num_threads=fitting.threads)
     steps: list[Any] = [
         raw,
         partial(np.add, level[-2 * window :].mean()),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..history import History, Rows
 from ..losses import misranked, rarer_class
@@ -14,6 +15,7 @@ from ..strategy import Strategy
 from .concepts import LEAST_ROWS, Concepts, locate_change
 from .experiments import Experiments
 from .features import Constructed
+from .fitting import threads_for
 from .learners import WITHOUT_LIGHTGBM
 from .pool import Pool
 from .weights import Predictions
@@ -75,12 +77,13 @@ class Adaptive(Strategy):
         earned = sum(members.weights[name] for name in members.pipelines)
         if earned > EARNED and self.plan.batch > self._searched_at + 2:
             self._search_on(rows)
-        if self.plan.for_batch() > 1:
-            self.members.constructed = self.construct(rows)
-            if self._untried >= LEAST_ROWS:
-                self._rehearse(rows, len(X))
+        with self._threads():
+            if self.plan.for_batch() > 1:
+                members.constructed = self.construct(rows)
+                if self._untried >= LEAST_ROWS:
+                    self._rehearse(rows, len(X))
+            self.predictions = members.predict(rows, X, len(X), 0.8 * self.plan.for_batch())
         self._untried = 0
-        self.predictions = self.members.predict(rows, X, len(X), 0.8 * self.plan.for_batch())
         self.info.report("ensemble", str(self.members.weights))
         return self.blend(self.predictions)
 
@@ -144,7 +147,8 @@ class Adaptive(Strategy):
         self._postponed, verdict, n_new = False, "", 0
         if len(self._losses) > 1 and self.plan.for_batch() > 0.5:
             n_new = len(self._losses) - locate_change(self._losses)
-            verdict = self.concepts.examine(n_new, self._experiments())
+            with self._threads():
+                verdict = self.concepts.examine(n_new, self._experiments())
         if verdict:
             row = len(self.history.latest) - n_new
             message = f"{verdict}: learning from the last {n_new} rows, without those before"
@@ -169,6 +173,9 @@ class Adaptive(Strategy):
     def _vote(self, predictions: Predictions, y: np.ndarray, trust: float = 1) -> None:
         newest = {name: values[-len(y) :] for name, values in predictions.items()}
         self.members.weights.vote(newest, y, self.task, trust)
+
+    def _threads(self) -> Any:
+        return threadpool_limits(threads_for(self.history.rows.X, self.info.cores))
 
     def _experiments(self) -> Experiments:
         return Experiments(self.info, self.history.layout, 0.03 * self.plan.for_batch())
