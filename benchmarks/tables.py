@@ -8,6 +8,7 @@ The same command resumes.
 import argparse
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import driftcup
@@ -28,6 +29,7 @@ def main():
     parser.add_argument("--label-delay", type=int, default=0)
     parser.add_argument("--time-budget", type=float, default=120)
     parser.add_argument("--peers", action="store_true", help="run the peers too")
+    parser.add_argument("--searches", action="store_true", help="run two other searches too")
     arguments = parser.parse_args()
     out, delay, budget = arguments.out, arguments.label_delay, arguments.time_budget
     data = out / f"data-{delay}"
@@ -37,9 +39,21 @@ def main():
             metric = "auc" if count == 2 else "r2" if count > 30 else "acc"
             driftcup.prepare(path, "target", data, metric=metric, label_delay=delay, quiet=True)
     entries = [Entry("adaptive", frozen_sample(out / "sample")), *PEERS * arguments.peers]
+    if arguments.searches:
+        ablated = frozen_sample(out / "ablated", "ablated.py")
+        entries.append(Entry("no search", ablated, {"without": "search"}))
+        entries.append(Entry("richer search", frozen_sample(out / "richer", "richer_search.py")))
     ranking = driftcup.compare(entries, data, out / f"{delay}-{budget:g}", time_budget=budget)
     scores = pd.DataFrame((run.dataset, run.entry, run.result.score) for run in ranking.runs)
     print(scores.pivot(index=0, columns=1, values=2).round(3).to_string())
+    for line in ranking.standings:
+        runs = [run for run in ranking.runs if run.entry == line.entry]
+        records = ((ranking.folder(run) / "predictions/run.json").read_text() for run in runs)
+        fallen = sum(record.count("so this batch gets the") for record in records)
+        print(
+            f"{line.entry}: mean {np.mean([run.result.score for run in runs]):.3f} in "
+            f"{line.seconds:.0f} s, {line.failures} failures, {fallen} batches without a model"
+        )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The adaptive strategy without its search, and without one more part: ``--set without=PART``."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 import sample
@@ -10,7 +11,7 @@ from driftcup_learner.adaptive import experiments, features, pool, recipes
 
 def never_forget_gradually(model):
     for name, recipe in recipes.RECIPES.items():
-        recipes.RECIPES[name] = recipes.Recipe(recipe.learner)
+        recipes.RECIPES[name] = replace(recipe, half_life=np.inf)
 
 
 def equal_weights(predictions):
