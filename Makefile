@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable
 
-.PHONY: run test lint install notebook sample-data lock
+.PHONY: run test lint install notebook lesson sample-data lock
 
 run: .venv/installed  ## the sample submission on the sample data
 	$(BIN)/driftcup run $(ARGS)
@@ -19,6 +19,9 @@ install: .venv/installed
 
 notebook: .venv/installed-notebook
 	$(BIN)/jupyter lab starting_kit.ipynb $(ARGS)
+
+lesson: .venv/installed-dev  ## store the notebook's outputs anew
+	$(BIN)/jupyter execute --inplace --NotebookClient.record_timing=False starting_kit.ipynb
 
 lock: | $(BIN)/uv  ## pin the sample submission's requirements
 	cd sample_code_submission && ../$(BIN)/uv pip compile --quiet --universal --no-annotate \

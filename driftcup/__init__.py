@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from .hosting.packing import pack
     from .hosting.publishing import publish
     from .hosting.starting import init
+    from .inspection.inspecting import inspect
+    from .inspection.inspection import Inspection
     from .running import run
 else:
     _HOMES = {
@@ -43,6 +45,8 @@ else:
         "pack": "hosting.packing",
         "publish": "hosting.publishing",
         "init": "hosting.starting",
+        "inspect": "inspection.inspecting",
+        "Inspection": "inspection.inspection",
         "run": "running",
     }
 
@@ -55,6 +59,7 @@ else:
 __all__ = [
     "Entry",
     "Evaluation",
+    "Inspection",
     "UsageError",
     "__version__",
     "bundle",
@@ -64,6 +69,7 @@ __all__ = [
     "evaluate",
     "generate",
     "init",
+    "inspect",
     "load",
     "pack",
     "prepare",

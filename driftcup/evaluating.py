@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,15 +23,13 @@ from driftcup_ingestion.record import BatchRecord, DatasetRecord, blank_record
 from driftcup_ingestion.settings import Settings
 from driftcup_scoring.record import read_dataset
 from driftcup_scoring.scorer import BatchScore, Scorer
-from driftcup_scoring.tasks import task_for
 
 from .arguments import gather, wrong_kind
 from .console import Echo, progress_printer
-from .datasets.folders import open_one, scorer_of
-from .datasets.metric_choice import choose_metric, try_metric
+from .datasets.folders import open_one
 from .datasets.recipe import Recipe
 from .datasets.shaping import shape_table
-from .downloads import is_archive
+from .datasets.terms import dataset_path, on_other_terms
 from .evaluation import Evaluation
 from .in_process import InProcess, begin_record
 from .kit import PathLike
@@ -164,37 +161,12 @@ def _open(
     data: object, recipe: Recipe, label_delay: int | None, echo: Echo
 ) -> tuple[BatchSource, Scorer, list[str], list[str]]:
     """Return the batches, their scorer, the classes' names, and notes on how a table was read."""
-    path = Path(data) if isinstance(data, (str, os.PathLike)) else None
-    if not (path and _is_dataset(path, recipe)):
+    if not (path := dataset_path(data, recipe)):
         shaped = shape_table(data, recipe, echo)[0]
         source = hold_in_memory(shaped.description, shaped.batches(echo))
         return source, shaped.scorer(), list(shaped.description.classes), shaped.notes
-    if given := recipe.table_options():
-        raise UsageError(
-            f"{given[0]} is for a table, but {data} is a dataset already; leave it out"
-        )
-    dataset, metric = open_one(path), None
-    if label_delay is not None:
-        dataset = dataset.delayed(recipe.terms.label_delay)
-    if recipe.terms.metric:
-        chosen = choose_metric(recipe.terms.metric)
-        if chosen.metric.task != task_for(dataset.n_classes).name:
-            raise UsageError(
-                f"{chosen.name} is for {chosen.metric.task}, but {data} is {dataset.task}; "
-                "choose another metric"
-            )
-        info, metric = {**dataset.info, "metric": chosen.name}, chosen.metric
-        dataset = replace(dataset, metric=chosen.name, info=info)
-    scorer = scorer_of(dataset, metric)
-    notes = try_metric(scorer, dataset.n_classes or 0)
+    dataset, scorer, notes = on_other_terms(open_one(path), recipe, label_delay)
     return BatchReader([dataset]).take(dataset), scorer, dataset.class_names(), notes
-
-
-def _is_dataset(path: Path, recipe: Recipe) -> bool:
-    """Tell a dataset from a table, since either can come in a folder or an archive."""
-    if recipe.roles.target:
-        return any(path.glob("**/*_train1.data"))
-    return path.is_dir() or is_archive(path)
 
 
 @dataclass

@@ -15,6 +15,7 @@ from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import TEXT_KINDS
 from driftcup_ingestion.errors import DataError
 from driftcup_scoring.own_metric import is_own
+from driftcup_scoring.scorer import Scorer
 from driftcup_scoring.tasks import task_for
 
 from ..datasets.folders import open_datasets, scorer_of
@@ -38,20 +39,26 @@ def check_datasets(path: Path) -> Report:
         return report
     for dataset in datasets:
         try:
-            for rule, message in _flaws(dataset):
+            for rule, message in flaws(dataset, read_frames(dataset)):
                 report.warn(rule, f"{dataset.name}: {message}")
         except DataError as error:
             report.error("format", str(error))
     return report
 
 
-def _flaws(dataset: Dataset) -> Iterator[tuple[str, str]]:
-    if is_own(dataset.metric):
+def flaws(
+    dataset: Dataset,
+    frames: Iterator[tuple[pd.DataFrame, np.ndarray]],
+    scorer: Scorer | None = None,
+) -> Iterator[tuple[str, str]]:
+    """Yield each flaw's rule and message, going once through the dataset's `frames`."""
+    if is_own(dataset.metric) and dataset.metric_files():
         yield (
             "carries code",
             (
-                f"its metric, {dataset.name}_metric.py, is a program that check, run, evaluate, "
-                "compare and bundle execute with no sandbox; read it first if it is not yours"
+                f"its metric, {dataset.name}_metric.py, is a program that check, inspect, run, "
+                "evaluate, compare and bundle execute with no sandbox; read it first if it is "
+                "not yours"
             ),
         )
         yield from (("metric", doubt) for doubt in check_own_metric(dataset))
@@ -60,7 +67,7 @@ def _flaws(dataset: Dataset) -> Iterator[tuple[str, str]]:
     samples, labels, previous = [], [], None
     private: dict[object, str] = {}
     rng = np.random.default_rng(0)
-    for batch, (X, y) in zip(dataset.batches, read_frames(dataset)):
+    for (X, y), batch in zip(frames, dataset.batches):
         # A copied batch may have been given new times.
         timeless = X.loc[:, kinds != "Time"] if (kinds != "Time").any() else X
         repeats.add(batch.path.name, pd.util.hash_pandas_object(timeless, index=False).to_numpy())
@@ -82,7 +89,7 @@ def _flaws(dataset: Dataset) -> Iterator[tuple[str, str]]:
     yield from (("personal", warning) for warning in private.values())
     if repeats.found:
         yield "repeated batches", f"{'; '.join(repeats.found[:3])}; remove the copies"
-    yield from _label_flaws(dataset, task)
+    yield from _label_flaws(dataset, scorer or scorer_of(dataset), task)
     classes = task.as_classes(np.concatenate(labels), 4)
     yield from _giveaways(pd.concat(samples, ignore_index=True), classes, kinds)
     if not dataset.time_budget:
@@ -136,8 +143,7 @@ def _unmatched_ids(
         )
 
 
-def _label_flaws(dataset: Dataset, task: Task) -> Iterator[tuple[str, str]]:
-    scorer = scorer_of(dataset)
+def _label_flaws(dataset: Dataset, scorer: Scorer, task: Task) -> Iterator[tuple[str, str]]:
     failed = (scorer.fail(number, "") for number in range(1, len(dataset.test) + 1))
     if undefined := [batch for batch in failed if batch.score is None]:
         yield (

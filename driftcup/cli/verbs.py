@@ -41,6 +41,11 @@ def _server(parser: ArgumentParser) -> None:
 def _new_dataset(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", required=True, metavar="DIR", help="the dataset is written to DIR/NAME")
+    _terms(parser)
+
+
+def _terms(parser: ArgumentParser) -> None:
+    add = parser.add_argument
     add("--name", help="the dataset's name")
     add("--batches", type=int, metavar="N", help="equal batches, training included (default: 10)")
     add("--time-budget", type=float, metavar="S", help="seconds for a submission (default: 300)")
@@ -98,6 +103,20 @@ def _prepare(parser: ArgumentParser) -> None:
     add("file", help="CSV, TSV, Excel, Parquet or ARFF, compressed or not; or openml:ID")
     add("--target", required=True, metavar="COL", help="the column of labels")
     _new_dataset(parser)
+    _table(parser)
+
+
+def _inspect(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", help=f"{DATA}; or with --target, a table")
+    add("--out", metavar="DIR", help="for the page and its JSON (default: driftcup_inspection)")
+    add("--target", metavar="COL", help="a table's column of labels")
+    _terms(parser)
+    _table(parser)
+
+
+def _table(parser: ArgumentParser) -> None:
+    add = parser.add_argument
     add("--time", metavar="COL", help="order rows by this column (default: the file's order)")
     add("--every", metavar="PERIOD", help="hour, day, week, month, quarter or year; or 2weeks")
     add("--train-batches", type=int, metavar="N", help="how many batches train (default: 1)")
@@ -203,6 +222,12 @@ VERBS = {
         _prepare,
         "turn a table into a dataset",
         "sales.csv --target churned --time date --every month --out data",
+    ),
+    "inspect": Verb(
+        _inspect,
+        "see what there is to learn in a dataset or a table, and what drifts",
+        "sales.csv --target churned --time date --every month",
+        "{0}\n\nReport: {0.out}/inspection.html",
     ),
     "generate": Verb(
         _generate,

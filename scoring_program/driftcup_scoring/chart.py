@@ -43,10 +43,14 @@ class Chart:
                 self._add("line", stroke=colour, stroke_width=2, **ends)
 
     def dots(
-        self, values: Sequence[float | None], failed: Collection[int] = (), colour: str = BLUE
+        self,
+        values: Sequence[float | None],
+        failed: Collection[int] = (),
+        colour: str = BLUE,
+        radius: int = 4,
     ) -> None:
         """Mark each batch's value, in red for those in `failed`."""
-        radius = 4 if self._count <= 30 else 2
+        radius = radius if self._count <= 30 else 2
         for batch, value in enumerate(values, self._first):
             if value is not None:
                 hint = tag("title", f"batch {batch}: {value:.4g}")

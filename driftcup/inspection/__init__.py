@@ -1,0 +1,1 @@
+"""``driftcup inspect``: what there is to learn in a dataset, and what drifts."""

@@ -1,0 +1,111 @@
+"""Scoring models on a sample by the dataset's own metric, with the noise of each score."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from driftcup_scoring.own_metric import is_own
+from driftcup_scoring.scorer import Scorer
+
+from .findings import Contest
+from .sampling import Sample
+
+BATCHES_PER_PERIOD = 24
+BLOCKS = 10
+ERRORS = 2.5  # standard errors in a margin, which luck passes about once in a hundred times
+
+
+@dataclass(frozen=True)
+class Scores:
+    """For each batch that counts, its score and then the scores with each block of it left out.
+
+    Blocks are runs of rows, since neighbouring rows are seldom independent.
+    """
+
+    values: np.ndarray
+
+    @property
+    def mean(self) -> float:
+        """The dataset's score."""
+        return float(self.values[:, 0].mean())
+
+    @property
+    def error(self) -> float:
+        """The standard error of the mean, by the jackknife."""
+        variances = (BLOCKS - 1) * self.values[:, 1:].var(axis=1)
+        return float(np.sqrt(variances.sum()) / len(variances))
+
+    def __sub__(self, other: Scores) -> Scores:
+        return Scores(self.values - other.values)
+
+
+class Judge:
+    """Scores the test batches of a sample, or some of them where a period has many.
+
+    Attributes
+    ----------
+    rows
+        For each period after training, the rows to predict.
+    periods
+        The period of each batch that counts.
+    """
+
+    def __init__(
+        self, sample: Sample, scorer: Scorer, answer: Callable[[np.ndarray], np.ndarray]
+    ) -> None:
+        self._sample, self._scorer, self._answer = sample, scorer, answer
+        self.sign = 1 if scorer.metric.higher_is_better else -1
+        self._batches: list[list[np.ndarray]] = []
+        self._columns: dict[int, dict[str, np.ndarray]] = {}
+        for span in sample.spans:
+            spread = np.unique(np.linspace(span[0], span[-1], BATCHES_PER_PERIOD).astype(int))
+            batches = (np.flatnonzero(sample.batch == number) for number in spread)
+            self._batches.append([rows for rows in batches if self._perfect(rows) is not None])
+        self.rows = [np.concatenate([np.empty(0, int), *batches]) for batches in self._batches]
+        self.periods = np.repeat(np.arange(len(self.rows)) + 1, list(map(len, self._batches)))
+
+    def perfect(self) -> float:
+        """Return what the true labels score."""
+        return float(np.mean([self._perfect(rows) or 0 for own in self._batches for rows in own]))
+
+    def scores(self, predictions: list[np.ndarray], blocks: bool = True) -> Scores:
+        """Score the predictions for each period's `rows`."""
+        return Scores(np.vstack([self.period(k, p, blocks) for k, p in enumerate(predictions, 1)]))
+
+    def period(self, period: int, predictions: np.ndarray, blocks: bool) -> np.ndarray:
+        """Return the lines of `Scores` for one period."""
+        lines, batches = [], self._batches[period - 1]
+        for rows, own in zip(batches, np.split(predictions, np.cumsum(list(map(len, batches))))):
+            values, block = self._answer(own), np.arange(len(rows)) * BLOCKS // len(rows)
+            whole = self._score(rows, values)
+            without = (block != number for number in range(BLOCKS * blocks))
+            parts = (
+                self._score(rows[kept], values[kept]) if kept.any() else None for kept in without
+            )
+            lines.append([whole, *(whole if part is None else part for part in parts)])
+        return np.array(lines, dtype=float).reshape(len(lines), 1 + BLOCKS * blocks)
+
+    def contest(
+        self, model: Scores, baseline: Scores, luck: float = 0, least: float = 0
+    ) -> Contest:
+        """Hold two models against each other. `luck` is a standard error from their training."""
+        gain = model - baseline
+        noise = ERRORS * float(np.hypot(gain.error, luck))
+        return Contest(model.mean, baseline.mean, self.sign * gain.mean + 0.0, noise, least)
+
+    def _perfect(self, rows: np.ndarray) -> float | None:
+        return self._score(rows, self._scorer.task.perfect(self._sample.y[rows]))
+
+    def _score(self, rows: np.ndarray, values: np.ndarray) -> float | None:
+        scorer, number = self._scorer, int(self._sample.batch[rows[0]])
+        if is_own(scorer.metric_name):  # it may be a sum, so it gets as many rows as the batch has
+            again = np.resize(np.arange(len(rows)), len(scorer.labels[number - 1]))
+            rows, values = rows[again], values[again]
+        if number not in self._columns:
+            self._columns[number] = dict(scorer.rows(number))
+        columns = {k: v[self._sample.position[rows]] for k, v in self._columns[number].items()}
+        one = replace(scorer, labels=[self._sample.y[rows]], rows=lambda _: columns)
+        return one.score(1, values, others=False).score

@@ -1,0 +1,128 @@
+"""Is there anything to learn, does updating pay, and how fine are the scores?"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from dataclasses import replace
+
+import numpy as np
+
+from driftcup_scoring.metrics import METRICS
+from driftcup_scoring.scorer import Scorer
+
+from .findings import Contest, Learning, Resolution
+from .judging import ERRORS, Judge, Scores
+from .models import Models
+from .sampling import Sample
+
+TWINS = 4  # static models on resampled rows, which show how much of a score is training's luck
+LEAST_GAIN = 0.02  # of the way from a constant's score to a perfect one
+LEAST_WINDOW = 500
+Plan = list[np.ndarray]  # the rows that a model has learnt from, for each period after training
+
+
+class Experiment:
+    """Plays the protocol on a sample, fitting anew at the start of each period."""
+
+    def __init__(
+        self, sample: Sample, scorer: Scorer, models: Models, pool: Executor, seed: int
+    ) -> None:
+        self._sample, self._scorer, self._models, self._pool = sample, scorer, models, pool
+        self._judge = Judge(sample, scorer, models.answer)
+        self._rng = np.random.default_rng(seed)
+
+    def run(self, step: Callable[[str], None]) -> Learning:
+        """Fit and score all models. `step` is told how far that is."""
+        sample, judge = self._sample, self._judge
+        if not len(judge.periods):
+            return Learning()
+        known = [sample.known_before(span[0]) for span in sample.spans]
+        usual = int(np.median(np.bincount(sample.period)[1:]))
+        window = min(len(known[0]), max(usual, LEAST_WINDOW))
+        plans = {
+            "static": [known[0][-window:]] * len(known),
+            "newest rows": [rows[-window:] for rows in known],
+            "all rows": [self._some(rows, max(2 * window, 5000)) for rows in known],
+        }
+        twins = [[self._resample(plans["static"][0])] * len(known) for _ in range(TWINS)]
+        grid = [[sample.rows_of(period)] * len(known) for period in range(len(known) + 1)]
+        *others, static, newest, every = self._predict([*grid, *twins, *plans.values()], step)
+        predictions = dict(zip(plans, (static, newest, every)))
+        scores = {name: judge.scores(values) for name, values in predictions.items()}
+        constants = [self._constant(plan) for plan in plans.values()]
+        constant = self._best(judge.scores(values) for values in constants)
+        twin_scores = [judge.scores(values, blocks=False).mean for values in others[len(grid) :]]
+        luck = float(np.std(twin_scores, ddof=1) * np.sqrt(1 + 1 / len(known)))
+        best = self._best(scores.values())
+        learning = judge.contest(best, constant)
+        least = LEAST_GAIN * abs(judge.perfect() - constant.mean)
+        return Learning(
+            learning=learning,
+            updating=judge.contest(scores["newest rows"], scores["static"], luck, least),
+            ranking=None if learning.won else self._ranking(every, constants[0]),
+            resolution=self._resolution(best, scores["all rows"] - scores["newest rows"]),
+            rows=window,
+            scores={k: self._by_period(v) for k, v in {**scores, "constant": constant}.items()},
+            grid=[self._grid_line(period, others[period]) for period in range(len(grid))],
+        )
+
+    def _predict(self, plans: list[Plan], step: Callable[[str], None]) -> list[list[np.ndarray]]:
+        """Return each plan's predictions for each period. Rows that recur are fitted once."""
+        wanted: dict[bytes, tuple[np.ndarray, set[int]]] = {}
+        for plan in plans:
+            for index, rows in enumerate(plan):
+                wanted.setdefault(rows.tobytes(), (rows, set()))[1].add(index)
+
+        def fit(job: tuple[np.ndarray, set[int]]) -> dict[int, np.ndarray]:
+            model = self._models.fit(job[0])
+            return {i: model(self._judge.rows[i]) for i in job[1] if len(self._judge.rows[i])}
+
+        done = {}
+        for key, predictions in zip(wanted, self._pool.map(fit, wanted.values())):
+            done[key] = predictions
+            step(f"fitted model {len(done)} of {len(wanted)}")
+        none = np.empty((0, 1))
+        return [[done[rows.tobytes()].get(i, none) for i, rows in enumerate(p)] for p in plans]
+
+    def _constant(self, plan: Plan) -> list[np.ndarray]:
+        return [self._models.constant(rows)(test) for rows, test in zip(plan, self._judge.rows)]
+
+    def _best(self, scores: Iterable[Scores]) -> Scores:
+        return max(scores, key=lambda one: self._judge.sign * one.mean)
+
+    def _ranking(self, model: list[np.ndarray], constant: list[np.ndarray]) -> Contest | None:
+        """Ask by AUC, which sees a signal that is too weak to change any decision."""
+        scorer, auc = self._scorer, METRICS["auc_metric"]
+        if scorer.metric.task != auc.task or scorer.metric is auc:
+            return None
+        judge = Judge(self._sample, replace(scorer, metric_name="auc_metric", metric=auc), np.copy)
+        found = []
+        for predictions in (model, constant):
+            spread = np.zeros((len(self._sample.y), max(p.shape[1] for p in predictions)))
+            for rows, values in zip(self._judge.rows, predictions):
+                spread[rows] = values
+            found.append([spread[rows] for rows in judge.rows])
+        if not len(judge.periods):
+            return None
+        return judge.contest(judge.scores(found[0]), judge.scores(found[1]))
+
+    def _resolution(self, best: Scores, gap: Scores) -> Resolution:
+        """Scale the noise on the scored rows to that on all test rows."""
+        share = sum(map(len, self._judge.rows)) / sum(map(len, self._scorer.labels))
+        alike, unrelated = (ERRORS * e * share**0.5 for e in (gap.error, best.error * 2**0.5))
+        return Resolution(alike, max(alike, unrelated))
+
+    def _by_period(self, scores: Scores) -> list[float | None]:
+        own = (self._judge.periods == k + 1 for k in range(len(self._sample.spans)))
+        return [float(scores.values[mask, 0].mean()) if mask.any() else None for mask in own]
+
+    def _grid_line(self, period: int, predictions: list[np.ndarray]) -> list[float | None]:
+        scores = self._by_period(self._judge.scores(predictions, blocks=False))
+        return [None if k == period else score for k, score in enumerate(scores, 1)]
+
+    def _some(self, rows: np.ndarray, count: int) -> np.ndarray:
+        return np.sort(self._rng.permutation(rows)[:count])
+
+    def _resample(self, rows: np.ndarray) -> np.ndarray:
+        return np.sort(self._rng.choice(rows, len(rows)))

@@ -1,0 +1,126 @@
+"""The findings in a few plain sentences."""
+
+from __future__ import annotations
+
+import math
+
+from .findings import Contest, Findings, Movement, Period
+
+NAMED = 5  # columns in a sentence
+
+
+def headline(found: Findings) -> str:
+    """Say what was inspected."""
+    rows, sampled = (sum(getattr(p, key) for p in found.periods) for key in ("rows", "sampled"))
+    batches, delay = found.periods[-1].last_batch, found.label_delay
+    facts = [
+        f"{rows:,} rows" + f" ({sampled:,} sampled)" * (sampled < rows),
+        f"{batches} test batch{'es' * (batches > 1)}",
+        found.metric + " (lower is better)" * (not found.higher_is_better),
+    ]
+    if delay != 0:
+        late = f"{delay} batch{'es' * (delay > 1)} late" if delay else "at their own times"
+        facts.append(f"labels come {late}")
+    return ", ".join(facts)
+
+
+def verdict(found: Findings) -> list[tuple[str, str]]:
+    """Return each question with its answer."""
+    return [*_scores(found), ("What moves?", _moves(found)), ("What kind of drift?", _kind(found))]
+
+
+def when(period: Period) -> str:
+    """Name a period."""
+    first, last = period.first_batch, period.last_batch
+    return (
+        "training" if not last else f"batch {last}" if first == last else f"batches {first}-{last}"
+    )
+
+
+def figure(value: float, noise: float) -> str:
+    """Write a score with the digits that its noise leaves meaningful."""
+    scale = noise or abs(value) / 100 or 0.01
+    digits = min(max(0, 1 - math.floor(math.log10(scale))), 3 - min(0, _magnitude(value) + 1))
+    return f"{round(value, digits) + 0.0:,.{digits}f}"
+
+
+def _magnitude(value: float) -> int:
+    return math.floor(math.log10(abs(value))) if abs(value) > 1e-12 else 0
+
+
+def _scores(found: Findings) -> list[tuple[str, str]]:
+    models = found.models
+    if not (models.learning and models.updating and models.resolution):
+        reason = f"{found.metric} is undefined on every batch; cut fewer, larger ones"
+        return [("Anything to learn?", f"That cannot be told: {reason}.")]
+    learning = _contest(models.learning, "A quick model", "a constant")
+    if models.ranking and models.ranking.won:
+        auc = figure(models.ranking.model, models.ranking.noise)
+        learning += f" It does rank the rows (normalised AUC {auc}), so consider --metric auc."
+    updating = _contest(models.updating, "Refitted on the newest rows, a model", "a static one")
+    if models.updating.noise < models.updating.gain and not models.updating.won:
+        updating += " That is real, but too little to matter."
+    alike, unrelated = (figure(gap, gap * 3) for gap in vars(models.resolution).values())
+    noise = (
+        f"A gap under {alike} between similar models, or under {unrelated} between unrelated ones."
+    )
+    if not models.resolution.alike:
+        noise = f"A gap under {unrelated}." if models.resolution.unrelated else "None was found."
+    return [
+        ("Anything to learn?", learning),
+        ("Does updating pay?", updating),
+        ("What is mere noise?", noise),
+    ]
+
+
+def _contest(contest: Contest, model: str, baseline: str) -> str:
+    scale = max(abs(contest.model), abs(contest.baseline))
+    digits = len(figure(scale, contest.noise).partition(".")[2])
+    own, other, gain, noise = (
+        f"{round(value, digits) + 0.0:,.{digits}f}"
+        for value in (contest.model, contest.baseline, contest.gain, contest.noise)
+    )
+    answer = "Yes" if contest.won else "No"
+    return f"{answer}. {model} scores {own} and {baseline} {other}: a gain of {gain} +/- {noise}."
+
+
+def _moves(found: Findings) -> str:
+    moved = [column for column in found.columns if column.moved]
+    if moved:
+        count = f"{len(moved)} of {len(found.columns)} columns"
+        sentences = [f"{count}: {_some([_sized(column) for column in moved])}."]
+    else:
+        sentences = ["No column."]
+    label = found.label
+    if label.moved:
+        place = when(found.periods[label.period])
+        sentences.append(f"The label moves ({label.size:.0%}, most in {place}).")
+    else:
+        sentences.append("The label is steady.")
+    if found.clocks:
+        sentences.append(f"Merely counting time: {_some(list(map(_short, found.clocks)))}.")
+    return " ".join(sentences)
+
+
+def _kind(found: Findings) -> str:
+    rule = "the rule from features to label"
+    if found.rule_moves:
+        return f"Both the features and {rule} move." if found.moved else f"Only {rule} moves."
+    if found.moved:
+        return f"The features move. No change shows in {rule}, though moving features can hide one."
+    if found.label.moved or found.updating_pays:
+        return "Something changes, but too little to tell what."
+    return "None shows."
+
+
+def _sized(column: Movement) -> str:
+    return f"{_short(column.name)} ({column.size:.0%})"
+
+
+def _short(name: str) -> str:
+    name = " ".join(name.split())
+    return f"column {name}" if name.isdecimal() else name if len(name) <= 40 else f"{name[:37]}..."
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:NAMED]) + f" and {len(names) - NAMED} more" * (len(names) > NAMED)
