@@ -16,6 +16,7 @@ from types import ModuleType
 
 from driftcup_ingestion.child.driver import import_model
 from driftcup_ingestion.child.failures import describe
+from driftcup_ingestion.data.batch_cache import open_cache
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.reader import BatchReader
 from driftcup_ingestion.errors import SubmissionError, UsageError
@@ -57,7 +58,7 @@ def ingest_here(
             raise UsageError(
                 f"--debug runs unconfined on this Python; leave out either it or {option}"
             )
-    submission, reader = locate(submission), BatchReader(datasets)
+    submission, reader = locate(submission), BatchReader(datasets, open_cache(settings), echo)
     entries = [blank_record(dataset, len(dataset.test), settings) for dataset in datasets]
     record = begin_record(submission.name, settings, entries)
     secret = {path.resolve() for path in hidden}.union(*(d.folders() for d in datasets))

@@ -69,6 +69,7 @@ def run(
     disk_limit: int | None = None,
     no_network: bool = False,
     untrusted: bool = False,
+    no_cache: bool = False,
     debug: bool = False,
     quiet: bool = False,
 ) -> RunResult:
@@ -99,6 +100,8 @@ def run(
         Refuse the submission every connection.
     untrusted
         For strangers' code: require isolation, allow no network, and install only named wheels.
+    no_cache
+        Parse every batch anew, and keep none in the cache.
     debug
         Run in this process, with no sandbox and no limits. That is no fair run.
     quiet

@@ -15,7 +15,7 @@ from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.settings import Settings
 
 from ..arguments import as_path, gather
-from ..console import printable, progress_printer
+from ..console import Echo, printable, progress_printer
 from ..downloads import as_folder, is_archive
 from ..hand_ins import hand_ins
 from ..kit import PathLike
@@ -59,7 +59,7 @@ def check(
     disk_limit, no_network, untrusted
         For a submission's trial, as for `run`. The budget defaults to 30 s.
     quiet
-        Print no progress while several are checked.
+        Print no progress.
 
     Examples
     --------
@@ -87,11 +87,11 @@ def check(
             raise UsageError(
                 f"{paths[0]} is neither a folder nor a zip; for a table, use `driftcup prepare`"
             )
-        return _check_one(paths[0], data, settings, image)
+        return _check_one(paths[0], data, settings, image, echo)
     parts = []
     for count, one in enumerate(paths, 1):
         echo(printable(f"[{count}/{len(paths)}] {one}", 500))
-        parts.append(_check_one(one, data, settings, image))
+        parts.append(_check_one(one, data, settings, image, echo))
     return Reports(
         f"{sum(part.ok for part in parts)} of {len(parts)} passed",
         [f for part in parts for f in part.findings],
@@ -109,7 +109,9 @@ def _names(path: Path) -> list[str]:
     return [path.name]
 
 
-def _check_one(path: Path, data: PathLike | None, settings: Settings, image: str | None) -> Report:
+def _check_one(
+    path: Path, data: PathLike | None, settings: Settings, image: str | None, echo: Echo
+) -> Report:
     names = _names(path)
     files = {Path(name).name for name in names}
     if "model.py" in names or settings.untrusted:
@@ -122,6 +124,6 @@ def _check_one(path: Path, data: PathLike | None, settings: Settings, image: str
     folder = as_folder(path)
     phases = sorted({file.parents[1] for file in folder.glob(f"*/*/*{INFO_SUFFIX}")})
     if len(phases) < 2 or any(folder.glob(f"*/*{INFO_SUFFIX}")):
-        return check_datasets(path)
-    found = [finding for phase in phases for finding in check_datasets(phase).findings]
+        return check_datasets(path, echo)
+    found = [finding for phase in phases for finding in check_datasets(phase, echo).findings]
     return Report(f"data {path} ({', '.join(phase.name for phase in phases)})", found)

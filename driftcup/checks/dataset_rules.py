@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,22 +13,25 @@ from driftcup_ingestion.data.arrival import moments
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import TEXT_KINDS
 from driftcup_ingestion.errors import DataError
+from driftcup_ingestion.ticker import Ticker
 from driftcup_scoring.own_metric import is_own
 from driftcup_scoring.scorer import Scorer
 from driftcup_scoring.tasks import task_for
 
+from ..console import Echo
 from ..datasets.folders import open_datasets, scorer_of
-from ..datasets.loading import read_frames
+from ..datasets.loading import Cells, read_cells
 from ..datasets.metric_choice import check_own_metric
 from ..datasets.personal import personal
 from ..datasets.tasks import TASKS, Task
 from .findings import Report
+from .repeats import Repeats
 
 SAMPLE_ROWS = 20_000
 GIVEAWAY_RECALL = 0.97
 
 
-def check_datasets(path: Path) -> Report:
+def check_datasets(path: Path, echo: Echo) -> Report:
     """Read every batch of every dataset at `path`, and report errors and flaws."""
     report = Report(f"data {path}")
     try:
@@ -39,7 +41,7 @@ def check_datasets(path: Path) -> Report:
         return report
     for dataset in datasets:
         try:
-            for rule, message in flaws(dataset, read_frames(dataset)):
+            for rule, message in flaws(dataset, read_cells(dataset, Ticker(echo))):
                 report.warn(rule, f"{dataset.name}: {message}")
         except DataError as error:
             report.error("format", str(error))
@@ -48,10 +50,10 @@ def check_datasets(path: Path) -> Report:
 
 def flaws(
     dataset: Dataset,
-    frames: Iterator[tuple[pd.DataFrame, np.ndarray]],
+    batches: Iterator[Cells],
     scorer: Scorer | None = None,
 ) -> Iterator[tuple[str, str]]:
-    """Yield each flaw's rule and message, going once through the dataset's `frames`."""
+    """Yield each flaw's rule and message, going once through the dataset's `batches`."""
     if is_own(dataset.metric) and dataset.metric_files():
         yield (
             "carries code",
@@ -63,72 +65,46 @@ def flaws(
         )
         yield from (("metric", doubt) for doubt in check_own_metric(dataset))
     task = TASKS[task_for(dataset.n_classes).name]
-    kinds, repeats = np.array(dataset.feature_types), _Repeats()
+    kinds, repeats = np.array(dataset.feature_types), Repeats(dataset.feature_types)
+    names: Sequence[object] = dataset.feature_names or range(len(kinds))
     samples, labels, previous = [], [], None
-    private: dict[object, str] = {}
-    rng = np.random.default_rng(0)
-    for (X, y), batch in zip(frames, dataset.batches):
-        # A copied batch may have been given new times.
-        timeless = X.loc[:, kinds != "Time"] if (kinds != "Time").any() else X
-        repeats.add(batch.path.name, pd.util.hash_pandas_object(timeless, index=False).to_numpy())
+    private: dict[int, str] = {}
+    rng, share = np.random.default_rng(0), max(2, SAMPLE_ROWS // len(dataset.batches))
+    for cells, batch in zip(batches, dataset.batches):
+        repeats.add(batch.path.name, cells)
         if batch is dataset.train[0] or batch is dataset.test[-1]:
-            found = (
-                personal(str(name), kind, X[name][:SAMPLE_ROWS]) for name, kind in zip(X, kinds)
-            )
-            for name, warning in zip(X, found):
-                if warning:
-                    private.setdefault(name, warning)
+            for place, kind in enumerate(kinds):
+                first = cells.take(place, slice(SAMPLE_ROWS))
+                if warning := personal(
+                    str(names[place]), kind, pd.Series(first, dtype=first.dtype)
+                ):
+                    private.setdefault(place, warning)
         if batch is dataset.test[0] and previous is not None:
-            yield from _unmatched_ids(previous, X, kinds)
-        previous = X if batch is dataset.train[-1] else None
-        chosen = rng.permutation(len(y))[: max(2, SAMPLE_ROWS // len(dataset.batches))]
-        samples.append(
-            X.iloc[chosen].astype(dict.fromkeys(X.columns[np.isin(kinds, TEXT_KINDS)], object))
-        )
-        labels.append(y[chosen])
+            yield from _unmatched_ids(previous, cells, names, kinds)
+        previous = cells if batch is dataset.train[-1] else None
+        chosen = rng.permutation(len(cells.y))[:share]
+        samples.append([cells.take(place, chosen) for place in range(len(kinds))])
+        labels.append(cells.y[chosen])
     yield from (("personal", warning) for warning in private.values())
     if repeats.found:
         yield "repeated batches", f"{'; '.join(repeats.found[:3])}; remove the copies"
     yield from _label_flaws(dataset, scorer or scorer_of(dataset), task)
     classes = task.as_classes(np.concatenate(labels), 4)
-    yield from _giveaways(pd.concat(samples, ignore_index=True), classes, kinds)
+    yield from _giveaways(zip(names, map(np.concatenate, zip(*samples)), kinds), classes)
     if not dataset.time_budget:
         yield "no budget", f"{dataset.name}_public.info has no time_budget; add one, in seconds"
 
 
-class _Repeats:
-    """Finds batches that are an earlier one again, whole or for the most part."""
-
-    def __init__(self) -> None:
-        self.found: list[str] = []
-        self._whole: dict[bytes, str] = {}
-        self._sketches: dict[str, np.ndarray] = {}
-
-    def add(self, name: str, hashes: np.ndarray) -> None:
-        distinct = np.unique(hashes)
-        twin = self._whole.setdefault(hashlib.sha256(np.sort(hashes).tobytes()).digest(), name)
-        if twin != name and len(hashes) >= 10:
-            self.found.append(f"{name} has the same rows as {twin}")
-        elif len(distinct) > max(
-            20, 0.9 * len(hashes)
-        ):  # among few possible rows, repeats are natural
-            for earlier, sketch in self._sketches.items():
-                nearest = distinct[np.searchsorted(distinct, sketch) % len(distinct)]
-                if (share := np.mean(nearest == sketch)) > 0.4:
-                    self.found.append(f"{name} repeats about {share:.0%} of the rows of {earlier}")
-                    break
-            self._sketches[name] = distinct[:200].copy()  # the lowest hashes are a fair sample
-
-
 def _unmatched_ids(
-    train: pd.DataFrame, test: pd.DataFrame, kinds: np.ndarray
+    train: Cells, test: Cells, names: Sequence[object], kinds: np.ndarray
 ) -> Iterator[tuple[str, str]]:
     """Compare how ids carry over into the test files with how they do inside the training file."""
-    half, broken = len(train) // 2, []
-    for name in train.columns[kinds == "Categorical"]:
+    half, broken = len(train.y) // 2, []
+    for place in np.flatnonzero(kinds == "Categorical").tolist():
+        name, before = names[place], train.take(place)
         early, late, after = (
-            part.dropna().astype(object)
-            for part in (train[name].iloc[:half], train[name].iloc[half:], test[name])
+            pd.Series(part, dtype=object).dropna()
+            for part in (before[:half], before[half:], test.take(place))
         )
         if min(len(late), len(after)) >= 10:
             inside, across = late.isin(early).mean(), after.isin(pd.concat([early, late])).mean()
@@ -167,12 +143,15 @@ def _label_flaws(dataset: Dataset, scorer: Scorer, task: Task) -> Iterator[tuple
         )
 
 
-def _giveaways(X: pd.DataFrame, y: np.ndarray, kinds: np.ndarray) -> Iterator[tuple[str, str]]:
+def _giveaways(
+    columns: Iterable[tuple[object, np.ndarray, str]], y: np.ndarray
+) -> Iterator[tuple[str, str]]:
     """Learn the label from each column alone on half of the rows, and test on the other half."""
     learn, truth = y[::2], y[1::2]
     counts = np.bincount(truth)
     common = np.flatnonzero(counts >= 5)
-    for (name, column), kind in zip(X.items(), kinds if len(common) > 1 else ()):
+    for name, values, kind in columns if len(common) > 1 else ():
+        column = pd.Series(values, dtype=values.dtype)
         if kind in TEXT_KINDS:  # one number per category, the mean of its labels
             codes = pd.Series(pd.factorize(column)[0])
             column = codes.map(pd.Series(learn).groupby(codes[::2].to_numpy()).mean())

@@ -85,7 +85,7 @@ def _check(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--data", metavar="DIR", help="shape a submission's trial like these")
     _image(parser)
-    add_options(parser)
+    add_options(parser, cache=False)
 
 
 def _pack(parser: ArgumentParser) -> None:

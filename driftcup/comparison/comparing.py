@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from driftcup_ingestion.data.batch_cache import open_cache
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.reader import BatchReader
 from driftcup_ingestion.environments.choosing import choose_interpreter
@@ -64,6 +65,7 @@ def compare(
     disk_limit: int | None = None,
     no_network: bool = False,
     untrusted: bool = False,
+    no_cache: bool = False,
     quiet: bool = False,
 ) -> Comparison:
     """Run every submission on every dataset with every seed, and rank them.
@@ -86,7 +88,7 @@ def compare(
     retry_failed
         Run again the kept runs that failed.
     time_budget, memory_limit, cores, params, python, require_isolation, allow_read
-    disk_limit, no_network, untrusted
+    disk_limit, no_network, untrusted, no_cache
         As for `run`.
     seed
         Has no effect; `seeds` decides.
@@ -202,7 +204,7 @@ def _jobs(
 def _preflight(jobs: list[Job], datasets: list[Dataset], build: bool, echo: Echo) -> None:
     """Refuse bad data before any model starts, and build environments where the user can see."""
     for dataset in datasets:
-        BatchReader([dataset])
+        BatchReader([dataset], open_cache(jobs[0].settings), echo)
         scorer_of(dataset)
     for job in {job.submission: job for job in jobs if build}.values():
         with suppress(SubmissionError):  # it will become that submission's rows

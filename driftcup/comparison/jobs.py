@@ -60,6 +60,7 @@ def job_key(submission: str, dataset: str, settings: Settings) -> str:
     """Name a job from the digests of its submission and dataset, and from its settings."""
     # A setting that the first release lacked counts only if it is used, so old keys still hold.
     chosen = {key: v for key, v in asdict(settings).items() if v or key in FIRST_SETTINGS}
+    chosen.pop("no_cache", None)  # it changes no result
     text = json.dumps([submission, dataset, chosen], sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from driftcup_ingestion.data.header import MAX_BATCHES
 from driftcup_ingestion.data.writer import DEFAULT_TIME_BUDGET, Description, write_dataset
 from driftcup_ingestion.errors import UsageError
 from driftcup_scoring.metrics import METRICS
@@ -85,6 +86,8 @@ def generate(
         raise UsageError(f"unknown drift {drift!r}; use one of {', '.join(DRIFTS)}")
     if not 2 <= batches <= rows <= MAX_ROWS or rows < 4:
         raise UsageError(f"--batches must be 2 or more, and --rows from that (4) to {MAX_ROWS:,}")
+    if batches > MAX_BATCHES:
+        raise UsageError(f"--batches {batches} is over the limit of {MAX_BATCHES:,}; cut fewer")
     if not 0 < points[0] <= points[-1] < rows:
         raise UsageError(f"--drift-at must be rows from 1 to {rows - 1}")
     if not 0 <= noise <= 0.5 or seed < 0:

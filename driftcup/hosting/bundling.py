@@ -19,6 +19,7 @@ from driftcup_ingestion.data.reader import BatchReader
 from driftcup_ingestion.data.writer import write_revealed
 from driftcup_ingestion.environments.vendor import vendored_packages
 from driftcup_ingestion.errors import DataError, UsageError
+from driftcup_ingestion.ticker import Ticker
 from driftcup_ingestion.vault import FORMAT_VERSION, MANIFEST
 from driftcup_scoring import metrics
 from driftcup_scoring.metrics import METRICS
@@ -77,8 +78,8 @@ def bundle(
         raise UsageError(f"{out} is a folder; give --out a file name such as competition.zip")
     path = Path(settings or out.with_suffix(".settings.yaml"))
     competition = read_competition(path if settings or path.exists() else DEFAULTS)
-    final = [] if final_data is None or str(final_data) == "" else _open(final_data)
-    phases = competition.phases(_open(data), final)
+    final = [] if final_data is None or str(final_data) == "" else _open(final_data, echo)
+    phases = competition.phases(_open(data, echo), final)
     if (end := phases[0].end) and end < datetime.now(timezone.utc):
         echo(f"Warning: the feedback phase ends on {end:%Y-%m-%d %H:%M} UTC, which is past")
     if final and _labels(phases[0].datasets) & _labels(phases[1].datasets):
@@ -87,6 +88,7 @@ def bundle(
     with staged(out) as partial:
         refuse_overwrite(out, force)
         root, work = partial.with_name("bundle"), partial.with_name("work")
+        tick = Ticker(echo)
         practice = _write_starting_kit(work, competition, phases, echo)
         _write_description(root, competition, phases, PLATFORMS[platform], practice)
         zip_folder(work, root / STARTING_KIT)
@@ -94,12 +96,12 @@ def bundle(
         for phase in phases:
             _write_phase(work, competition, phase, len(score_columns(phases)), PLATFORMS[platform])
             for part in PARTS:
-                zip_folder(work / part, root / phase.file(part))
+                zip_folder(work / part, root / phase.file(part), echo=tick)
             shutil.rmtree(work)
         report = check_bundle(root)
         if not report.ok:
             raise UsageError(f"the platform would refuse this bundle:\n{report}")
-        zip_folder(root, partial)
+        zip_folder(root, partial, echo=tick)
     if not path.exists():
         shutil.copyfile(DEFAULTS, path)
     for finding in report.findings:
@@ -109,10 +111,10 @@ def bundle(
     return out
 
 
-def _open(data: PathLike) -> list[Dataset]:
+def _open(data: PathLike, echo: Echo) -> list[Dataset]:
     datasets = open_datasets(data)
     for dataset in datasets:
-        BatchReader([dataset])
+        BatchReader([dataset], echo=echo)
         if is_own(dataset.metric):
             check_own_metric(dataset)
         elif getattr(METRICS[dataset.metric].function, "__module__", "") != metrics.__name__:

@@ -14,7 +14,7 @@ from driftcup_ingestion.vault import refuse_own_command
 from ..arguments import as_path
 from ..checks.findings import Report
 from ..checks.source_rules import check_source, known_image
-from ..console import progress_printer
+from ..console import Echo, progress_printer
 from ..kit import PathLike
 from ..staging import staged, temporary_folder
 from .packages import add_wheels
@@ -98,12 +98,14 @@ def _describe(wheels: Wheels) -> str:
     return f"Wheels for the {wheels.image} image: {listing}"
 
 
-def zip_folder(folder: Path, target: Path, comment: bytes = b"") -> None:
+def zip_folder(folder: Path, target: Path, comment: bytes = b"", echo: Echo | None = None) -> None:
     """Zip a folder's content, ``competition.yaml`` first as CodaLab needs."""
     paths = sorted(folder.rglob("*"), key=lambda path: (path != folder / "competition.yaml", path))
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         archive.comment = comment
         for path in filter(Path.is_file, paths):
+            if echo:
+                echo(f"zipping {path.name} into {target.name}")
             stored = zipfile.ZIP_STORED if path.suffix == ".zip" else None
             archive.write(path, path.relative_to(folder), stored, compresslevel=3)
 

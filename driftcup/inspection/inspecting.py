@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -16,11 +16,12 @@ import pandas as pd
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.writer import write_dataset
 from driftcup_ingestion.isolation.cores import usable_cores
+from driftcup_ingestion.ticker import Ticker
 from driftcup_scoring.scorer import Scorer
 
 from ..arguments import as_path
 from ..checks.dataset_rules import flaws
-from ..console import Echo, Ticker, progress_printer
+from ..console import Echo, progress_printer
 from ..datasets.folders import open_datasets
 from ..datasets.recipe import Recipe
 from ..datasets.shaping import shape_table
@@ -131,13 +132,9 @@ def _examine(dataset: Dataset, scorer: Scorer, notes: list[str], seed: int, tick
     def step(text: str) -> None:
         tick(f"{scorer.name}: {text}")
 
-    def frames() -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
-        for number, frame in enumerate(sampler.frames(), 1):
-            yield frame
-            step(f"read batch {number} of {len(dataset.batches)}")
-
     sampler = Sampler(dataset, seed)
-    warnings = [f"[{rule}]: {message}" for rule, message in flaws(dataset, frames(), scorer)]
+    found = flaws(dataset, sampler.batches(tick), scorer)
+    warnings = [f"[{rule}]: {message}" for rule, message in found]
     sample = sampler.sample()
     step("comparing the columns")
     columns, models = movements(sample, seed), Models(sample, dataset.n_classes, dataset.metric)

@@ -11,9 +11,10 @@ from scipy import stats
 
 from driftcup_ingestion.data.header import TEXT_KINDS
 
+from ..datasets.loading import hashes
 from .clocks import Clocks
 from .findings import Movement
-from .sampling import Sample, hashes
+from .sampling import Sample
 
 LEVEL = 0.01  # the chance that any steady column of a dataset tests as moved
 LEAST_SIZE = 0.05

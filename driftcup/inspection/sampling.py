@@ -8,10 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from driftcup_ingestion.child.frames import Coded
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import TEXT_KINDS
 
-from ..datasets.loading import read_frames
+from ..console import Echo
+from ..datasets.loading import Cells, hashes, read_cells
 
 MOST_PERIODS = 12  # after the training period; more test batches than this share periods
 CELLS_PER_PERIOD, LEAST_ROWS, MOST_ROWS = 1_000_000, 400, 15_000
@@ -52,18 +54,13 @@ class Sample:
         return np.flatnonzero((self.arrival >= 0) & (self.arrival < batch))
 
 
-def hashes(texts: np.ndarray) -> np.ndarray:
-    """Return a number for each text, by which it is looked up in `Sample.trained_on`."""
-    return pd.util.hash_array(np.asarray(texts, dtype=object), categorize=False)
-
-
 def batch_sizes(dataset: Dataset) -> list[int]:
     """Return the rows of each batch, training first."""
     return [0 if batch.labels is None else len(batch.labels) for batch in dataset.batches]
 
 
 class Sampler:
-    """Draws a sample from a dataset's frames as they pass by, so that they are read only once."""
+    """Draws a sample from a dataset's batches as they pass by, so that they are read only once."""
 
     def __init__(self, dataset: Dataset, seed: int) -> None:
         self._dataset, self._rng = dataset, np.random.default_rng(seed)
@@ -76,30 +73,28 @@ class Sampler:
         self._columns: list[list[np.ndarray]] = [[] for _ in self._kinds]
         self._facts: list[list[np.ndarray]] = []
         self._seen: dict[int, list[np.ndarray]] = {}
-        self._names = pd.Index([])
 
-    def frames(self) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
+    def batches(self, echo: Echo) -> Iterator[Cells]:
         """Yield each batch whole, and keep some of its rows."""
         dataset = self._dataset
         cost = len(self._kinds) * max(1, (dataset.n_classes or 0) / 2)  # a tree for each class
         room = np.clip(CELLS_PER_PERIOD / cost, LEAST_ROWS, MOST_ROWS)
         sizes = np.bincount(self._periods, batch_sizes(dataset))
-        for index, (X, y) in enumerate(read_frames(dataset)):
-            period = self._periods[index]
+        for index, cells in enumerate(read_cells(dataset, echo)):
+            period, y = self._periods[index], cells.y
             count = int(np.ceil(len(y) * room / sizes[period]))
             rows = np.sort(self._rng.permutation(len(y))[:count])
-            for place, (_, column) in enumerate(X.items()):
-                self._columns[place].append(np.asarray(column.array[rows]))
-                if not period and self._kinds[place] in TEXT_KINDS:
-                    self._note_values(place, column.cat.categories)
+            for place, column in enumerate(cells.columns):
+                self._columns[place].append(cells.take(place, rows))
+                if not period and isinstance(column, Coded):
+                    self._note_values(place, column.values)
             arrival = np.broadcast_to(dataset.batches[index].arrival, len(y))[rows]
             numbers = (np.full(len(rows), n) for n in (self._numbers[index], period))
             self._facts.append([y[rows], rows, arrival, *numbers])
-            self._names = X.columns
-            yield X, y
+            yield cells
 
     def sample(self) -> Sample:
-        """Return what was kept, once `frames` has run to its end."""
+        """Return what was kept, once `batches` has run to its end."""
         columns = {}
         for place, kind in enumerate(self._kinds):
             values, self._columns[place] = np.concatenate(self._columns[place]), []
@@ -108,11 +103,12 @@ class Sampler:
                 columns[place] = pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object))
             else:
                 columns[place] = np.where(np.isfinite(values), values, np.nan).clip(-1e30, 1e30)
-        X = pd.DataFrame(columns).set_axis(self._names.astype(str), axis=1)
+        names = self._dataset.feature_names or [*map(str, columns)]
+        X = pd.DataFrame(columns).set_axis(names, axis=1)
         y, position, arrival, batch, period = map(np.concatenate, zip(*self._facts))
         seen = {place: np.concatenate(parts) for place, parts in self._seen.items()}
         return Sample(X, self._kinds, y, batch, position, arrival, period, self._spans, seen)
 
-    def _note_values(self, place: int, texts: pd.Index) -> None:
+    def _note_values(self, place: int, texts: np.ndarray) -> None:
         values = ",".join(texts).split(",") if self._kinds[place] == "Multi-value" else texts
         self._seen.setdefault(place, []).append(np.unique(hashes(np.array(values, dtype=object))))

@@ -1,4 +1,4 @@
-"""The folder that keeps built environments, and the locks by which runs take turns in it."""
+"""The folder that keeps built environments and parsed batches, and the locks in it."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import IO
 
 
 def cache_folder() -> Path:
-    """Where environments are kept: ``$DRIFTCUP_CACHE``, or else the user's cache folder."""
+    """Where they are kept: ``$DRIFTCUP_CACHE``, or else the user's cache folder."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "driftcup"
     return Path(os.environ.get("DRIFTCUP_CACHE") or default).resolve()
 

@@ -8,11 +8,27 @@ from pathlib import Path
 
 from .errors import UsageError
 
+MAX_LINE_BYTES = 16 << 20
+
+
+def too_long(name: str, number: int) -> str:
+    """Say that a line is over the limit."""
+    return (
+        f"{name}, line {number}: longer than the limit of {MAX_LINE_BYTES >> 20} MB; "
+        "give a text file with one row per line"
+    )
+
 
 def read_text(path: Path, error: type[UsageError] = UsageError) -> str:
     """Return a UTF-8 file's text, or raise `error` with the reason it cannot be read."""
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            pieces: list[str] = []
+            while piece := file.read(1 << 20):
+                pieces += [piece, file.readline(MAX_LINE_BYTES + 1)]
+                if len(piece) - 1 - piece.rfind("\n") + len(pieces[-1]) > MAX_LINE_BYTES:
+                    raise error(too_long(path.name, 1 + sum(p.count("\n") for p in pieces[:-1])))
+        return "".join(pieces)
     except UnicodeDecodeError:
         raise error(f"{path.name}: not UTF-8 text; save it as UTF-8") from None
     except FileNotFoundError:

@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from .data.batch_cache import batches_folder, open_cache
 from .data.dataset import Dataset
 from .data.reader import BatchReader
 from .environments.choosing import choose_interpreter
@@ -53,8 +54,8 @@ def ingest(
     hidden
         Folders to keep from the submission besides the datasets' own and `out`.
     vault
-        Given in a bundle: the record is signed, nothing is installed, and the platform's time
-        limit holds.
+        Given in a bundle: the record is signed, nothing is installed or cached, and the
+        platform's time limit holds.
     outdated
         Files to delete along with the earlier predictions, such as their scores.
     judge
@@ -70,8 +71,10 @@ def ingest(
     submission = locate(submission)
     isolation, caveats = plan_isolation(settings, hosted=vault is not None)
     entries = [blank_record(dataset, len(dataset.test), settings) for dataset in datasets]
-    reader = BatchReader(datasets)
+    reader = BatchReader(datasets, None if vault else open_cache(settings), echo)
     secret = {path.resolve() for path in (out, *hidden)}.union(*(d.folders() for d in datasets))
+    if not vault:
+        secret.add(batches_folder())  # which other runs fill, whether or not this one does
     python: Interpreter | SubmissionError
     try:
         python = choose_interpreter(submission, settings, secret, echo, hosted=vault is not None)

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from .record import DatasetRecord, Event
+from .ticker import Echo
 
-Echo = Callable[[str], None]
 # Given a dataset's name, a batch's number and its predictions: the score, or None if undefined.
 Judge = Callable[[str, int, np.ndarray], "float | None"]
 # Events that are put in our words, so that a platform can show them.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
@@ -15,6 +16,9 @@ from .output import Output
 from .progress import Progress
 from .protocol import Clock, Player, Referee
 from .record import BatchRecord, DatasetRecord, RunRecord
+
+SHORT = 100  # batches
+SHARE_OF_TIME = 0.02  # for writing a longer record
 
 
 class Contestant(Player, Protocol):
@@ -72,13 +76,20 @@ class RecordedRun:
 class _FolderSink:
     run: RecordedRun
     entry: DatasetRecord
+    next_save: float = 0.0
 
     def answered(self, batch: BatchRecord, values: np.ndarray) -> None:
-        output = self.run.output
-        batch.sha256 = output.save_predictions(self.entry.name, batch.batch, values)
-        output.save_record(self.run.record)
+        batch.sha256 = self.run.output.save_predictions(self.entry.name, batch.batch, values)
+        self._save()
         self.run.progress.answered(self.entry, batch.batch, values)
 
     def finished(self, batch: int) -> None:
-        self.run.output.save_record(self.run.record)
+        self._save()
         self.run.progress.step(self.entry, batch)
+
+    def _save(self) -> None:
+        """Write the record. A long one only now and then, or time would grow with the square."""
+        started, record = time.monotonic(), self.run.record
+        if started >= self.next_save or sum(len(d.batches) for d in record.datasets) <= SHORT:
+            self.run.output.save_record(record)
+            self.next_save = started + (time.monotonic() - started) / SHARE_OF_TIME

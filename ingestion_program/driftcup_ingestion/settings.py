@@ -42,6 +42,8 @@ class Settings:
         Refuse the submission every socket but its own Unix ones.
     untrusted
         For strangers' code: require isolation, allow no network, and install only named wheels.
+    no_cache
+        Parse every batch anew, and keep none in the cache.
     """
 
     time_budget: float | None = None
@@ -55,6 +57,7 @@ class Settings:
     disk_limit: int | None = None
     no_network: bool = False
     untrusted: bool = False
+    no_cache: bool = False
 
     def __post_init__(self) -> None:
         for name in ("time_budget", "memory_limit", "cores", "disk_limit"):
@@ -65,7 +68,7 @@ class Settings:
             raise UsageError(f"--seed must be from 0 to {2**31 - 1}, not {self.seed}")
 
 
-def add_options(parser: argparse.ArgumentParser, seed: bool = True) -> None:
+def add_options(parser: argparse.ArgumentParser, seed: bool = True, cache: bool = True) -> None:
     """Add the options that `settings_from` reads."""
     add = parser.add_argument
     add("--time-budget", type=float, metavar="S", help="seconds per dataset (default: its own)")
@@ -77,6 +80,8 @@ def add_options(parser: argparse.ArgumentParser, seed: bool = True) -> None:
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="an entry of info.params")
     add("--python", metavar="EXE", help="run the submission on this interpreter; build nothing")
     add("--no-network", action="store_true", help="refuse the submission every connection")
+    if cache:
+        add("--no-cache", action="store_true", help="neither use nor keep parsed batches")
     add(
         "--untrusted",
         action="store_true",

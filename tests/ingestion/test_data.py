@@ -72,7 +72,8 @@ def test_both_parsers_give_the_same_buffers(tmp_path_factory, rows, trailing_spa
     path = tmp_path_factory.mktemp("parsers") / "x.data"
     end = " \n" if trailing_space else "\n"
     path.write_bytes("".join(f"{number!r} {text}{end}" for number, text in rows).encode())
-    known = [None, b"NaN\na\n"]
+    known = [None, parser.Lasting()]
+    known[1].add(b"a\n")
     fast, plain = parser._read_with_arrow(path, known), parser._read_plainly(path, known)
     np.testing.assert_array_equal(fast.buffers[0], plain.buffers[0])
     assert [bytes(b) for b in fast.buffers[1:]] == [bytes(b) for b in plain.buffers[1:]]

@@ -55,12 +55,14 @@ class Driver:
     def train(self, buffers: List[Any], last: bool) -> None:
         """Hand over training rows. The buffers are those of a ``Labelled``."""
         y, _ = self._labels_and_positions(buffers)
-        self.interface.train(self._build(buffers), y, last)
+        self.interface.train(self._frames.build(buffers), y, last)
 
     def predict(self, buffers: List[Any], batch: int) -> np.ndarray:
         """Return a test batch's predictions as float64."""
         self._line.batch = batch
-        return _as_numbers(_by_labels(self.interface.predict(self._build(buffers)), self._classes))
+        return _as_numbers(
+            _by_labels(self.interface.predict(self._frames.build(buffers)), self._classes)
+        )
 
     def update(self, buffers: List[Any], batch: int, last: bool) -> None:
         """Collect rows of a batch whose labels have arrived, and reveal them after the `last`."""
@@ -69,7 +71,7 @@ class Driver:
         if not buffers:  # the batch just predicted, which the interface has kept
             self.interface.update(None, y)
             return
-        self._arrived.append((self._build(buffers), y, positions))
+        self._arrived.append((self._frames.build(buffers), y, positions))
         if last:
             (frames, labels, indexes), self._arrived = zip(*self._arrived), []
             X = self._frames.join(frames)
@@ -80,11 +82,6 @@ class Driver:
     def _labels_and_positions(self, buffers: List[Any]) -> Tuple[np.ndarray, np.ndarray]:
         labels = np.frombuffer(buffers.pop(), self._label_type).copy()
         return labels, np.frombuffer(buffers.pop(), np.int64)
-
-    def _build(self, buffers: List[Any]) -> pd.DataFrame:
-        frame = self._frames.build(buffers)
-        buffers.clear()  # frees the raw batch before the model starts on it
-        return frame
 
 
 def _by_labels(answer: Any, n_classes: Optional[int]) -> Any:

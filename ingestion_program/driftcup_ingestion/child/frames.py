@@ -1,16 +1,38 @@
 """Turning a batch's buffers into the DataFrame that a model receives."""
 
 from inspect import signature
-from typing import Any, List, Optional, Sequence
+from typing import Any, List, NamedTuple, Optional, Sequence
 from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import CategoricalDtype, union_categoricals
 
-from .wire import STABLE_CODES
+from .wire import STABLE_CODES, code_type
 
-_FROM_CODES_TAKES_DTYPE = "dtype" in signature(pd.Categorical.from_codes).parameters  # 0.24 on
+try:
+    from pandas.api.internals import create_dataframe_from_blocks
+except ImportError:  # before pandas 3
+    create_dataframe_from_blocks = None
+
+_FROM_CODES = signature(pd.Categorical.from_codes).parameters
+_UNCHECKED = {"validate": False} if "validate" in _FROM_CODES else {}  # pandas 2.1 on
+
+
+class Coded(NamedTuple):
+    """A text column: each row's position in `values`, or -1 if it is missing."""
+
+    codes: np.ndarray
+    values: np.ndarray
+
+    def categorical(self) -> pd.Categorical:
+        """Return it as a model gets it."""
+        # The values are known to differ; pandas' own check of that would double the cost.
+        index = pd.Index(self.values, dtype=object, copy=False)
+        dtype = CategoricalDtype._from_fastpath(index, False)
+        if "dtype" in _FROM_CODES:  # pandas 0.24 on
+            return pd.Categorical.from_codes(self.codes, dtype=dtype, **_UNCHECKED)
+        return pd.Categorical.from_codes(self.codes, dtype.categories)
 
 
 class Vocabulary:
@@ -18,22 +40,26 @@ class Vocabulary:
 
     def __init__(self, escaped: bool) -> None:
         self._escaped = escaped
-        self._lasting: List[str] = []
+        # Batches share the first `_count` of these, so a small one does not copy them all.
+        self._lasting, self._count = np.empty(0, dtype=object), 0
 
-    def categorical(self, codes: np.ndarray, text: str) -> pd.Categorical:
-        """Build a column from its codes, where 0 is missing, and the lines of its new values."""
+    def decode(self, codes: Any, lines: Any) -> Coded:
+        """Return a column, from the buffers of its codes and of its new values."""
+        text = str(lines, "utf-8")
         new = text.split("\n")
         new.pop()
         if self._escaped and "%" in text:
             new = [unquote(value) for value in new]
-        values = np.empty(len(self._lasting) + len(new), dtype=object)
-        values[:] = self._lasting + new
-        self._lasting += new[: STABLE_CODES - len(self._lasting)]
-        # The values are known to differ; pandas' own check of that would double the cost.
-        dtype = CategoricalDtype._from_fastpath(pd.Index(values, dtype=object), False)
-        if _FROM_CODES_TAKES_DTYPE:
-            return pd.Categorical.from_codes(codes - 1, dtype=dtype)
-        return pd.Categorical.from_codes(codes - 1, dtype.categories)
+        old, total = self._count, self._count + len(new)
+        self._count = min(total, STABLE_CODES)
+        if self._count > len(self._lasting):
+            self._lasting = np.append(self._lasting[:old], np.empty(self._count, dtype=object))
+        self._lasting[old : self._count] = new[: self._count - old]
+        values = self._lasting[: self._count]
+        if total > self._count:
+            values = np.empty(total, dtype=object)
+            values[:old], values[old:] = self._lasting[:old], new
+        return Coded(np.frombuffer(codes, code_type(total)), values)
 
 
 class FrameBuilder:
@@ -45,29 +71,45 @@ class FrameBuilder:
             None if kind in ("Time", "Numerical") else Vocabulary(escaped) for kind in kinds
         ]
 
-    def build(self, buffers: Sequence[Any]) -> pd.DataFrame:
-        """Return the frame held in `buffers`, which are laid out as in a ``ParsedBatch``."""
-        rest = iter(buffers)
-        columns: List[Any] = []
-        for vocabulary in self._vocabularies:
-            if vocabulary is None:
-                columns.append(np.frombuffer(next(rest), np.float64))
-            else:
-                codes = np.frombuffer(next(rest), np.int32)
-                columns.append(vocabulary.categorical(codes, str(next(rest), "utf-8")))
-        return self._frame(columns)
+    def decode(self, buffers: List[Any]) -> List[Any]:
+        """Use up a ``ParsedBatch``'s buffers. Return each column as floats, or as `Coded`."""
+        buffers.reverse()
+        return [
+            words.decode(buffers.pop(), buffers.pop()) if words else np.frombuffer(buffers.pop())
+            for words in self._vocabularies
+        ]
+
+    def build(self, buffers: List[Any]) -> pd.DataFrame:
+        """Use up a ``ParsedBatch``'s buffers, and return its frame."""
+        return self._frame(
+            [c.categorical() if isinstance(c, Coded) else c for c in self.decode(buffers)]
+        )
 
     def join(self, frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
         """Put batches end to end, keeping text columns categorical."""
         if len(frames) == 1:
             return frames[0]
-        columns = []
-        for position, vocabulary in enumerate(self._vocabularies):
-            parts = [frame.iloc[:, position].values for frame in frames]
-            columns.append(union_categoricals(parts) if vocabulary else np.concatenate(parts))
-        return self._frame(columns)
+        parts = zip(*([column.values for _, column in frame.items()] for frame in frames))
+        return self._frame(
+            [
+                union_categoricals(list(pieces)) if words else np.concatenate(pieces)
+                for words, pieces in zip(self._vocabularies, parts)
+            ]
+        )
 
     def _frame(self, columns: List[Any]) -> pd.DataFrame:
-        frame = pd.DataFrame(dict(enumerate(columns)))
-        frame.columns = self._names or pd.RangeIndex(len(columns))
-        return frame
+        names = pd.Index(self._names) if self._names else pd.RangeIndex(len(columns))
+        if not create_dataframe_from_blocks:
+            frame = pd.DataFrame(dict(enumerate(columns)))
+            frame.columns = names
+            return frame
+        # The same frame, without a second copy of the batch in memory.
+        rows, is_text = len(columns[0]), np.array([bool(v) for v in self._vocabularies])
+        blocks = [(columns[place], np.array([place])) for place in np.flatnonzero(is_text)]
+        places = np.flatnonzero(~is_text)
+        if len(places):
+            numbers = np.empty((len(places), rows))
+            for line, place in zip(numbers, places):
+                line[:], columns[place] = columns[place], None
+            blocks.append((numbers, places))
+        return create_dataframe_from_blocks(blocks, pd.RangeIndex(rows), names)

@@ -4,7 +4,7 @@ import inspect
 import re
 import sys
 import time
-from typing import Any, Dict, List, Optional
+from typing import Any, Callable, Dict, List, Optional
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ import pandas as pd
 from .failures import RuleError
 from .frames import FrameBuilder
 from .info import Info
+from .keeping import keep
 from .ready_made import class_scores, is_ready_made
 
 # The 2018 kit let pandas read these category names as missing.
@@ -79,7 +80,7 @@ class Native:
         self._frames = frames
         self._training: List[pd.DataFrame] = []
         self._labels: List[np.ndarray] = []
-        self._batch = None
+        self._batch: Optional[Callable[[], pd.DataFrame]] = None
 
     def train(self, X: pd.DataFrame, y: np.ndarray, last: bool) -> None:
         """Collect a training batch, and fit on all of them once the last has come."""
@@ -93,14 +94,14 @@ class Native:
     def predict(self, X: pd.DataFrame) -> Any:
         """Predict a batch, keeping a copy for ``update`` in case the model changes it."""
         if self._is_prompt and hasattr(self.model, "update"):
-            self._batch = X.copy()
+            self._batch = keep(X)
         if self._n_classes and is_ready_made(self.model):
             return class_scores(self.model, X, self._n_classes)
         return self.model.predict(X)
 
     def update(self, X: Optional[pd.DataFrame], y: np.ndarray) -> None:
         """Reveal the labels of `X`, or else of the batch just predicted."""
-        X, self._batch = self._batch if X is None else X, None
+        X, self._batch = self._batch() if X is None and self._batch else X, None
         if X is not None and hasattr(self.model, "update"):
             self.model.update(X, y)
 

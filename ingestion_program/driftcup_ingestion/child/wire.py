@@ -3,21 +3,32 @@
 import json
 import socket
 import struct
-from typing import Any, Dict, List, Sequence, Tuple
+from itertools import accumulate
+from typing import Any, Dict, List, Tuple
 
 Header = Dict[str, Any]
 STABLE_CODES = 10_000  # how many values of a text column both sides remember between batches
 MAX_HEADER_BYTES = 16 << 20
+SMALL_BYTES = 1 << 20  # a message under this is sent and read in one piece
 _LENGTH = struct.Struct("!I")
 
 
-def send(channel: socket.socket, header: Header, buffers: Sequence[Any] = ()) -> None:
-    """Send one message. Buffers are bytes or contiguous arrays."""
-    text = json.dumps([header, [memoryview(buffer).nbytes for buffer in buffers]]).encode()
-    channel.sendall(_LENGTH.pack(len(text)) + text)
-    for buffer in buffers:
-        if memoryview(buffer).nbytes:
-            channel.sendall(buffer)
+def code_type(count: int) -> str:
+    """Name the type of a column's codes, given its number of values. pandas picks the same."""
+    return "i1" if count < 2**7 - 1 else "i2" if count < 2**15 - 1 else "i4"
+
+
+def send(channel: socket.socket, header: Header, buffers: List[Any]) -> None:
+    """Send one message. Buffers are bytes or contiguous arrays, and leave the list as they go."""
+    sizes = [memoryview(buffer).nbytes for buffer in buffers]
+    text = json.dumps([header, sizes]).encode()
+    buffers.insert(0, _LENGTH.pack(len(text)) + text)
+    if sum(sizes) < SMALL_BYTES:
+        buffers[:] = [b"".join(buffers)]
+    while buffers:
+        if memoryview(buffers[0]).nbytes:
+            channel.sendall(buffers[0])
+        del buffers[0]
 
 
 def receive(channel: socket.socket, max_bytes: float) -> Tuple[Header, List[bytearray]]:
@@ -33,7 +44,10 @@ def receive(channel: socket.socket, max_bytes: float) -> Tuple[Header, List[byte
         header, sizes = json.loads(_read(channel, length).decode())
         if not isinstance(header, dict) or min(sizes, default=0) < 0 or sum(sizes) > max_bytes:
             raise ValueError("malformed message")
-        return header, [_read(channel, size) for size in sizes]
+        if sum(sizes) >= SMALL_BYTES:
+            return header, [_read(channel, size) for size in sizes]
+        whole = _read(channel, sum(sizes))
+        return header, [whole[end - size : end] for size, end in zip(sizes, accumulate(sizes))]
     except (TypeError, RecursionError):
         raise ValueError("malformed message") from None
 

@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import DataError
 from ..files import read_text
 from .arrival import NEVER, Arrival, by_delay, check_delay, read_arrivals
-from .header import INFO_SUFFIX, Header, read_header
+from .header import INFO_SUFFIX, MAX_BATCHES, Header, read_header
 
 
 @dataclass(frozen=True)
@@ -142,6 +142,11 @@ def _numbered(folder: Path, name: str, role: str) -> list[Path]:
     highest = max((int(match[1]) for match in matches if match), default=1)
     paths = []
     for number in range(1, max(highest, 1) + 1):
+        if number > MAX_BATCHES:
+            raise DataError(
+                f"{folder}: {name} has over the limit of {MAX_BATCHES:,} {role} batches; "
+                "cut fewer, larger ones"
+            )
         paths.append(folder / f"{name}_{role}{number}.data")
         if not paths[-1].is_file():
             raise DataError(

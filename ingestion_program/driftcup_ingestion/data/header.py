@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import DataError
-from ..files import read_text
+from ..files import MAX_LINE_BYTES, read_text
 from .tasks import BINARY, MULTICLASS, REGRESSION, Task, task_for
 
 FORMAT_VERSION = 2
@@ -17,6 +17,7 @@ TEXT_KINDS = ("Categorical", "Multi-value")
 INFO_SUFFIX = "_public.info"
 SECRET_SUFFIXES = (".solution", ".arrival", ".rows")  # the labels, and what may give them away
 MAX_CLASSES = 10_000
+MAX_COLUMNS, MAX_BATCHES = 100_000, 20_000
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,11 @@ def _label_delay(info: dict[str, str], file: str) -> int | None:
 
 
 def _lines(path: Path) -> list[tuple[int, str]]:
+    if path.is_file() and path.stat().st_size > MAX_LINE_BYTES:
+        raise DataError(
+            f"{path.name} is over the limit of {MAX_LINE_BYTES >> 20} MB; it should only describe "
+            f"the dataset, which may have {MAX_COLUMNS:,} columns"
+        )
     lines = enumerate(read_text(path, DataError).split("\n"), 1)
     return [(number, line.strip()) for number, line in lines if line.strip()]
 
@@ -141,6 +147,10 @@ def _read_kinds(path: Path) -> list[str]:
             kinds.append(spellings[word.lower()])
     if not kinds:
         raise DataError(f"{path.name} is empty; list one kind per column")
+    if len(kinds) > MAX_COLUMNS:
+        raise DataError(
+            f"{path.name} has {len(kinds):,} columns, over the limit of {MAX_COLUMNS:,}; keep fewer"
+        )
     return kinds
 
 

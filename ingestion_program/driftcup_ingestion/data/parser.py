@@ -7,9 +7,11 @@ plain parser, which takes any whitespace, names the line of a fault and needs no
 from __future__ import annotations
 
 import codecs
+import hashlib
 import io
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,15 +19,15 @@ from typing import Any, BinaryIO, Optional, Union
 
 import numpy as np
 
-from ..child.wire import STABLE_CODES
+from ..child.wire import STABLE_CODES, code_type
 from ..errors import DataError
+from ..files import MAX_LINE_BYTES, too_long
 from .header import TEXT_KINDS
 
 MISSING_NUMBERS = {b"NA", b"N/A", b"null", b"NULL", b"None"}
 CELLS_PER_CHUNK = 200_000
 BLOCK_BYTES = 400_000  # small enough for the processor's cache
 NEWLINE = ord("\n")
-Known = Sequence[Optional[bytes]]
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,9 @@ Readable = Union[Path, MemoryFile]
 class ParsedBatch:
     """A batch's features as flat buffers, ready to cross to the child.
 
-    A Time or Numerical column is one float64 array. A text column is two buffers: int32 codes,
-    then the values that have no lasting code yet, as UTF-8 lines in order of appearance.
+    A Time or Numerical column is one float64 array. A text column is two buffers: codes, where
+    -1 is missing, then the values that have no lasting code yet, as UTF-8 lines in order of
+    appearance. Whoever receives the buffers empties their list, so that memory is freed at once.
     """
 
     rows: int
@@ -60,29 +63,69 @@ class ParsedBatch:
         return ParsedBatch(len(positions), buffers)
 
 
+class Lasting:
+    """The values of one text column that keep their codes. The first, NaN, has the code -1."""
+
+    def __init__(self) -> None:
+        self.lines, self.count = bytearray(b"NaN\n"), 0
+        self._codes: dict[bytes, int] = {}
+        self._numbered = 0  # how much of the lines is in there
+
+    def add(self, new: bytes) -> bytes:
+        """Take as many of these lines as there is room for, and return those."""
+        taken = b"".join(islice(io.BytesIO(new), STABLE_CODES - self.count)) if new else b""
+        self.lines += taken
+        self.count += taken.count(b"\n")
+        return taken
+
+    def codes(self) -> dict[bytes, int]:
+        """Map each value to its code."""
+        for value in bytes(self.lines[self._numbered :]).split():
+            self._codes[value] = len(self._codes) - 1
+        self._numbered = len(self.lines)
+        return self._codes
+
+
+Known = Sequence[Optional[Lasting]]
+
+
 class Parser:
     """Parses the batches of one dataset, in order.
 
-    In each text column, code 0 is the missing value, and the first `STABLE_CODES` values keep
-    their codes in every batch. Later ones are numbered after them, batch by batch, so that ever
-    new ids do not fill the memory.
+    In each text column, the first `STABLE_CODES` values keep their codes in every batch. Later
+    ones are numbered after them, batch by batch, so that ever new ids do not fill the memory.
     """
 
     def __init__(self, kinds: Sequence[str]) -> None:
-        # For each text column, the values with lasting codes, as lines.
-        self._known = [b"NaN\n" if kind in TEXT_KINDS else None for kind in kinds]
+        self._known = [Lasting() if kind in TEXT_KINDS else None for kind in kinds]
+        self._state = hashlib.sha256(repr([kind in TEXT_KINDS for kind in kinds]).encode())
 
     def read(self, path: Readable) -> ParsedBatch:
         """Parse the next batch, or an earlier one again, whose codes then stay as they were."""
-        batch = _read_with_arrow(path, self._known) or _read_plainly(path, self._known)
+        return self.learn(self.parse(path))
+
+    def parse(self, path: Readable) -> ParsedBatch:
+        """Parse a file, and remember nothing of it."""
+        size = path.stat().st_size if isinstance(path, Path) else len(path.content)
+        # pyarrow goes through every column and lasting value anew, which a small file cannot repay.
+        known = sum(len(values.lines) for values in self._known if values)
+        is_small = size < known / 4 + 1500 * len(self._known)
+        return (not is_small and _read_with_arrow(path, self._known)) or _read_plainly(
+            path, self._known
+        )
+
+    def learn(self, batch: ParsedBatch) -> ParsedBatch:
+        """Give lasting codes to the new values of what `parse` has just made, and pass it on."""
         buffers = iter(batch.buffers)
-        for column, known in enumerate(self._known):
+        for column, values in enumerate(self._known):
             next(buffers)
-            if known:
-                new, room = next(buffers), 1 + STABLE_CODES - known.count(b"\n")
-                if room:
-                    self._known[column] = known + b"".join(islice(io.BytesIO(new), room))
+            if values and (taken := values.add(next(buffers))):
+                self._state.update(b"%d %b" % (column, taken))
         return batch
+
+    def state(self) -> bytes:
+        """Return a digest of all that `parse` depends on, besides the file."""
+        return self._state.digest()
 
     def preview(self, path: Readable, rows: int) -> None:
         """Raise DataError if a file's first rows break the format."""
@@ -102,8 +145,7 @@ def _read_plainly(path: Readable, known: Known, max_rows: int | None = None) -> 
     """Parse a file, or its first `max_rows` rows, in plain Python."""
     rows = islice(_rows(path), max_rows)
     parts: list[list[np.ndarray]] = [[] for _ in known]
-    codes = [{v: code for code, v in enumerate((lines or b"").split())} for lines in known]
-    lasting = list(map(len, codes))
+    fresh: list[dict[bytes, int]] = [{} for _ in known]
     count = 0
     while chunk := list(islice(rows, CELLS_PER_CHUNK // len(known) + 1)):
         for number, fields in chunk:
@@ -115,26 +157,29 @@ def _read_plainly(path: Readable, known: Known, max_rows: int | None = None) -> 
                 )
         count += len(chunk)
         for column, cells in enumerate(zip(*(fields for _, fields in chunk))):
-            if numbering := codes[column]:
-                found = [numbering.setdefault(cell, len(numbering)) for cell in cells]
-                parts[column].append(np.array(found, dtype=np.int32))
+            if values := known[column]:
+                old, new, base = values.codes(), fresh[column], values.count
+                found = [old[c] if c in old else new.setdefault(c, base + len(new)) for c in cells]
+                parts[column].append(np.array(found, code_type(base + len(new))))
             else:
                 parts[column].append(_numbers(cells, chunk, column, path))
     if not count:
         raise DataError(f"{path.name} is empty; a batch needs at least one row")
     buffers: list[Any] = []
-    for part, numbering, old in zip(parts, codes, lasting):
-        buffers.append(np.concatenate(part))
-        if numbering:
-            buffers.append(b"\n".join([*islice(numbering, old, None), b""]))
+    for part, values, new in zip(parts, known, fresh):
+        buffers.append(np.concatenate(part) if len(part) > 1 else part[0])
+        part.clear()
+        if values:
+            buffers.append(b"\n".join([*new, b""]))
     return ParsedBatch(count, buffers)
 
 
 def _rows(path: Readable) -> Iterator[tuple[int, list[bytes]]]:
     """Yield the number and fields of each line that is not blank."""
-    with path.open("rb") as file:
-        lines = (line for piece in file for line in piece.splitlines())
-        for number, line in enumerate(lines, 1):
+    with io.TextIOWrapper(path.open("rb"), "latin-1") as file:  # which knows every line end
+        for number, text in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), ""), 1):
+            if len(line := text.encode("latin-1")) > MAX_LINE_BYTES:
+                raise DataError(too_long(path.name, number))
             try:
                 line.decode()
             except UnicodeDecodeError:
@@ -148,6 +193,8 @@ def _rows(path: Readable) -> Iterator[tuple[int, list[bytes]]]:
 def _numbers(
     cells: Sequence[bytes], chunk: list[tuple[int, list[bytes]]], column: int, path: Readable
 ) -> np.ndarray:
+    with suppress(ValueError):
+        return np.array([*map(float, cells)])
     values = []
     for cell in cells:
         try:
@@ -171,9 +218,10 @@ def _read_with_arrow(path: Readable, known: Known) -> ParsedBatch | None:
         from pyarrow import csv
     except ImportError:
         return None
-    types = [pa.binary() if lines else pa.float64() for lines in known]
+    types = [pa.binary() if values else pa.float64() for values in known]
     with path.open("rb") as file:
-        if file.readline().rstrip(b"\r\n").endswith(b" "):
+        first_line = file.readline(BLOCK_BYTES)
+        if first_line.rstrip(b"\r\n").endswith(b" "):
             types.append(pa.null())  # the 2018 files end each line with a space
     names = [str(position) for position in range(len(types))]
     try:
@@ -187,14 +235,15 @@ def _read_with_arrow(path: Readable, known: Known) -> ParsedBatch | None:
         return None
     rows = len(columns[0])
     buffers: list[Any] = []
-    for lines in known:
+    for values in known:
         column = columns.pop(0)  # each column is freed as soon as it is converted
         if not rows or column.null_count:
             return None
-        if not lines:
+        if not values:
             buffers.append(_flatten(column.chunks, np.float64))
             continue
         # Values are numbered as they are met, so the known ones, put first, keep their codes.
+        lines = bytes(values.lines)
         ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == NEWLINE)
         offsets = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
         parts = [None, pa.py_buffer(offsets), pa.py_buffer(lines.replace(b"\n", b""))]
@@ -203,7 +252,8 @@ def _read_with_arrow(path: Readable, known: Known) -> ParsedBatch | None:
         new = _as_lines(chunks[-1].dictionary, len(ends))
         if new is None:
             return None
-        buffers += [_flatten([chunk.indices for chunk in chunks[1:]], np.int32), new]
+        codes = _flatten([chunk.indices for chunk in chunks[1:]], np.int32) - 1
+        buffers += [codes.astype(code_type(len(chunks[-1].dictionary) - 1), copy=False), new]
     return ParsedBatch(rows, buffers)
 
 

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
 
 from ..errors import DataError
+from ..ticker import Echo, Ticker
+from .batch_cache import BatchCache
 from .dataset import Batch, Dataset
 from .parser import ParsedBatch, Parser, count_rows
 from .source import BatchSource
 
 PRELOAD_BYTES = 48 << 20
 PREVIEW_ROWS = 50
+Read = Callable[[Path], ParsedBatch]
 
 
 class BatchReader:
@@ -20,39 +25,47 @@ class BatchReader:
     shows before a model starts. Larger ones get their rows counted and their first rows parsed.
     """
 
-    def __init__(self, datasets: Sequence[Dataset]) -> None:
-        self._parsers = {dataset.name: Parser(dataset.feature_types) for dataset in datasets}
-        self._features = {d.name: read_batches(d, self._parsers[d.name]) for d in datasets}
-        room = PRELOAD_BYTES
+    def __init__(
+        self, datasets: Sequence[Dataset], cache: BatchCache | None = None, echo: Echo | None = None
+    ) -> None:
+        self._read: dict[str, Read] = {}
+        self._features: dict[str, Iterator[ParsedBatch]] = {}
+        room, tick = PRELOAD_BYTES, Ticker(echo or (lambda line: None))
         for dataset in datasets:
-            size = sum(batch.path.stat().st_size for batch in dataset.batches)
-            if size <= room:
-                room -= size
-                self._features[dataset.name] = iter(list(self._features[dataset.name]))
-                continue
-            for batch in dataset.batches:
-                Parser(dataset.feature_types).preview(batch.path, PREVIEW_ROWS)
+            parser, batches = Parser(dataset.feature_types), dataset.batches
+            read = self._read[dataset.name] = partial(cache.read, parser) if cache else parser.read
+            features = self._features[dataset.name] = read_batches(dataset, read)
+            size = sum(batch.path.stat().st_size for batch in batches)
+            loaded, fits = [], size <= room
+            for number, batch in enumerate(batches, 1):
+                tick(f"{dataset.name}  checking file {number} of {len(batches)}")
+                if fits:
+                    loaded.append(next(features))
+                    continue
+                parser.preview(batch.path, max(2, min(PREVIEW_ROWS, 5000 // len(batches))))
                 if batch.labels is not None:
                     _check_length(batch, count_rows(batch.path, len(batch.labels)))
+            if fits:
+                room, self._features[dataset.name] = room - size, iter(loaded)
 
     def take(self, dataset: Dataset) -> BatchSource:
         """Hand over a dataset's batches."""
-        batches, parser = dataset.batches, self._parsers.pop(dataset.name)
+        batches, read = dataset.batches, self._read.pop(dataset.name)
         return BatchSource(
             dataset,
             len(dataset.train),
             [batch.labels for batch in batches],
             [batch.arrival for batch in batches],
             self._features.pop(dataset.name),
-            lambda index: parser.read(batches[index].path),
+            lambda index: read(batches[index].path),
         )
 
 
-def read_batches(dataset: Dataset, parser: Parser | None = None) -> Iterator[ParsedBatch]:
+def read_batches(dataset: Dataset, read: Read | None = None) -> Iterator[ParsedBatch]:
     """Parse each batch in turn, and check that its rows match its labels in number."""
-    parser = parser or Parser(dataset.feature_types)
+    read = read or Parser(dataset.feature_types).read
     for batch in dataset.batches:
-        features = parser.read(batch.path)
+        features = read(batch.path)
         _check_length(batch, features.rows)
         yield features
         del features  # or it would stay in memory while the next one is parsed

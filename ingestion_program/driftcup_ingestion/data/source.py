@@ -33,8 +33,10 @@ class Labelled:
     last: bool
 
     def buffers(self) -> list[Any]:
-        """Return it as it crosses to the model's side: the features, the positions, the labels."""
-        return [*(self.features.buffers if self.features else []), self.positions, self.labels]
+        """Give it up as it crosses to the model's side: the features, the positions, the labels."""
+        buffers = self.features.buffers if self.features else []
+        buffers += [self.positions, self.labels]
+        return buffers
 
 
 class BatchSource:

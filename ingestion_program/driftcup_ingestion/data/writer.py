@@ -5,13 +5,11 @@ from __future__ import annotations
 import io
 import itertools
 import json
-import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
-from urllib.parse import quote
 
 import numpy as np
 
@@ -28,9 +26,10 @@ if TYPE_CHECKING:
 
 DEFAULT_TIME_BUDGET = 300.0
 FIRST_METRICS = ("auc_metric", "acc_metric", "bac_metric")  # those of format version 1
-_NEEDS_ESCAPE = r'[\x00-\x20"%]'
+_ESCAPED = bytes(range(0x21)) + b'"%'
+_ESCAPES = {code: f"%{code:02X}" for code in _ESCAPED}
 # Each batch is its features, in one or more pieces, and its labels. Text columns are strings
-# and the others numbers; null is a missing value.
+# and the others numbers, or their spelling; null is a missing value.
 Batches = Iterable[tuple[Iterable["pa.Table"], np.ndarray]]
 
 
@@ -202,14 +201,18 @@ def _fields(column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
     import pyarrow.compute as pc
 
     text = pc.cast(column, pa.string())
-    if kind in TEXT_KINDS:
+    if kind in TEXT_KINDS and any(map(_may_need_escapes, text.chunks)):
         encoded = text.combine_chunks().dictionary_encode()
-        values = encoded.dictionary
-        if pc.any(pc.match_substring_regex(values, f"{_NEEDS_ESCAPE}|^NaN$")).as_py():
-            escaped = pa.array([_escape(value) for value in values.to_pylist()], pa.string())
-            text = escaped.take(encoded.indices)
-    return pc.fill_null(text, "NaN")
+        escaped = pa.array(map(_escape, encoded.dictionary.to_pylist()), pa.string())
+        text = escaped.take(encoded.indices)
+    return pc.fill_null(text, "NaN") if text.null_count else text
+
+
+def _may_need_escapes(text: pa.Array) -> bool:
+    """Look through all values end to end, which is many times quicker than one by one."""
+    content = text.buffers()[2].to_pybytes() if len(text) > text.null_count else b""
+    return b"NaN" in content or len(content.translate(None, _ESCAPED)) < len(content)
 
 
 def _escape(value: str) -> str:
-    return "%4EaN" if value == "NaN" else re.sub(_NEEDS_ESCAPE, lambda m: quote(m[0]), value)
+    return "%4EaN" if value == "NaN" else value.translate(_ESCAPES)

@@ -9,6 +9,7 @@ from contextlib import suppress
 import psutil
 
 SECONDS_BETWEEN_COUNTS = 2.0
+MOST_THREADS_TO_ASK = 100
 
 
 class ProcessTree:
@@ -19,11 +20,29 @@ class ProcessTree:
         self._members: list[psutil.Process] = []
         self._next_count = 0.0
 
-    def refresh(self) -> None:
+    def refresh(self, quickly: bool = True) -> None:
         """List the processes anew. If the keeper is gone, the last list stands."""
+        if quickly and self._is_unchanged():
+            return
         with suppress(psutil.Error):
             if self._keeper.status() != psutil.STATUS_ZOMBIE:
                 self._members = self._keeper.children(recursive=True)
+
+    def _is_unchanged(self) -> bool:
+        """Ask Linux for each thread's children, which spares reading all of ``/proc``."""
+        children: list[bytes] = []
+        pids = self.pids
+        try:
+            for tasks in (f"/proc/{pid}/task" for pid in (self._keeper.pid, *pids)):
+                threads = os.listdir(tasks)
+                if len(children) + len(threads) > MOST_THREADS_TO_ASK:
+                    return False
+                for thread in threads:
+                    with open(f"{tasks}/{thread}/children", "rb", buffering=0) as file:
+                        children.append(file.read())
+        except OSError:
+            return False
+        return sorted(map(int, b" ".join(children).split())) == sorted(pids)
 
     @property
     def pids(self) -> list[int]:

@@ -110,7 +110,7 @@ class Sandbox:
     def start(self, briefing: wire.Header, on_event: Callable[[wire.Header], None]) -> None:
         """Import the submission and make its model."""
         self._on_event, self._task = on_event, task_for(briefing["info"]["n_classes"])
-        self._call({"call": "start", **briefing})
+        self._call({"call": "start", **briefing}, [])
 
     def train(self, rows: Labelled) -> None:
         """Hand over training rows."""
@@ -136,7 +136,7 @@ class Sandbox:
         self._call({"call": "update", "batch": rows.batch, "last": rows.last}, rows.buffers())
 
     def _call(
-        self, request: wire.Header, buffers: Sequence[Any] = ()
+        self, request: wire.Header, buffers: list[Any]
     ) -> tuple[wire.Header, list[bytearray]]:
         """Let the child run until it has answered. Raises SubmissionError if it does not."""
         self.clock.resume()

@@ -128,7 +128,7 @@ class Watchdog:
         while not self.verdict and not self._closed.wait(POLL_SECONDS):
             with self._lock:
                 if self._running_since is not None and next(polls) % POLLS_PER_LISTING == 0:
-                    self._tree.refresh()
+                    self._tree.refresh(quickly=False)
                     self._tree.pin(self._limits.cpus)
                 self._judge()
 

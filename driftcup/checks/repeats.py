@@ -1,0 +1,62 @@
+"""Finding batches that are an earlier one again, whole or for the most part."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from driftcup_ingestion.child.frames import Coded
+
+from ..datasets.loading import Cells, hashes
+
+SKETCH_ROWS = 200
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Repeats:
+    """Is shown each batch in turn, and lists what it has `found`."""
+
+    def __init__(self, kinds: Sequence[str]) -> None:
+        self.found: list[str] = []
+        # A copied batch may have been given new times.
+        self._places = [i for i, kind in enumerate(kinds) if kind != "Time"] or range(len(kinds))
+        self._whole: dict[bytes, str] = {}
+        # A batch's sketch is its lowest hashes, which are a fair sample of its rows.
+        self._owners: dict[int, str] = {}
+        self._sizes: dict[str, int] = {}
+        self._highest = np.uint64(0)
+
+    def add(self, name: str, cells: Cells) -> None:
+        """Compare a batch with all before it."""
+        rows = np.sort(self._row_hashes(cells))
+        distinct = rows[np.append(True, rows[1:] != rows[:-1])]
+        twin = self._whole.setdefault(hashlib.sha256(rows.tobytes()).digest(), name)
+        if twin != name and len(rows) >= 10:
+            self.found.append(f"{name} has the same rows as {twin}")
+        elif len(distinct) > max(20, 0.9 * len(rows)):  # among few possible rows, some will recur
+            met = Counter(map(self._owners.get, distinct[distinct <= self._highest].tolist()))
+            for earlier, count in met.most_common():
+                if earlier and (share := count / self._sizes[earlier]) > 0.4:
+                    self.found.append(f"{name} repeats about {share:.0%} of the rows of {earlier}")
+                    break
+            sketch = distinct[:SKETCH_ROWS]
+            for row in sketch.tolist():
+                self._owners.setdefault(row, name)
+            self._sizes[name], self._highest = len(sketch), max(self._highest, sketch[-1])
+
+    def _row_hashes(self, cells: Cells) -> np.ndarray:
+        total = np.zeros(len(cells.y), np.uint64)
+        for place in self._places:
+            column = cells.columns[place]
+            if not isinstance(column, Coded):
+                hashed = pd.util.hash_array(column)
+            elif len(column.values) < len(total):
+                hashed = hashes(np.append(column.values, np.array([""], object)))[column.codes]
+            else:
+                hashed = hashes(cells.take(place, missing=""))
+            total = total * _MIX + hashed
+        return total

@@ -1,0 +1,137 @@
+"""Parsed batches on disk, so that the same text is parsed only once.
+
+An entry is named after a digest of the file's content and of the parser's state. It is a line of
+JSON, the buffers, and a checksum of both. Whatever goes wrong here only costs a parse.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+import time
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..cache import cache_folder
+from ..child.wire import STABLE_CODES
+from ..settings import Settings
+from .parser import ParsedBatch, Parser
+
+FORMAT_VERSION = 1  # raise it whenever the same text would be parsed to other buffers
+MAX_BYTES = 20 << 30
+LEAST_BYTES = 256 << 10  # a smaller file is as quick to parse
+RECENT_SECONDS = 3  # some file systems cannot tell two changes apart within two seconds
+
+
+def batches_folder() -> Path:
+    """Where parsed batches are kept. No submission may read it."""
+    return (cache_folder() / "batches").resolve()
+
+
+def open_cache(settings: Settings) -> BatchCache | None:
+    """Return the cache, if a run is to use it."""
+    return None if settings.no_cache else BatchCache(batches_folder())
+
+
+class BatchCache:
+    """One run's use of the cache. To make room it removes what has gone unused the longest.
+
+    It never removes what was used since the run began, so that a dataset too large for the cache
+    keeps its first batches there.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._began = folder, time.time()
+        self._room = 0  # that is known to be left
+
+    def read(self, parser: Parser, path: Path) -> ParsedBatch:
+        """Return what ``parser.read(path)`` does."""
+        before = path.stat()
+        if before.st_size < LEAST_BYTES:
+            return parser.read(path)
+        is_recent = time.time() - before.st_ctime < RECENT_SECONDS
+        entry = self._folder / _key(parser, path)
+        if batch := _load(entry):
+            return parser.learn(batch)
+        batch = parser.parse(path)
+        with suppress(OSError):
+            if _stamp(path.stat()) == _stamp(before) and (
+                not is_recent or _key(parser, path) == entry.name
+            ):
+                self._store(entry, batch)
+        return parser.learn(batch)
+
+    def _store(self, entry: Path, batch: ParsedBatch) -> None:
+        layout = [(b.dtype.str if isinstance(b, np.ndarray) else "", len(b)) for b in batch.buffers]
+        head = json.dumps({"format_version": FORMAT_VERSION, "rows": batch.rows, "layout": layout})
+        parts = [head.encode() + b"\n", *batch.buffers]
+        self._folder.mkdir(0o700, parents=True, exist_ok=True)
+        if not self._make_room(4 + sum(memoryview(part).nbytes for part in parts)):
+            return
+        descriptor, partial = tempfile.mkstemp(prefix="partial-", dir=self._folder)
+        try:
+            with open(descriptor, "wb") as file:
+                checksum = zlib.crc32(entry.name.encode())
+                for part in parts:
+                    file.write(part)
+                    checksum = zlib.crc32(part, checksum)
+                file.write(checksum.to_bytes(4, "big"))
+            os.replace(partial, entry)
+        finally:
+            Path(partial).unlink(missing_ok=True)
+
+    def _make_room(self, size: int) -> bool:
+        if size > self._room:
+            entries = sorted(
+                ((path.stat(), path) for path in self._folder.iterdir()),
+                key=lambda pair: pair[0].st_mtime,
+            )
+            used = sum(facts.st_size for facts, _ in entries)
+            room = min(MAX_BYTES, (used + shutil.disk_usage(self._folder).free) // 4) - used
+            for facts, path in entries:
+                if size <= room or facts.st_mtime > self._began - RECENT_SECONDS:
+                    break
+                path.unlink(missing_ok=True)
+                room += facts.st_size
+            if size > room:
+                return False
+            self._room = min(room, MAX_BYTES // 200)  # then look again, as other runs write too
+        self._room -= size
+        return True
+
+
+def _stamp(facts: os.stat_result) -> tuple[int, ...]:
+    return facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
+
+
+def _key(parser: Parser, path: Path) -> str:
+    digest = hashlib.sha256(b"%d %d %b" % (FORMAT_VERSION, STABLE_CODES, parser.state()))
+    with path.open("rb", buffering=0) as file:
+        while block := file.read(1 << 18):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _load(entry: Path) -> ParsedBatch | None:
+    with suppress(OSError, ValueError, KeyError, TypeError), entry.open("rb") as file:
+        line = file.readline()
+        head = json.loads(line)
+        buffers: list[Any] = []
+        checksum, left = zlib.crc32(line, zlib.crc32(entry.name.encode())), entry.stat().st_size
+        for kind, count in head["layout"]:
+            if kind not in ("", "|i1", "<i2", "<i4", "<f8") or not 0 <= count <= left:
+                return None
+            buffers.append(np.fromfile(file, kind, count) if kind else file.read(count))
+            checksum = zlib.crc32(buffers[-1], checksum)
+        if file.read(5) == checksum.to_bytes(4, "big"):
+            with suppress(OSError):
+                os.utime(entry)
+            return ParsedBatch(head["rows"], buffers)
+    return None
