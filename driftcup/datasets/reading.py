@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -73,7 +74,7 @@ def read_table(given: object, recipe: Recipe, task: Task, echo: Echo) -> ReadTab
         unused = dropped - {time, known, *scored.values()}
         columns = _convert(table, recipe.reading, kinds, unused, echo)
 
-    filled = ~np.logical_and.reduce([column.missing() for column in columns.values()])
+    filled = ~reduce(np.logical_and, (column.missing() for column in columns.values()))
     target = task.read(columns[label], table.levels.get(label, []), roles.positive, table.notes)
     _notice_totals(table, columns, np.flatnonzero(filled))
     _notice_serial_days(columns, [time, known], recipe, table.notes)
@@ -162,14 +163,12 @@ def _kind(given: str) -> str:
 
 def _notice_totals(table: RawTable, columns: dict[int, Column], rows: np.ndarray) -> None:
     """Stop at a last row that is the sum of the others, as a spreadsheet's often is."""
-    numbers = [
-        c.numbers()[rows] for c in columns.values() if c.kind == "Numerical" and len(rows) > 9
-    ]
-    numbers = [n for n in numbers if np.isfinite(n[-1]) and np.count_nonzero(np.nan_to_num(n)) > 5]
+    numbers = (c.numbers()[rows] for c in columns.values() if c.kind == "Numerical")
     with np.errstate(all="ignore"):
         sums = [
             n[-1] > np.nanmax(n[:-1]) and np.isclose(np.nansum(n[:-1]), n[-1], rtol=1e-6)
-            for n in numbers
+            for n in (numbers if len(rows) > 9 else ())
+            if np.isfinite(n[-1]) and np.count_nonzero((n > 0) | (n < 0)) > 5
         ]
     if 2 * sum(sums) > len(sums):
         raise DataError(

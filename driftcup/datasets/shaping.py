@@ -52,7 +52,7 @@ class ShapedTable:
 
     def batches(self, echo: Echo) -> Iterator[tuple[Iterator[pa.Table], np.ndarray]]:
         """Yield each batch's features, in pieces, and its labels."""
-        table = pa.table({column.name: column.values for column in self.features})
+        table = pa.table({column.name: column.for_writing() for column in self.features})
         for number, rows in enumerate(self.cuts, 1):
             pieces = np.array_split(rows, 1 + len(rows) * len(self.features) // CELLS_PER_PIECE)
             yield map(table.take, pieces), self.labels[rows]
@@ -167,7 +167,7 @@ def _with_batches(
     if clock and dated:
         times = clock.numbers()
         dates = [(as_text(times[rows].min()), as_text(times[rows].max())) for rows in cuts]
-    columns = {name: column.values for name, column in table.for_the_metric.items()}
+    columns = {name: column.plain() for name, column in table.for_the_metric.items()}
     scored = [as_lists(columns, rows) for rows in cuts[n_train:] if columns]
     return replace(
         description, train_batches=n_train, arrivals=arrivals, score_columns=scored, dates=dates
@@ -179,7 +179,8 @@ def _describe(
 ) -> None:
     width = min(40, max(len(column.name) for column in table.features))
     for column in table.features:
-        values = column.values.take(table.rows)
+        is_whole = len(table.rows) == len(column.values)
+        values = column.values if is_whole else column.values.take(table.rows)
         facts = (
             [f"{len(pc.unique(values.indices).drop_null()):,} values"]
             if column.kind in TEXT_KINDS
@@ -203,6 +204,6 @@ def _describe(
         echo(f"Note: {printable(note, 100_000)}")
     for column in table.features:
         if warning := personal(
-            column.name, column.kind, column.values.take(table.rows[:SAMPLE_ROWS]).to_pandas()
+            column.name, column.kind, column.plain(table.rows[:SAMPLE_ROWS]).to_pandas()
         ):
             echo(f"Warning: {printable(warning, 400)}")

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from driftcup_ingestion.child.wire import code_type
 from driftcup_ingestion.data.header import TEXT_KINDS
 from driftcup_ingestion.errors import DataError
 
@@ -48,7 +49,10 @@ class Notation:
 
 @dataclass(frozen=True)
 class Column:
-    """A converted column: float64 for Time and Numerical, otherwise dictionary-encoded text."""
+    """A converted column: float64 for Time and Numerical, otherwise text.
+
+    Text is dictionary-encoded, and so are numbers that repeat enough for that to save memory.
+    """
 
     name: str
     kind: str
@@ -62,7 +66,22 @@ class Column:
 
     def numbers(self) -> np.ndarray:
         """Return a Time or Numerical column's values, with NaN where there is none."""
-        return self.values.to_numpy(zero_copy_only=False)
+        return self.plain().to_numpy(zero_copy_only=False)
+
+    def plain(self, rows: np.ndarray | None = None) -> pa.Array:
+        """Return all rows or some, with numbers as plain floats."""
+        values = self.values if rows is None else self.values.take(rows)
+        return values.dictionary_decode() if self._has_coded_numbers() else values
+
+    def for_writing(self) -> pa.Array:
+        """Return the values. A number that repeats is spelt here once, not in every row."""
+        if not self._has_coded_numbers():
+            return self.values
+        spelt = self.values.dictionary.cast(pa.string())
+        return pa.DictionaryArray.from_arrays(self.values.indices, spelt, safe=False)
+
+    def _has_coded_numbers(self) -> bool:
+        return self.kind not in TEXT_KINDS and pa.types.is_dictionary(self.values.type)
 
     def as_excel_days(self) -> Column:
         """Take a column of numbers for Excel's serial days."""
@@ -165,7 +184,7 @@ class Converter:
         return Column(
             name,
             kind or ("Time" if is_date else "Numerical"),
-            self._nullable(parsed).take(text.indices),
+            _look_up(self._nullable(parsed), text.indices),
             is_date or (kind == "Time" and how.dates == "unix"),
             note,
         )
@@ -179,21 +198,20 @@ class Converter:
         try:
             if _is_list(raw.type):
                 raw = pc.binary_join(pc.cast(raw, pa.list_(pa.string())), ",")
-            cells = pc.utf8_trim_whitespace(pc.cast(raw, pa.string()))
+            encoded = pc.cast(raw, pa.string()).dictionary_encode().combine_chunks()
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
             raise DataError(
                 f"{self._table.label}: column {name!r} holds {raw.type}; leave it out with --drop"
             ) from None
-        text = (
-            pc.if_else(pc.is_in(cells, self._missing), None, cells)
-            .combine_chunks()
-            .dictionary_encode()
-        )
-        if pc.all(pc.string_is_ascii(text.dictionary), min_count=0).as_py():
-            return text
-        tidied = pa.array(map(tidy, text.dictionary.to_pylist()), pa.string())
-        merged = pc.if_else(pc.is_in(tidied, self._missing), None, tidied).dictionary_encode()
-        return merged.take(text.indices)
+        values = pc.utf8_trim_whitespace(encoded.dictionary)
+        if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
+            values = pa.array(map(tidy, values.to_pylist()), pa.string())
+        values, indices = pc.if_else(pc.is_in(values, self._missing), None, values), encoded.indices
+        if not values.equals(encoded.dictionary):
+            merged = values.dictionary_encode()
+            values, indices = merged.dictionary, merged.indices.take(indices)
+        narrow = indices.cast(pa.from_numpy_dtype(np.dtype(code_type(len(values)))), safe=False)
+        return pa.DictionaryArray.from_arrays(narrow, values, safe=False)
 
     def _decimal_mark(self) -> str:
         """Return the mark that the unambiguous columns agree on, or the delimiter implies."""
@@ -215,6 +233,15 @@ class Converter:
         return DataError(
             f"{self._table.label}, row {row}, column {name!r}: {found!r:.60}: {problem}"
         )
+
+
+def _look_up(numbers: pa.Array, indices: pa.Array) -> pa.Array:
+    """Give each row its number, in whichever form takes less memory."""
+    if 4 * len(numbers) > len(indices):
+        return numbers.take(indices)
+    if numbers.null_count:
+        indices = pc.if_else(numbers.is_valid().take(indices), indices, None)
+    return pa.DictionaryArray.from_arrays(indices, numbers.fill_null(0), safe=False)
 
 
 def _second_part(values: pa.Array, numbers: np.ndarray) -> int:
