@@ -1,7 +1,6 @@
 """Run the comparisons behind the tables of docs/adaptive.md.
 
-STREAMS holds the real streams. Every run has one core, and 300 s unless the table is `tight`.
-The same command resumes.
+STREAMS holds the real streams. Every run has one core, and 300 s. The same command resumes.
 """
 
 import argparse
@@ -43,7 +42,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("streams", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("table", choices=["real", "further", "generated", "tight", "ablation"])
+    parser.add_argument("table", choices=["real", "further", "generated", "ablation"])
     parser.add_argument("--peers", action="store_true", help="run the peers in adaptive's place")
     arguments = parser.parse_args()
     out, table = arguments.out, arguments.table
@@ -61,10 +60,8 @@ def main():
         entries = [RIVER, FLAML, *BASELINES]
     else:
         entries = [RIVER, FLAML, LIGHTGBM, REFIT_ALL]
-    seeds = 3 if table == "real" and not arguments.peers else 1
     results = out / table / ("peers" if arguments.peers else "adaptive")
-    budget = 45 if table == "tight" else 300
-    print(driftcup.compare(entries, data, results, seeds=seeds, time_budget=budget))
+    print(driftcup.compare(entries, data, results, time_budget=300))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from harness import measure
+from measuring import measure
 
 PIECE = 100_000
 
@@ -21,14 +21,13 @@ def write_table(path, rows):
     rng = np.random.default_rng(0)
     with path.open("wb") as file:
         for start in range(0, rows, PIECE):
-            columns = {f"n{i}": rng.normal(size=PIECE).round(4) for i in range(40)}
+            size = min(PIECE, rows - start)
+            columns = {f"n{i}": rng.normal(size=size).round(4) for i in range(40)}
             for i, levels in enumerate(np.geomspace(3, 1e6, 38).astype(int)):
-                ids = pa.array(rng.integers(0, levels, PIECE)).cast(pa.string())
+                ids = pa.array(rng.integers(0, levels, size)).cast(pa.string())
                 columns[f"c{i}"] = pc.binary_join_element_wise("id", ids, "")
-            columns["date"] = (1_700_000_000 + rng.integers(0, 10**7, PIECE)).astype(
-                "datetime64[s]"
-            )
-            columns["label"] = rng.integers(0, 2, PIECE)
+            columns["date"] = (1_700_000_000 + rng.integers(0, 10**7, size)).astype("datetime64[s]")
+            columns["label"] = rng.integers(0, 2, size)
             csv.write_csv(pa.table(columns), file, csv.WriteOptions(include_header=not start))
 
 
@@ -37,5 +36,5 @@ if __name__ == "__main__":
         table = Path(scratch) / "large.csv"
         write_table(table, int(sys.argv[1]) if sys.argv[1:] else 2_000_000)
         options = ["--target", "label", "--time", "date", "--out", scratch]
-        cpu, peak = measure("-m", "driftcup", "prepare", table, *options)
-        print(f"{table.stat().st_size / 2**20:.0f} MB of CSV: {cpu:.0f} s CPU, {peak:.0f} MB")
+        cost = measure("-m", "driftcup", "prepare", table, *options)
+        print(f"{table.stat().st_size / 2**20:.0f} MB of CSV: {cost}")
