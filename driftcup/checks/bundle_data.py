@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -50,8 +51,9 @@ def vault_fault(parts: Parts) -> str:
     scored = batches_labelled(parts.get("reference_data", {}))
     delays = _entries(parts.get("input_data", {}), "label_delay")
     held = batches_labelled(parts["ingestion_program"])
+    counts = Counter(name for name, _ in scored)
     for name, number in sorted(scored):
-        delay, n_test = delays.get(name, "0"), sum(other == name for other, _ in scored)
+        delay, n_test = delays.get(name, "0"), counts[name]
         due = by_delay(number, int(delay) if delay.isdecimal() else 0, n_test) != NEVER
         if (name, number) in held and not due:
             return f"holds the labels of {name}'s test batch {number}, which are never revealed"

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from driftcup_ingestion.child.frames import Coded
+from driftcup_ingestion.child.wire import STABLE_CODES
 
 from ..datasets.loading import Cells, hashes
 
@@ -24,6 +25,7 @@ class Repeats:
         self.found: list[str] = []
         # A copied batch may have been given new times.
         self._places = [i for i, kind in enumerate(kinds) if kind != "Time"] or range(len(kinds))
+        self._known = dict.fromkeys(self._places, hashes(np.array([""])))  # first, a gap's
         self._whole: dict[bytes, str] = {}
         # A batch's sketch is its lowest hashes, which are a fair sample of its rows.
         self._owners: dict[int, str] = {}
@@ -52,11 +54,20 @@ class Repeats:
         total = np.zeros(len(cells.y), np.uint64)
         for place in self._places:
             column = cells.columns[place]
-            if not isinstance(column, Coded):
-                hashed = pd.util.hash_array(column)
-            elif len(column.values) < len(total):
-                hashed = hashes(np.append(column.values, np.array([""], object)))[column.codes]
-            else:
-                hashed = hashes(cells.take(place, missing=""))
-            total = total * _MIX + hashed
+            total = total * _MIX + (
+                self._text_hashes(place, column)
+                if isinstance(column, Coded)
+                else pd.util.hash_array(column)
+            )
         return total
+
+    def _text_hashes(self, place: int, column: Coded) -> np.ndarray:
+        """Hash each row's value. Those that keep their codes are hashed only once."""
+        known, lasting = self._known[place], column.values[:STABLE_CODES]
+        if len(known) <= len(lasting):
+            known = self._known[place] = np.append(known, hashes(lasting[len(known) - 1 :]))
+        hashed = known.take(column.codes + 1, mode="clip")
+        if len(column.values) > STABLE_CODES:
+            passing, codes = column.codes >= STABLE_CODES, column.codes
+            hashed[passing] = hashes(column.values[STABLE_CODES:])[codes[passing] - STABLE_CODES]
+        return hashed

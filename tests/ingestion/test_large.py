@@ -4,12 +4,13 @@ import json
 import re
 import tracemalloc
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import driftcup
 from driftcup_ingestion.child import keeping
-from driftcup_ingestion.data import header
+from driftcup_ingestion.data import header, reader, small_files
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.files import MAX_LINE_BYTES
 from driftcup_ingestion.output import Output
@@ -90,3 +91,69 @@ def test_too_many_batches_are_refused(tmp_path):
         driftcup.load(data)
     with pytest.raises(UsageError, match="over the limit of 20,000"):
         driftcup.generate("sea", tmp_path, rows=50_000, batches=20_001)
+
+
+def ids_in_small_files(folder, seed=0):
+    """Sixty files with far more ids than keep their codes, some gaps, and a column of few."""
+    rng = np.random.default_rng(seed)
+    ids = (
+        pd.Series(rng.integers(0, 40_000, 24_000)).map("u{}".format).mask(rng.random(24_000) < 0.1)
+    )
+    table = pd.DataFrame({"id": ids, "few": rng.integers(0, 200, len(ids)).astype(str)})
+    table = table.assign(few="k" + table["few"], x=rng.random(len(ids)), y=ids.isna())
+    return driftcup.prepare(table, "y", folder, batches=60, quiet=True), table
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda text: text,
+        lambda text: text.replace(b"\n", b"\r\n"),
+        lambda text: text.replace(b"\n", b"\r", 1) + b"\n",
+        lambda text: b"\xef\xbb\xbf" + text,
+        lambda text: text.rstrip(),
+        lambda text: text + b"\n",
+        lambda text: text.replace(b" ", b"\t"),
+    ],
+)
+def test_small_files_parsed_together_are_as_parsed_alone(tmp_path, monkeypatch, respell):
+    data, _ = ids_in_small_files(tmp_path)
+    path = data / "table_test7.data"
+    path.write_bytes(respell(path.read_bytes()))
+    monkeypatch.setattr(small_files, "STRETCH_BYTES", 200_000)
+    together = driftcup.load(data)
+    monkeypatch.setattr(reader, "LEAST_TOGETHER", 100)
+    for (X, _), (expected, _) in zip(together, driftcup.load(data)):
+        pd.testing.assert_frame_equal(X, expected, check_exact=True)
+        pd.testing.assert_series_equal(X["id"].cat.codes, expected["id"].cat.codes)
+
+
+def test_a_fault_among_small_files_is_named_by_its_own_line(tmp_path):
+    data, _ = ids_in_small_files(tmp_path)
+    with (data / "table_test30.data").open("a") as file:
+        file.write("u1 k1 much\n")
+    with pytest.raises(UsageError, match=r"test30\.data, line 401: expected a number"):
+        driftcup.load(data)
+
+
+def test_whatever_a_model_keeps_of_a_batch_stays_as_it_was(tmp_path):
+    (data, table), kept, seen = ids_in_small_files(tmp_path), [], []
+
+    class Hoarder:
+        def fit(self, X, y):
+            pass
+
+        def predict(self, X):
+            seen.extend(X["id"].astype(object).fillna(""))
+            if len(seen) % 2800 == 0:
+                names = X["id"].cat.categories
+                kept.append((np.asarray(names)[-50:], list(names[-50:])))
+            return X["x"]
+
+        def update(self, X, y):
+            pass
+
+    driftcup.evaluate(Hoarder, data)
+    assert seen == list(table["id"].fillna("")[400:])
+    assert len(kept) == 8
+    assert all(list(view) == copy for view, copy in kept)

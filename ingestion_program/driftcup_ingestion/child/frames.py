@@ -1,6 +1,7 @@
 """Turning a batch's buffers into the DataFrame that a model receives."""
 
 from inspect import signature
+from sys import getrefcount
 from typing import Any, List, NamedTuple, Optional, Sequence
 from urllib.parse import unquote
 
@@ -15,8 +16,17 @@ try:
 except ImportError:  # before pandas 3
     create_dataframe_from_blocks = None
 
+SPARE_LENGTH = STABLE_CODES + 1000
 _FROM_CODES = signature(pd.Categorical.from_codes).parameters
 _UNCHECKED = {"validate": False} if "validate" in _FROM_CODES else {}  # pandas 2.1 on
+
+
+def _holders(arrays: List[np.ndarray]) -> List[int]:
+    """Count the references to each array. Every view of it holds one."""
+    return [getrefcount(array) for array in arrays]
+
+
+(_UNHELD,) = _holders([np.empty(0)])
 
 
 class Coded(NamedTuple):
@@ -28,8 +38,7 @@ class Coded(NamedTuple):
     def categorical(self) -> pd.Categorical:
         """Return it as a model gets it."""
         # The values are known to differ; pandas' own check of that would double the cost.
-        index = pd.Index(self.values, dtype=object, copy=False)
-        dtype = CategoricalDtype._from_fastpath(index, False)
+        dtype = CategoricalDtype._from_fastpath(pd.Index._simple_new(self.values), False)
         if "dtype" in _FROM_CODES:  # pandas 0.24 on
             return pd.Categorical.from_codes(self.codes, dtype=dtype, **_UNCHECKED)
         return pd.Categorical.from_codes(self.codes, dtype.categories)
@@ -42,6 +51,8 @@ class Vocabulary:
         self._escaped = escaped
         # Batches share the first `_count` of these, so a small one does not copy them all.
         self._lasting, self._count = np.empty(0, dtype=object), 0
+        # The same with room for a few passing values. Each is used again once no batch holds it.
+        self._spares: List[np.ndarray] = []
 
     def decode(self, codes: Any, lines: Any) -> Coded:
         """Return a column, from the buffers of its codes and of its new values."""
@@ -57,9 +68,20 @@ class Vocabulary:
         self._lasting[old : self._count] = new[: self._count - old]
         values = self._lasting[: self._count]
         if total > self._count:
-            values = np.empty(total, dtype=object)
-            values[:old], values[old:] = self._lasting[:old], new
+            values = self._with_room(total)
+            values[self._count :] = new[self._count - old :]
         return Coded(np.frombuffer(codes, code_type(total)), values)
+
+    def _with_room(self, total: int) -> np.ndarray:
+        """Return an array of this length that starts with all the lasting values."""
+        is_small, holders = total <= SPARE_LENGTH, _holders(self._spares)
+        if is_small and _UNHELD in holders:
+            return self._spares[holders.index(_UNHELD)][:total]
+        values = np.empty(max(total, SPARE_LENGTH), dtype=object)
+        values[:STABLE_CODES] = self._lasting[:STABLE_CODES]
+        if is_small:
+            self._spares = [values, *self._spares[:2]]
+        return values[:total]
 
 
 class FrameBuilder:

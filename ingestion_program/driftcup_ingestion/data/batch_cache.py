@@ -23,10 +23,10 @@ from ..cache import cache_folder
 from ..child.wire import STABLE_CODES
 from ..settings import Settings
 from .parser import ParsedBatch, Parser
+from .small_files import SMALL_BYTES
 
 FORMAT_VERSION = 1  # raise it whenever the same text would be parsed to other buffers
 MAX_BYTES = 20 << 30
-LEAST_BYTES = 256 << 10  # a smaller file is as quick to parse
 RECENT_SECONDS = 3  # some file systems cannot tell two changes apart within two seconds
 
 
@@ -54,7 +54,7 @@ class BatchCache:
     def read(self, parser: Parser, path: Path) -> ParsedBatch:
         """Return what ``parser.read(path)`` does."""
         before = path.stat()
-        if before.st_size < LEAST_BYTES:
+        if before.st_size < SMALL_BYTES:  # as quick to parse
             return parser.read(path)
         is_recent = time.time() - before.st_ctime < RECENT_SECONDS
         entry = self._folder / _key(parser, path)

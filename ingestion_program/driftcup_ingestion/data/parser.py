@@ -110,9 +110,15 @@ class Parser:
         # pyarrow goes through every column and lasting value anew, which a small file cannot repay.
         known = sum(len(values.lines) for values in self._known if values)
         is_small = size < known / 4 + 1500 * len(self._known)
-        return (not is_small and _read_with_arrow(path, self._known)) or _read_plainly(
-            path, self._known
-        )
+        return (not is_small and self.parse_regular(path)) or _read_plainly(path, self._known)
+
+    def parse_regular(self, path: Readable) -> ParsedBatch | None:
+        """Parse a file with pyarrow, or decline."""
+        return _read_with_arrow(path, self._known)
+
+    def counts(self) -> list[int | None]:
+        """Return each text column's number of lasting values, and None for the other columns."""
+        return [values.count if values else None for values in self._known]
 
     def learn(self, batch: ParsedBatch) -> ParsedBatch:
         """Give lasting codes to the new values of what `parse` has just made, and pass it on."""
