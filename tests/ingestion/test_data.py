@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from driftcup import load
 from driftcup_ingestion.child.wire import STABLE_CODES
-from driftcup_ingestion.data import parser, reader
+from driftcup_ingestion.data import parser, reader, regular_files
 from driftcup_ingestion.data.dataset import find_datasets
 from driftcup_ingestion.data.header import KINDS
 from driftcup_ingestion.data.writer import Description, hold_in_memory, write_dataset
@@ -72,9 +72,12 @@ def test_both_parsers_give_the_same_buffers(tmp_path_factory, rows, trailing_spa
     path = tmp_path_factory.mktemp("parsers") / "x.data"
     end = " \n" if trailing_space else "\n"
     path.write_bytes("".join(f"{number!r} {text}{end}" for number, text in rows).encode())
-    known = [None, parser.Lasting()]
-    known[1].add(b"a\n")
-    fast, plain = parser._read_with_arrow(path, known), parser._read_plainly(path, known)
+    known = parser.Parser(["Numerical", "Categorical"])
+    known.read(parser.MemoryFile("first", b"1 a\n"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(regular_files, "PIECE_BYTES", 30)
+        patch.setattr(regular_files, "BYTES_PER_COLUMN", 1)
+        fast, plain = known.parse_regular(path), parser._read_plainly(path, known._known)
     np.testing.assert_array_equal(fast.buffers[0], plain.buffers[0])
     assert [bytes(b) for b in fast.buffers[1:]] == [bytes(b) for b in plain.buffers[1:]]
 

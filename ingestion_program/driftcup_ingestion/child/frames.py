@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import CategoricalDtype, union_categoricals
 
+from .memory import give_back
 from .wire import STABLE_CODES, code_type
 
 try:
@@ -103,9 +104,12 @@ class FrameBuilder:
 
     def build(self, buffers: List[Any]) -> pd.DataFrame:
         """Use up a ``ParsedBatch``'s buffers, and return its frame."""
-        return self._frame(
-            [c.categorical() if isinstance(c, Coded) else c for c in self.decode(buffers)]
-        )
+        columns = [c.categorical() if isinstance(c, Coded) else c for c in self.decode(buffers)]
+        size = 8 * len(columns) * len(columns[0])
+        give_back(size)
+        frame = self._frame(columns)
+        give_back(size)
+        return frame
 
     def join(self, frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
         """Put batches end to end, keeping text columns categorical."""
@@ -130,8 +134,9 @@ class FrameBuilder:
         blocks = [(columns[place], np.array([place])) for place in np.flatnonzero(is_text)]
         places = np.flatnonzero(~is_text)
         if len(places):
-            numbers = np.empty((len(places), rows))
+            numbers, freed = np.empty((len(places), rows)), 0
             for line, place in zip(numbers, places):
                 line[:], columns[place] = columns[place], None
+                freed = give_back(freed + line.nbytes)
             blocks.append((numbers, places))
         return create_dataframe_from_blocks(blocks, pd.RangeIndex(rows), names)

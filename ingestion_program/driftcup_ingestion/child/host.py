@@ -14,6 +14,7 @@ from . import wire
 from .driver import Driver, import_model
 from .failures import describe
 from .info import Line
+from .memory import give_back
 
 Reply = Tuple[wire.Header, List[Any]]
 REFUSALS, REFUSAL_SECONDS = 2000, 10  # so many refused sockets, so quickly, are a loop
@@ -28,16 +29,19 @@ class Host:
         self._pid = os.getpid()
         self._folder = os.getcwd()  # which the model may remove
         self._line = Line(self._report)
+        self._largest = 0  # bytes of a batch
 
     def answer(self, request: wire.Header, buffers: List[Any]) -> None:
         """Carry out one call, and reply with its result or its failure."""
         self._line.deadline = request["deadline"]
+        self._largest = max(self._largest, sum(map(len, buffers)))
         try:
             reply: Reply = getattr(self, "_" + request["call"])(request, buffers) or ({}, [])
         except BaseException as error:
             failure = describe(error, self._folder)
             print(failure.get("traceback", ""), end="", file=sys.__stderr__)
             reply = {"failure": failure}, []
+        give_back(self._largest)
         self._send(*reply)
 
     def _send(self, header: wire.Header, buffers: List[Any]) -> None:

@@ -6,6 +6,8 @@ import struct
 from itertools import accumulate
 from typing import Any, Dict, List, Tuple
 
+from .memory import give_back
+
 Header = Dict[str, Any]
 STABLE_CODES = 10_000  # how many values of a text column both sides remember between batches
 MAX_HEADER_BYTES = 16 << 20
@@ -25,10 +27,14 @@ def send(channel: socket.socket, header: Header, buffers: List[Any]) -> None:
     buffers.insert(0, _LENGTH.pack(len(text)) + text)
     if sum(sizes) < SMALL_BYTES:
         buffers[:] = [b"".join(buffers)]
+    freed = 0
     while buffers:
-        if memoryview(buffers[0]).nbytes:
+        size = memoryview(buffers[0]).nbytes
+        if size:
             channel.sendall(buffers[0])
         del buffers[0]
+        freed = give_back(freed + size)
+    give_back(sum(sizes))
 
 
 def receive(channel: socket.socket, max_bytes: float) -> Tuple[Header, List[bytearray]]:

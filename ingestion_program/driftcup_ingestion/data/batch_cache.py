@@ -1,13 +1,15 @@
 """Parsed batches on disk, so that the same text is parsed only once.
 
 An entry is named after a digest of the file's content and of the parser's state. It is a line of
-JSON, the buffers, and a checksum of both. Whatever goes wrong here only costs a parse.
+JSON and the buffers, each padded to 8 bytes, then a checksum. Whatever goes wrong here only
+costs a parse.
 """
 
 from __future__ import annotations
 
 import hashlib
 import json
+import mmap
 import os
 import shutil
 import tempfile
@@ -71,7 +73,9 @@ class BatchCache:
     def _store(self, entry: Path, batch: ParsedBatch) -> None:
         layout = [(b.dtype.str if isinstance(b, np.ndarray) else "", len(b)) for b in batch.buffers]
         head = json.dumps({"format_version": FORMAT_VERSION, "rows": batch.rows, "layout": layout})
-        parts = [head.encode() + b"\n", *batch.buffers]
+        parts: list[Any] = []
+        for part in (head.encode() + b"\n", *batch.buffers):
+            parts += [part, bytes(-memoryview(part).nbytes % 8)]
         self._folder.mkdir(0o700, parents=True, exist_ok=True)
         if not self._make_room(4 + sum(memoryview(part).nbytes for part in parts)):
             return
@@ -121,17 +125,18 @@ def _key(parser: Parser, path: Path) -> str:
 
 def _load(entry: Path) -> ParsedBatch | None:
     with suppress(OSError, ValueError, KeyError, TypeError), entry.open("rb") as file:
-        line = file.readline()
-        head = json.loads(line)
+        whole = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        checksum = zlib.crc32(memoryview(whole)[:-4], zlib.crc32(entry.name.encode()))
+        if whole[-4:] != checksum.to_bytes(4, "big"):
+            return None
+        head, end = json.loads(whole.readline()), whole.tell()
         buffers: list[Any] = []
-        checksum, left = zlib.crc32(line, zlib.crc32(entry.name.encode())), entry.stat().st_size
         for kind, count in head["layout"]:
-            if kind not in ("", "|i1", "<i2", "<i4", "<f8") or not 0 <= count <= left:
-                return None
-            buffers.append(np.fromfile(file, kind, count) if kind else file.read(count))
-            checksum = zlib.crc32(buffers[-1], checksum)
-        if file.read(5) == checksum.to_bytes(4, "big"):
-            with suppress(OSError):
-                os.utime(entry)
-            return ParsedBatch(head["rows"], buffers)
+            start = end + -end % 8
+            values = np.frombuffer(whole, kind or "u1", count, start)
+            buffers.append(values if kind else values.tobytes())
+            end = start + values.nbytes
+        with suppress(OSError):
+            os.utime(entry)
+        return ParsedBatch(head["rows"], buffers)
     return None

@@ -26,7 +26,6 @@ from .header import TEXT_KINDS
 
 MISSING_NUMBERS = {b"NA", b"N/A", b"null", b"NULL", b"None"}
 CELLS_PER_CHUNK = 200_000
-BLOCK_BYTES = 400_000  # small enough for the processor's cache
 NEWLINE = ord("\n")
 
 
@@ -114,7 +113,13 @@ class Parser:
 
     def parse_regular(self, path: Readable) -> ParsedBatch | None:
         """Parse a file with pyarrow, or decline."""
-        return _read_with_arrow(path, self._known)
+        try:
+            from .regular_files import read_regular
+        except ImportError:
+            return None
+        with path.open("rb") as file:
+            buffers = read_regular(file, [known.lines if known else None for known in self._known])
+        return ParsedBatch(len(buffers[0]), buffers) if buffers else None
 
     def counts(self) -> list[int | None]:
         """Return each text column's number of lasting values, and None for the other columns."""
@@ -214,72 +219,3 @@ def _numbers(
                 ) from None
             values.append(math.nan)
     return np.array(values, dtype=np.float64)
-
-
-def _read_with_arrow(path: Readable, known: Known) -> ParsedBatch | None:
-    # Arrays are made and read as raw buffers, because pyarrow's own conversions import pandas,
-    # which costs 0.4 s and 60 MB.
-    try:
-        import pyarrow as pa
-        from pyarrow import csv
-    except ImportError:
-        return None
-    types = [pa.binary() if values else pa.float64() for values in known]
-    with path.open("rb") as file:
-        first_line = file.readline(BLOCK_BYTES)
-        if first_line.rstrip(b"\r\n").endswith(b" "):
-            types.append(pa.null())  # the 2018 files end each line with a space
-    names = [str(position) for position in range(len(types))]
-    try:
-        columns = csv.read_csv(
-            pa.OSFile(str(path)) if isinstance(path, Path) else pa.BufferReader(path.content),
-            csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
-            csv.ParseOptions(delimiter=" ", quote_char=False),
-            csv.ConvertOptions(column_types=dict(zip(names, types)), null_values=[""]),
-        ).columns
-    except pa.ArrowInvalid:
-        return None
-    rows = len(columns[0])
-    buffers: list[Any] = []
-    for values in known:
-        column = columns.pop(0)  # each column is freed as soon as it is converted
-        if not rows or column.null_count:
-            return None
-        if not values:
-            buffers.append(_flatten(column.chunks, np.float64))
-            continue
-        # Values are numbered as they are met, so the known ones, put first, keep their codes.
-        lines = bytes(values.lines)
-        ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == NEWLINE)
-        offsets = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
-        parts = [None, pa.py_buffer(offsets), pa.py_buffer(lines.replace(b"\n", b""))]
-        first = pa.Array.from_buffers(pa.binary(), len(ends), parts)
-        chunks = pa.chunked_array([first, *column.chunks]).dictionary_encode().chunks
-        new = _as_lines(chunks[-1].dictionary, len(ends))
-        if new is None:
-            return None
-        codes = _flatten([chunk.indices for chunk in chunks[1:]], np.int32) - 1
-        buffers += [codes.astype(code_type(len(chunks[-1].dictionary) - 1), copy=False), new]
-    return ParsedBatch(rows, buffers)
-
-
-def _flatten(chunks: Sequence[Any], dtype: type) -> np.ndarray:
-    size = np.dtype(dtype).itemsize
-    return np.concatenate(
-        [np.frombuffer(c.buffers()[1], dtype, len(c), c.offset * size) for c in chunks if len(c)]
-    )
-
-
-def _as_lines(values: Any, start: int) -> bytes | None:
-    """Return Arrow values from `start` on as lines; None if one shows odd spacing or encoding."""
-    _, offset_buffer, text_buffer = values.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int32, len(values) + 1)[start:]
-    text = np.frombuffer(text_buffer, np.uint8)[offsets[0] : offsets[-1]]
-    if not np.diff(offsets).all() or text.min(initial=255) < ord(" "):
-        return None
-    lines = np.insert(text, offsets[1:] - offsets[0], NEWLINE).tobytes()
-    try:
-        lines.decode()
-    except UnicodeDecodeError:
-        return None
-    return lines
