@@ -7,19 +7,20 @@ costs 0.4 s and 60 MB.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Optional
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv
+from pyarrow import compute, csv
 
 from ..child.memory import give_back
 from ..child.wire import code_type
 
-BLOCK_BYTES = 1 << 20  # small enough for the processor's cache
+BLOCK_BYTES = 400_000  # small enough for the processor's cache
 PIECE_BYTES = 4 << 20  # pyarrow takes four times the text's size, so it gets a piece at a time
 BYTES_PER_COLUMN = 20_000  # a wide file needs larger pieces
 NEWLINE = ord("\n")
+Piece = tuple[Optional[np.ndarray], Any]  # no codes: the values are the rows themselves
 
 
 def read_regular(file: BinaryIO, lasting: Sequence[bytearray | None]) -> list[Any] | None:
@@ -46,7 +47,7 @@ def read_regular(file: BinaryIO, lasting: Sequence[bytearray | None]) -> list[An
         for found, column, lines in zip(pieces, table.columns, lasting):
             if column.null_count or not len(column):
                 return None
-            found.append(_coded(column) if lines else _flatten(column.chunks, np.float64))
+            found.append(_coded(column, found) if lines else _flatten(column.chunks, np.float64))
         del table, column
     if not pieces[0]:
         return None
@@ -64,26 +65,26 @@ def read_regular(file: BinaryIO, lasting: Sequence[bytearray | None]) -> list[An
     return buffers
 
 
-def _coded(column: Any) -> tuple[np.ndarray, Any]:
-    """Return a piece of a text column as codes of its own, and their values."""
+def _coded(column: Any, earlier: list[Piece]) -> Piece:
+    """Return a piece of a text column as codes of its own and their values, if that is smaller."""
+    if earlier and len(earlier[-1][1]) > len(column) / 3:
+        return None, pa.concat_arrays(column.chunks, pa.system_memory_pool())
     chunks = column.dictionary_encode().chunks
     codes, values = _flatten([chunk.indices for chunk in chunks], np.int32), chunks[-1].dictionary
-    _, offsets, text = values.buffers()  # copied, since they hold on to far more than they use
-    ends = offsets.to_pybytes()[: 4 * len(values) + 4]
-    return codes.astype(code_type(len(values))), _texts(ends, text.to_pybytes())
+    return codes.astype(code_type(len(values))), pa.concat_arrays([values], pa.system_memory_pool())
 
 
-def _join_text(pieces: list[tuple[np.ndarray, Any]], lines: bytes) -> list[Any]:
+def _join_text(pieces: list[Piece], lines: bytes) -> list[Any]:
     # Values are numbered as they are met, so the lasting ones, put first, keep their codes.
     ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == NEWLINE)
     offsets = np.append(0, ends - np.arange(len(ends))).astype(np.int32)
     first = _texts(offsets.tobytes(), lines.replace(b"\n", b""))
     met = pa.chunked_array([first, *(values for _, values in pieces)]).dictionary_encode().chunks
     dtype = code_type(len(met[-1].dictionary) - 1)
-    codes = [
-        (_flatten([chunk.indices], np.int32) - 1).astype(dtype).take(own)
-        for chunk, (own, _) in zip(met[1:], pieces)
-    ]
+    codes = []
+    for chunk, (own, _) in zip(met[1:], pieces):
+        found = (_flatten([chunk.indices], np.int32) - 1).astype(dtype)
+        codes.append(found if own is None else found.take(own))
     return [np.concatenate(codes), _as_lines(met[-1].dictionary, len(ends))]
 
 
@@ -106,7 +107,12 @@ def _as_lines(values: Any, start: int) -> bytes | None:
     text = np.frombuffer(text_buffer, np.uint8)[offsets[0] : offsets[-1]]
     if not np.diff(offsets).all() or text.min(initial=255) < ord(" "):
         return None
-    lines = np.insert(text, offsets[1:] - offsets[0], NEWLINE).tobytes()
+    if not len(text):
+        return b""
+    span = pa.py_buffer(np.array([start, len(values)], np.int32))
+    listed = pa.Array.from_buffers(pa.list_(pa.binary()), 1, [None, span], children=[values])
+    newline = _texts(np.arange(2, dtype=np.int32).tobytes(), b"\n")
+    lines: bytes = compute.binary_join(listed, newline)[0].as_py() + b"\n"
     try:
         lines.decode()
     except UnicodeDecodeError:
