@@ -10,11 +10,10 @@ import threading
 import time
 from typing import Any, Deque, List, Tuple
 
-from . import wire
+from . import memory, wire
 from .driver import Driver, import_model
 from .failures import describe
 from .info import Line
-from .memory import give_back
 
 Reply = Tuple[wire.Header, List[Any]]
 REFUSALS, REFUSAL_SECONDS = 2000, 10  # so many refused sockets, so quickly, are a loop
@@ -33,7 +32,7 @@ class Host:
 
     def answer(self, request: wire.Header, buffers: List[Any]) -> None:
         """Carry out one call, and reply with its result or its failure."""
-        self._line.deadline = request["deadline"]
+        self._line.deadline, memory.is_tight = request["deadline"], request["is_tight"]
         self._largest = max(self._largest, sum(map(len, buffers)))
         try:
             reply: Reply = getattr(self, "_" + request["call"])(request, buffers) or ({}, [])
@@ -41,7 +40,7 @@ class Host:
             failure = describe(error, self._folder)
             print(failure.get("traceback", ""), end="", file=sys.__stderr__)
             reply = {"failure": failure}, []
-        give_back(self._largest)
+        memory.give_back(self._largest)
         self._send(*reply)
 
     def _send(self, header: wire.Header, buffers: List[Any]) -> None:

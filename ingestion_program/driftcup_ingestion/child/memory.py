@@ -1,17 +1,18 @@
-"""Handing freed memory back to the system, on either side of the wire."""
+"""Handing freed memory back to the system, on either side of the wire.
+
+glibc would keep a batch's worth for itself in each process. Taking it up again costs a sixth of a
+run from the cache, so small amounts go back only once a parse has needed the room.
+"""
 
 import ctypes
 from contextlib import suppress
 
-WORTHWHILE_BYTES = 8 << 20
+is_tight = False
 
 
 def give_back(freed: int) -> int:
-    """Trim the heap if `freed` bytes are worth it, and return how many are still held.
-
-    glibc would keep a batch's worth for itself, in each process.
-    """
-    if freed < WORTHWHILE_BYTES:
+    """Trim the heap if `freed` bytes are worth it, and return how many are still held."""
+    if freed < (8 << 20 if is_tight else 128 << 20):
         return freed
     with suppress(AttributeError, OSError, TypeError):  # other C libraries lack it
         ctypes.CDLL(None).malloc_trim(0)

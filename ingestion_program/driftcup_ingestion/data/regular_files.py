@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute, csv
 
-from ..child.memory import give_back
+from ..child import memory
 from ..child.wire import code_type
 
 BLOCK_BYTES = 400_000  # small enough for the processor's cache
@@ -53,21 +53,21 @@ def read_regular(file: BinaryIO, lasting: Sequence[bytearray | None]) -> list[An
         return None
     pa.default_memory_pool().release_unused()
     buffers: list[Any] = []
-    freed = 0
+    freed, memory.is_tight = 0, True
     for found, lines in zip(pieces, lasting):
         parts: list[Any] = _join_text(found, bytes(lines)) if lines else [np.concatenate(found)]
         if parts[-1] is None:
             return None
         found.clear()
         buffers += parts
-        freed = give_back(freed + sum(memoryview(part).nbytes for part in parts))
+        freed = memory.give_back(freed + sum(memoryview(part).nbytes for part in parts))
     pa.default_memory_pool().release_unused()
     return buffers
 
 
 def _coded(column: Any, earlier: list[Piece]) -> Piece:
     """Return a piece of a text column as codes of its own and their values, if that is smaller."""
-    if earlier and len(earlier[-1][1]) > len(column) / 3:
+    if earlier and len(earlier[-1][1]) > 0.7 * len(column):
         return None, pa.concat_arrays(column.chunks, pa.system_memory_pool())
     chunks = column.dictionary_encode().chunks
     codes, values = _flatten([chunk.indices for chunk in chunks], np.int32), chunks[-1].dictionary

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from ..child import wire
+from ..child import memory, wire
 from ..data.parser import ParsedBatch
 from ..data.source import Labelled
 from ..data.tasks import task_for
@@ -142,7 +142,8 @@ class Sandbox:
         self.clock.resume()
         try:
             deadline = time.time() + self.clock.seconds_left()
-            wire.send(self._channel, {**request, "deadline": deadline}, buffers)
+            request = {**request, "deadline": deadline, "is_tight": memory.is_tight}
+            wire.send(self._channel, request, buffers)
             while True:
                 reply, payload = wire.receive(self._channel, request.get("max_bytes", 0))
                 if not isinstance(reply.get("event"), dict):
