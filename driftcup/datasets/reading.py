@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from driftcup_ingestion.data.header import KINDS
 from driftcup_ingestion.errors import DataError, UsageError
@@ -27,6 +29,7 @@ from .tabular.opening import open_table
 from .tabular.raw_table import PROGRESS_ROWS, RawTable, same_name, tidy
 from .tasks import Target, Task
 
+MOST_THREADS = 3  # each holds a column's text
 _INDEX = r"__index_level_\d+__|Unnamed: 0(\.\d+)?|\.\.\.1"
 
 
@@ -117,11 +120,20 @@ def _convert(
     table: RawTable, reading: Reading, kinds: dict[int, str], skipped: set[int], echo: Echo
 ) -> dict[int, Column]:
     converter = Converter(table, Notation(reading.decimal, reading.dates), reading.missing)
-    columns = {}
-    for index in range(len(table.names)):
-        if index not in skipped:
-            columns[index] = converter.convert(index, kinds.get(index))
-            if len(table.row_numbers) > PROGRESS_ROWS and index % 10 == 9:
+    wanted = [index for index in range(len(table.names)) if index not in skipped]
+    is_long, columns = len(table.row_numbers) > PROGRESS_ROWS, {}
+
+    def convert(index: int) -> Column:
+        column = converter.convert(index, kinds.get(index))
+        if is_long:
+            pa.default_memory_pool().release_unused()
+        return column
+
+    with ThreadPoolExecutor(min(MOST_THREADS, pa.cpu_count())) as pool:
+        each = pool.map if is_long and table.sample else map  # a CSV, which pyarrow alone reads
+        for index, column in zip(wanted, each(convert, wanted)):
+            columns[index] = column
+            if is_long and index % 10 == 9:
                 echo(f"converted {index + 1} of {len(table.names)} columns")
     return columns
 

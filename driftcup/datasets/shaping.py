@@ -203,7 +203,7 @@ def _describe(
     for note in table.notes:
         echo(f"Note: {printable(note, 100_000)}")
     for column in table.features:
-        if warning := personal(
-            column.name, column.kind, column.plain(table.rows[:SAMPLE_ROWS]).to_pandas()
-        ):
+        first = column.plain(table.rows[:SAMPLE_ROWS])
+        first = first.cast(pa.string()) if column.kind in TEXT_KINDS else first
+        if warning := personal(column.name, column.kind, first.to_pandas()):
             echo(f"Warning: {printable(warning, 400)}")

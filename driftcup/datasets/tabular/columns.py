@@ -24,9 +24,8 @@ from .numbers import (
     number_pattern,
     read_numbers,
 )
-from .raw_table import RawTable, tidy
+from .raw_table import SAMPLE_COLUMNS, SAMPLE_ROWS, RawTable, tidy
 
-SAMPLE_ROWS, COLUMNS_FOR_EVIDENCE = 5000, 500
 # A column that parses in this share of its rows is taken to be numbers or dates with mistakes.
 MOSTLY = 0.6
 
@@ -219,8 +218,9 @@ class Converter:
         if not table.delimiter:
             return "."
         marks = set()
-        for index, name in enumerate(table.names[:COLUMNS_FOR_EVIDENCE]):
-            values = self._text(table.column(index)[:SAMPLE_ROWS], name).dictionary
+        for index, name in enumerate(table.names[:SAMPLE_COLUMNS]):
+            cells = table.sample[index] if table.sample else table.column(index)[:SAMPLE_ROWS]
+            values = self._text(cells, name).dictionary
             marks.add(decimal_evidence(values.filter(~matches(values, NOT_AVAILABLE))))
         marks.discard("")
         if len(marks) == 1:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import threading
 import warnings
 from datetime import date
 
@@ -31,6 +32,7 @@ _OFFSET = r" ?\(?(?:GMT|UTC) ?([+−-])(\d{1,2})(?::?(\d\d))?\)?(?: \(.*\))?$"
 _ZONE = r"(:\d\d(?:\.\d+)?(?: ?[AP]M)?) \(?([A-Z]{3,5})\)?$"
 EXCEL_DAYS = (18_000, 73_000)  # Excel's numbers for the years 1949 to 2099
 DAY = 86_400
+_HUSHING = threading.Lock()  # two threads in catch_warnings would leave its filters behind
 
 
 def from_excel(days: np.ndarray) -> np.ndarray:
@@ -78,7 +80,7 @@ def read_dates(values: pa.Array, dates: str, notes: list[str] | None = None) -> 
         texts[odd] = [_plain_time(text, index) for index, text in texts[odd].items()]
     seconds = np.full(len(texts), np.nan)
     if plausible.any():
-        with warnings.catch_warnings():
+        with _HUSHING, warnings.catch_warnings():
             warnings.simplefilter("ignore")
             # One pattern is quick; "mixed" takes whatever it leaves, a value at a time.
             guessed = guess_datetime_format(texts[plausible].iloc[0])

@@ -24,7 +24,7 @@ from driftcup_ingestion.errors import DataError
 from ...console import Echo
 from ..recipe import Reading
 from .headers import Row, merit, numbered, refuse_data_as_header
-from .raw_table import RawTable
+from .raw_table import SAMPLE_COLUMNS, SAMPLE_ROWS, RawTable
 from .spool import spool, text_schema
 
 DELIMITERS = ",;\t|"
@@ -77,21 +77,35 @@ def open_delimited(
         csv.field_size_limit(limit)
     schema = text_schema(len(layout.names), path.name, "name the separator with --delimiter")
     skipped: list[int] = []
-    read, count = spool(
-        _pieces(path, reading.encoding, layout, schema, skipped), schema, scratch, echo
+    head_pieces: list[pa.RecordBatch] = []
+
+    def pieces() -> Iterator[pa.RecordBatch]:
+        wanted = SAMPLE_ROWS
+        for piece in _pieces(path, reading.encoding, layout, schema, skipped):
+            if wanted > 0:
+                head_pieces.append(piece.select(range(min(len(schema), SAMPLE_COLUMNS))))
+            wanted -= piece.num_rows
+            yield piece
+
+    read, count = spool(pieces(), schema, scratch, echo)
+    numbers = np.arange(count + len(skipped)) + layout.skip + 1
+    numbers = numbers[~np.isin(numbers, skipped)]
+    table = RawTable(
+        path.name, layout.names, lambda index: _unquoted(read(index)), numbers, layout.delimiter
     )
-
-    def column(index: int) -> pa.ChunkedArray:
-        cells = read(index)
-        if any(b' "' in chunk.buffers()[2].to_pybytes() for chunk in cells.chunks):
-            cells = pc.replace_substring_regex(cells, r'^ +"([^"]*)" *$', r"\1")  # as in: 1, "red"
-        return cells
-
-    numbers = np.setdiff1d(np.arange(count + len(skipped)) + layout.skip + 1, skipped)
-    table = RawTable(path.name, layout.names, column, numbers, layout.delimiter)
+    first = pa.Table.from_batches(head_pieces)[:SAMPLE_ROWS].columns if head_pieces else []
+    table.sample = [*map(_unquoted, first)]
     if layout.skip > 1:
         table.notes.append(f"the header is on line {layout.skip}; the lines above it are skipped")
     return table
+
+
+def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Remove quotes that follow a space, as in: 1, "red"."""
+    texts = (chunk.buffers()[2].to_pybytes() for chunk in cells.chunks)
+    if any(b'"' in text and b' "' in text for text in texts):  # the first search is far quicker
+        return pc.replace_substring_regex(cells, r'^ +"([^"]*)" *$', r"\1")
+    return cells
 
 
 def _find_layout(head: list[str], label: str, target: str, reading: Reading) -> _Layout:

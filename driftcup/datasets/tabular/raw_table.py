@@ -12,6 +12,7 @@ import pyarrow as pa
 MAX_COLUMNS = 20_000
 PROGRESS_ROWS = 250_000  # smaller tables take too little time to need progress lines
 _UNSEEN = str.maketrans("\xa0\u2007\u2009\u202f", "    ", "\xad\u200b\u200e\u200f\u2060\ufeff")
+SAMPLE_ROWS, SAMPLE_COLUMNS = 5000, 500
 
 
 @dataclass
@@ -30,6 +31,8 @@ class RawTable:
         The boolean columns that count as 0 and 1, unless they are given another kind.
     kinds, patterns
         The kinds that the file declares, and the ``strftime`` patterns of its dates.
+    sample
+        The first cells of the first columns, where reading a column costs more than keeping them.
     """
 
     label: str
@@ -43,6 +46,7 @@ class RawTable:
     unnamed: set[int] = field(default_factory=set)
     kinds: dict[int, str] = field(default_factory=dict)
     patterns: dict[int, str] = field(default_factory=dict)
+    sample: list[pa.ChunkedArray] = field(default_factory=list)
 
 
 def same_name(one: str, other: str) -> bool:

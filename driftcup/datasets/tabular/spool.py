@@ -47,6 +47,11 @@ def spool(
             included_fields=list(range(len(schema))[start : start + size])
         )
         with pa.OSFile(path) as file:
-            return pa.ipc.open_file(file, options=options).read_all()
+            reader = pa.ipc.open_file(file, options=options)
+            # Copied, since each piece is read into a buffer with room for all its columns.
+            parts = map(reader.get_batch, range(reader.num_record_batches))
+            copies = [[pa.concat_arrays([cells]) for cells in part.columns] for part in parts]
+            batches = [pa.record_batch(copy, schema=reader.schema) for copy in copies]
+            return pa.Table.from_batches(batches, reader.schema)
 
     return lambda index: group(index - index % size)[index % size], count

@@ -7,6 +7,7 @@ import itertools
 import json
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -147,11 +148,17 @@ def _write_rows(file: BinaryIO, pieces: Iterable[pa.Table], kinds: Sequence[str]
     from pyarrow import csv
 
     options = csv.WriteOptions(include_header=False, delimiter=" ", quoting_style="none")
-    missing = False
-    for piece in pieces:
-        missing = missing or any(column.null_count for column in piece.columns)
-        fields = [_fields(column, kind) for column, kind in zip(piece.columns, kinds)]
-        csv.write_csv(pa.table(fields, names=piece.column_names), file, options)
+    missing, writing = False, None
+    with ThreadPoolExecutor(1) as pool:  # one piece is written while the next is spelt
+        for piece in pieces:
+            missing = missing or any(column.null_count for column in piece.columns)
+            fields = [_fields(column, kind) for column, kind in zip(piece.columns, kinds)]
+            if writing:
+                writing.result()
+            table = pa.table(fields, names=piece.column_names)
+            writing = pool.submit(csv.write_csv, table, file, options)
+        if writing:
+            writing.result()
     return missing
 
 
