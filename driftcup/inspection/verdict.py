@@ -108,7 +108,9 @@ def _kind(found: Findings) -> str:
         return f"Both the features and {rule} move." if found.moved else f"Only {rule} moves."
     if found.moved:
         return f"The features move. No change shows in {rule}, though moving features can hide one."
-    if found.label.moved or found.updating_pays:
+    if found.updating_pays and not found.label.moved:
+        return f"Probably {rule}, since updating pays while no column moves."
+    if found.label.moved:
         return "Something changes, but too little to tell what."
     return "None shows."
 
