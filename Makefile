@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable
+QUICK := tests/scoring tests/test_design.py tests/learner/test_detectors.py \
+	tests/ingestion/test_data.py tests/ingestion/test_protocol.py tests/command/datasets/test_prepare.py
 
-.PHONY: run test lint install notebook lesson sample-data lock
+.PHONY: run test quick lint install notebook lesson sample-data lock
 
 run: .venv/installed  ## the sample submission on the sample data
 	$(BIN)/driftcup run $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+quick: .venv/installed-dev  ## the tests that need no other environment, in under a minute
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(QUICK) $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

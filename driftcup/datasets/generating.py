@@ -24,6 +24,7 @@ from .naming import dataset_folder
 from .shaping import ShapedTable
 from .streams import STREAMS, Stream
 from .tabular.columns import Column
+from .tabular.raw_table import PROGRESS_ROWS
 
 DRIFTS = ("abrupt", "gradual", "recurring", "none")
 MAX_ROWS = 20_000_000
@@ -46,6 +47,7 @@ def generate(
     name: str | None = None,
     time_budget: float = DEFAULT_TIME_BUDGET,
     force: bool = False,
+    quiet: bool = False,
 ) -> Path:
     """Write a synthetic dataset to ``out/name`` and return that folder.
 
@@ -69,6 +71,8 @@ def generate(
         As for `prepare`. Each stream has a default metric.
     force
         Replace a dataset of this name.
+    quiet
+        Print no progress, even for many rows.
 
     Examples
     --------
@@ -99,7 +103,8 @@ def generate(
         )
     folder = dataset_folder(as_path(out, "out"), name, force)
 
-    rng = np.random.default_rng(seed)
+    rng, echo = np.random.default_rng(seed), progress_printer(quiet or rows <= PROGRESS_ROWS)
+    echo(f"drawing {rows:,} rows")
     points = [] if drift == "none" else points
     width = _width(points, rows, stream) if drift == "gradual" else 0
     columns, y = stream.draw(rng, _schedule(rng, rows, points, width, drift, stream))
@@ -129,7 +134,7 @@ def generate(
     truth = {"format_version": FORMAT_VERSION, "kind": kind, "seed": seed, "drift": drift}
     with staged(folder) as partial:
         dataset_folder(folder.parent, name, force)  # another command may have been quicker
-        write_dataset(partial, description, shaped.batches(progress_printer(quiet=True)))
+        write_dataset(partial, description, shaped.batches(echo))
         text = json.dumps({**truth, "width": width, "points": [_place(p, cuts) for p in points]})
         (partial / f"{name}_drift.json").write_bytes(text.encode() + b"\n")
     return folder
