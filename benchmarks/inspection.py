@@ -42,6 +42,9 @@ def trials(seed, rows):
         yield f"drifting {kind}: the rule moves", found.rule_moves
         frame["y"] = rng.permutation(frame["y"])
         yield f"shuffled {kind}: learnable (wrong)", inspect(frame, kind).learnable
+    wide = pd.DataFrame(rng.normal(size=(rows // 5, 100))).add_prefix("x")
+    wide["y"] = wide["x8"] + wide["x9"] > 0
+    yield "100 steady columns: the rule moves (wrong)", inspect(wide, "sea").rule_moves
     x = rng.normal(size=(5, rows))
     x[1] += 0.4 * late
     x[2] *= 1 + 0.6 * np.arange(rows) / rows

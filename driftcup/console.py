@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 Echo = Callable[[str], None]
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def progress_printer(quiet: bool) -> Echo:

@@ -25,6 +25,7 @@ from ..console import Echo, progress_printer
 from ..datasets.folders import open_datasets
 from ..datasets.recipe import Recipe
 from ..datasets.shaping import shape_table
+from ..datasets.tasks import AS_AMOUNTS
 from ..datasets.terms import dataset_path, on_other_terms
 from ..kit import PathLike
 from ..staging import claimed_folder, temporary_folder
@@ -120,11 +121,12 @@ def _written(
     """Write a table's phases as `prepare` would, and open them."""
     phases = shape_table(table, recipe, echo)
     opened: list[tuple[Dataset, Scorer, list[str]]] = []
+    notes = [note for note in phases[0].notes if AS_AMOUNTS in note]
     for phase, shaped in zip(("feedback", "final"), phases):
         write_dataset(folder / phase, shaped.description, shaped.batches(echo))
         (dataset,) = open_datasets(folder / phase)
         name = dataset.name + f" ({phase})" * (len(phases) > 1)
-        opened.append((dataset, replace(shaped.scorer(), name=name), []))
+        opened.append((dataset, replace(shaped.scorer(), name=name), notes))
     return opened
 
 

@@ -69,7 +69,9 @@ class Models:
         X = features.train, features.transform(rows.X[len(train) :])
         periods = sample.period[train], sample.period[test]
         losses = []
-        for learn, judge in (X, map(np.column_stack, zip(X, periods))):
+        # The other model gets shuffled periods, so that both draw the same columns for each tree.
+        for told in (map(rng.permutation, periods), periods):
+            learn, judge = map(np.column_stack, zip(X, told))
             predict = self._boost(learn, rows.y[: len(train)], leaves=31)
             losses.append(self._task.squared_losses(rows.y[len(train) :], predict(judge)))
         gains = losses[0] - losses[1]

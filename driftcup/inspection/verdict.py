@@ -64,7 +64,7 @@ def _scores(found: Findings) -> list[tuple[str, str]]:
     noise = (
         f"A gap under {alike} between similar models, or under {unrelated} between unrelated ones."
     )
-    if not models.resolution.alike:
+    if not models.resolution.alike or alike == unrelated:
         noise = f"A gap under {unrelated}." if models.resolution.unrelated else "None was found."
     return [
         ("Anything to learn?", learning),

@@ -108,9 +108,10 @@ class _DriftEstimator(BaseEstimator):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        y = column_or_1d(y, warn=True)
+        has_gaps = isinstance(y, (list, tuple)) and pd.isna(np.array(y, object)).any()
+        y = column_or_1d(y, warn=True)  # which spells NaN as text in a list of texts
         check_consistent_length(X, y)
-        if pd.isna(y).any():
+        if has_gaps or pd.isna(y).any():
             raise ValueError("Input y contains NaN; leave out the rows whose labels are not known")
         return y
 
@@ -135,9 +136,11 @@ class DriftClassifier(ClassifierMixin, _DriftEstimator):
     seconds_per_batch
         About how long that may take. auto-sklearn needs 10 or more.
     metric
-        What to do well on: ``acc`` (the default), ``auc``, ``ap`` or ``bac``.
+        What to do well on: ``acc`` (the default), ``auc``, ``ap``, ``bac``, ``f1`` or
+        ``logloss``.
     detector
-        ``fhddm``, ``auto``, or an instance, such as one of river's.
+        ``fhddm``; ``auto``, which takes its margins from the stream itself; or an instance, such
+        as one of river's.
     feature_types
         ``Time``, ``Numerical``, ``Categorical`` or ``Multi-value`` for each column. Default: as
         their types suggest.
@@ -168,6 +171,11 @@ class DriftClassifier(ClassifierMixin, _DriftEstimator):
         if not hasattr(self, "_follower"):
             return self._begin(X, y, given)
         matrix, y = self._matrix(X), self._classes(X, y)
+        if isinstance(y[0], str) != isinstance(self.classes_[0], str):
+            raise ValueError(
+                f"y mixes text and numbers: it has {y[:1].tolist()}, and earlier labels were "
+                f"{self.classes_[:5].tolist()}; spell the labels as before"
+            )
         if new := [
             c
             for c in pd.unique(np.concatenate([y, given]) if len(given) else y)
@@ -236,4 +244,8 @@ class DriftRegressor(RegressorMixin, _DriftEstimator):
         return self._follower.learner.history.task.answer(self._follower.predict(matrix))
 
     def _amounts(self, X: Any, y: Any) -> np.ndarray:
-        return check_array(self._labels(X, y), ensure_2d=False, dtype=float)
+        y = self._labels(X, y)
+        try:
+            return check_array(y, ensure_2d=False, dtype=float)
+        except ValueError as error:
+            raise ValueError(f"y must be finite amounts: {error}") from None

@@ -31,6 +31,7 @@ STYLE = """
   grid-template-columns: repeat(auto-fit, minmax(16rem, 1fr)) }
 .driftcup .chart svg { width: 100%; overflow: visible; display: block; font-size: 12px }
 """
+_TURNS = dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)])
 
 
 class Markup(str):
@@ -40,10 +41,10 @@ class Markup(str):
 def tag(name: str, *content: object, **attributes: object) -> Markup:
     """Build an element. In attribute names ``_`` stands for ``-``, and ``class_`` for ``class``."""
     pairs = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(str(value))}"'
+        f' {key.rstrip("_").replace("_", "-")}="{_text(value)}"'
         for key, value in attributes.items()
     )
-    inner = "".join(part if isinstance(part, Markup) else escape(str(part)) for part in content)
+    inner = "".join(part if isinstance(part, Markup) else _text(part) for part in content)
     return Markup(f"<{name}{pairs}>{inner}</{name}>")
 
 
@@ -68,3 +69,8 @@ def document(title: str, *content: object) -> str:
         "content=\"default-src 'none'; style-src 'unsafe-inline'\">"
         f'{tag("title", title)}</head><body style="margin:0">{fragment(*content)}</body></html>\n'
     )
+
+
+def _text(value: object) -> str:
+    """Escape text, without the marks that would mirror whatever follows it."""
+    return escape(str(value).translate(_TURNS))

@@ -66,6 +66,11 @@ def test_the_childs_side_is_python_36_and_needs_only_numpy_and_pandas():
     assert imported - {
         *old_library.split(),
         "collections",
+        "contextlib",
+        "ctypes",
+        "itertools",
+        "pickle",
+        "tempfile",
         "errno",
         "site",
         "traceback",

@@ -159,3 +159,14 @@ def test_it_uses_auto_sklearn_where_that_is_installed(data, tmp_path):
         predict="return self.model.predict_proba(X)",
     )
     assert driftcup.run(model, data, tmp_path / "out", time_budget=300, cores=1).scores["toy"] > 0.9
+
+
+def test_labels_with_gaps_or_of_another_type_are_refused():
+    X = pd.DataFrame({"a": range(40)})
+    with pytest.raises(ValueError, match="contains NaN"):
+        DriftClassifier().fit(X, ["yes", np.nan] * 20)
+    for first, later in ([0, 1], ["no", "yes"]), (["no", "yes"], [0, 1]):
+        model = DriftClassifier(seconds_per_batch=1).fit(X, first * 20)
+        with pytest.raises(ValueError, match="mixes text and numbers"):
+            model.partial_fit(X, later * 20)
+        assert list(model.classes_) == first

@@ -164,7 +164,7 @@ def _read_plainly(path: Readable, known: Known, max_rows: int | None = None) -> 
                 raise DataError(
                     f"{path.name}, line {number}: expected {len(known)} columns, found "
                     f"{len(fields)}; check the _feat.type file, separate fields with spaces "
-                    "and write NaN for a missing one"
+                    "and write NaN for a missing one (a short last line can mean a cut-off copy)"
                 )
         count += len(chunk)
         for column, cells in enumerate(zip(*(fields for _, fields in chunk))):

@@ -135,3 +135,20 @@ def test_a_bundle_leaves_an_inspection_behind(tmp_path):
             names += [name, *inner]
     assert any(name.endswith("sea_test1.solution") for name in names)
     assert not [name for name in names if name.endswith(("inspection.html", "inspection.json"))]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_steady_rule_among_many_columns_does_not_move(seed):
+    wide = pd.DataFrame(np.random.default_rng(seed).normal(size=(2000, 100))).add_prefix("c")
+    result = driftcup.inspect(wide.assign(y=wide.c8 + wide.c9 > 0), "y", out=None, quiet=True)
+    assert not result.datasets[0].rule_moves
+
+
+def test_the_page_has_the_tables_notes_and_no_name_turns_the_text_round(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"\u202eevil": rng.normal(size=900) + 3 * (np.arange(900) // 300 == 1)})
+    result = driftcup.inspect(table.assign(y=rng.integers(0, 90, 900)), "y", out=tmp_path)
+    page = (tmp_path / "inspection.html").read_text()
+    assert "--metric r2" in page
+    assert "evil" in str(result)
+    assert "\u202e" not in page + str(result)
