@@ -56,6 +56,15 @@ def test_scikit_learns_checks_pass(kind):
     }
 
 
+def test_a_rows_amount_does_not_depend_on_its_place():
+    rng = np.random.default_rng(0)
+    X = rng.random((23, 3))
+    model = DriftRegressor(1000).fit(X, X[:, 0])
+    amounts = model.predict(X)
+    for order in (rng.permutation(len(X)) for _ in range(10)):
+        np.testing.assert_allclose(model.predict(X[order]), amounts[order], rtol=1e-12)
+
+
 def test_the_docstrings_examples_hold():
     assert tuple(doctest.testmod(estimators))[:2] == (0, 6)
 
