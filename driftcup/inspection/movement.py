@@ -42,17 +42,19 @@ def movements(sample: Sample, seed: int) -> list[Movement]:
             values, lengths = _items(column, rng) if kind == "Multi-value" else (column, None)
             codes, levels = values.cat.codes.to_numpy(), values.cat.categories
             views = [_common(codes), _first_met(codes, sample.period, rng)]
-            views += [] if lengths is None else [_quantiles(lengths)]
+            views += [] if lengths is None else [_quantiles(lengths, sample.period)]
             unseen = ~np.isin(hashes(levels), sample.trained_on[place])
             new = _per_period(np.append(unseen, False)[codes], sample.period)
             lines = _shares(codes, levels, sample.period)
         else:
-            views, lines = [_quantiles(column.to_numpy())], _percentiles(column, sample.period)
+            views = [_quantiles(column.to_numpy(), sample.period)]
+            lines = _percentiles(column, sample.period)
         change = _clearest(views, sample.period, level)
         # A second time, such as a date of joining, moves only if its distance from the clock does.
         ages = clocks.ages(place) if change.matters else None
         follows = (
-            ages is not None and not _clearest([_quantiles(ages)], sample.period, level).matters
+            ages is not None
+            and not _clearest([_quantiles(ages, sample.period)], sample.period, level).matters
         )
         is_clock = change.matters and (follows or clocks.counts_time(place))
         gaps = _per_period(column.isna().to_numpy(), sample.period)
@@ -66,7 +68,7 @@ def label_movement(sample: Sample, classes: Sequence[str]) -> Movement:
     if classes:
         kind, bins, lines = "Categorical", _common(y), _shares(y, classes, period)
     else:
-        kind, bins, lines = "Numerical", _quantiles(y), _percentiles(pd.Series(y), period)
+        kind, bins, lines = "Numerical", _quantiles(y, period), _percentiles(pd.Series(y), period)
     return _movement("the label", kind, _clearest([bins], period, LEVEL), False, lines, [], [])
 
 
@@ -117,10 +119,15 @@ def _counts(bins: np.ndarray, period: np.ndarray) -> np.ndarray:
     return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
 
-def _quantiles(values: np.ndarray) -> np.ndarray:
-    """Bin numbers by their deciles. A value that is itself a decile, and a gap, get their own."""
+def _quantiles(values: np.ndarray, period: np.ndarray) -> np.ndarray:
+    """Bin numbers by their deciles, or more coarsely where a period has too few to fill those.
+
+    A value that is itself an edge, and a gap, get bins of their own.
+    """
     known = ~np.isnan(values)
-    edges = np.unique(np.quantile(values[known] if known.any() else 0, np.arange(1, BINS) / BINS))
+    typical = np.median(np.bincount(period)) * known.mean()
+    bins = int(np.clip(typical / (1.2 * LEAST_EXPECTED), 2, BINS))
+    edges = np.unique(np.quantile(values[known] if known.any() else 0, np.arange(1, bins) / bins))
     below, above = (np.searchsorted(edges, values, side) for side in ("left", "right"))
     return np.where(known, 1 + below + above, 0)
 

@@ -46,6 +46,14 @@ def test_shuffled_labels_cannot_be_learnt(steady, rng, metric):
     assert not look(steady.assign(y=rng.permutation(steady["y"])), "y", metric=metric).learnable
 
 
+@pytest.mark.parametrize(("rows", "gaps"), [(400, 0), (900, 0), (4000, 0.8)])
+def test_a_shift_shows_in_periods_too_small_for_deciles(rng, rows, gaps):
+    frame = pd.DataFrame(rng.normal(size=(rows, 3)), columns=["a", "b", "c"])
+    frame["b"] += 3 * (np.arange(rows) // (rows / 3) == 1)
+    frame = frame.mask(rng.random(frame.shape) < gaps)
+    assert look(frame.assign(y=rng.integers(0, 2, rows)), "y").moved == ["b"]
+
+
 def test_columns_are_ranked_by_the_size_of_their_change_and_clocks_set_apart(steady, rng):
     steady["b"] += 3 * LATE
     steady.loc[LATE & (rng.random(ROWS) < 0.3), "c"] = np.nan
