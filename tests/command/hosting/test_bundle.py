@@ -387,7 +387,8 @@ def test_a_wrong_setting_is_named_with_its_file(data, tmp_path, text, words):
 def loans(tmp_path_factory):
     """The folder in which the manual's worked example has been carried out."""
     folder, page = tmp_path_factory.mktemp("loans"), (ROOT / "docs/organisers.md").read_text()
-    script, metric, commands = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:3]
+    example = page[page.index("## With late labels") :]
+    script, metric, commands = re.findall(r"```\w+\n(.*?)```", example, re.DOTALL)[:3]
     (folder / "make_loans.py").write_text(script)
     (folder / "profit.py").write_text(metric)
     shutil.copytree(ROOT / "baselines", folder / "baselines")
