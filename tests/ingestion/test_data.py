@@ -66,9 +66,11 @@ def test_files_as_people_save_them_read_the_same(folder, respell):
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(
-    st.lists(st.tuples(st.floats(), st.text("01aé,\"'%\\#", min_size=1)), min_size=1), st.booleans()
+    st.lists(st.tuples(st.floats(), st.text("01aé,\"'%\\#", min_size=1)), min_size=1),
+    st.booleans(),
+    st.sampled_from([0, regular_files.LARGE_BYTES]),
 )
-def test_both_parsers_give_the_same_buffers(tmp_path_factory, rows, trailing_space):
+def test_both_parsers_give_the_same_buffers(tmp_path_factory, rows, trailing_space, large):
     path = tmp_path_factory.mktemp("parsers") / "x.data"
     end = " \n" if trailing_space else "\n"
     path.write_bytes("".join(f"{number!r} {text}{end}" for number, text in rows).encode())
@@ -76,6 +78,7 @@ def test_both_parsers_give_the_same_buffers(tmp_path_factory, rows, trailing_spa
     known.read(parser.MemoryFile("first", b"1 a\n"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(regular_files, "PIECE_BYTES", 30)
+        patch.setattr(regular_files, "LARGE_BYTES", large)
         patch.setattr(regular_files, "BYTES_PER_COLUMN", 1)
         fast, plain = known.parse_regular(path), parser._read_plainly(path, known._known)
     np.testing.assert_array_equal(fast.buffers[0], plain.buffers[0])

@@ -6,6 +6,7 @@ costs 0.4 s and 60 MB.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import Any, BinaryIO, Optional
 
@@ -19,6 +20,7 @@ from ..child.wire import code_type
 BLOCK_BYTES = 400_000  # small enough for the processor's cache
 PIECE_BYTES = 4 << 20  # pyarrow takes four times the text's size, so it gets a piece at a time
 BYTES_PER_COLUMN = 20_000  # a wide file needs larger pieces
+LARGE_BYTES = 64 << 20
 NEWLINE = ord("\n")
 Piece = tuple[Optional[np.ndarray], Any]  # no codes: the values are the rows themselves
 
@@ -28,6 +30,8 @@ def read_regular(file: BinaryIO, lasting: Sequence[bytearray | None]) -> list[An
     types = [pa.binary() if lines else pa.float64() for lines in lasting]
     if file.readline(BLOCK_BYTES).rstrip(b"\r\n").endswith(b" "):
         types.append(pa.null())  # the 2018 files end each line with a space
+    # Coding a piece at once saves memory, but its distinct values must be looked up a second time.
+    most_distinct = 0.7 if file.seek(0, os.SEEK_END) > LARGE_BYTES else 0.05
     file.seek(0)
     names = [str(position) for position in range(len(types))]
     options = (
@@ -47,7 +51,12 @@ def read_regular(file: BinaryIO, lasting: Sequence[bytearray | None]) -> list[An
         for found, column, lines in zip(pieces, table.columns, lasting):
             if column.null_count or not len(column):
                 return None
-            found.append(_coded(column, found) if lines else _flatten(column.chunks, np.float64))
+            if not lines:
+                found.append(_flatten(column.chunks, np.float64))
+            elif not found or len(found[-1][1]) <= most_distinct * len(column):
+                found.append(_coded(column))
+            else:
+                found.append((None, pa.concat_arrays(column.chunks, pa.system_memory_pool())))
         del table, column
     if not pieces[0]:
         return None
@@ -58,17 +67,17 @@ def read_regular(file: BinaryIO, lasting: Sequence[bytearray | None]) -> list[An
         parts: list[Any] = _join_text(found, bytes(lines)) if lines else [np.concatenate(found)]
         if parts[-1] is None:
             return None
+        freed += sum(values.nbytes for _, values in found) if lines else parts[0].nbytes
         found.clear()
         buffers += parts
-        freed = memory.give_back(freed + sum(memoryview(part).nbytes for part in parts))
+        if not (freed := memory.give_back(freed)):
+            pa.default_memory_pool().release_unused()
     pa.default_memory_pool().release_unused()
     return buffers
 
 
-def _coded(column: Any, earlier: list[Piece]) -> Piece:
-    """Return a piece of a text column as codes of its own and their values, if that is smaller."""
-    if earlier and len(earlier[-1][1]) > 0.7 * len(column):
-        return None, pa.concat_arrays(column.chunks, pa.system_memory_pool())
+def _coded(column: Any) -> Piece:
+    """Return a piece of a text column as codes of its own and their values."""
     chunks = column.dictionary_encode().chunks
     codes, values = _flatten([chunk.indices for chunk in chunks], np.int32), chunks[-1].dictionary
     return codes.astype(code_type(len(values))), pa.concat_arrays([values], pa.system_memory_pool())
