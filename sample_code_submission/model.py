@@ -31,6 +31,7 @@ class Model(Learner):
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         """Step 2: predict the next batch."""
         self.learn()
+        self.batch = np.empty(0)  # which frees the last one
         with self.plan.predicting():
             self.batch = self.read(X)
             self.probabilities = self.strategy.predict(self.batch)

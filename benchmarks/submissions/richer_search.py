@@ -20,7 +20,7 @@ class Model(sample.Model):
 
         def more(X):
             calendar = [X[:, times] % 86_400, (X[:, times] // 86_400 + 3) % 7]
-            return np.column_stack([*calendar, constructed.columns(X, X[:, 0], X)])
+            return np.column_stack([*calendar, constructed.columns(X, constructed.level(X))])
 
         class Richer(encoding.Encoder):
             def __init__(self, layout, X):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,8 @@ from .tasks import task_for
 
 ITEMS_PER_LIST = 3
 LABEL_CHANGES = 20
-MAX_CELLS = 40_000_000
+MAX_CELLS = 100_000_000
+CELLS_AT_ONCE = 12_000_000
 
 
 class Layout:
@@ -48,18 +49,22 @@ class Layout:
 
     def matrix(self, X: pd.DataFrame) -> np.ndarray:
         """Return a frame's rows as float64."""
-        blocks = []
+        matrix, place = np.empty((len(X), self.width)), 0
         for position, kind in enumerate(self._kinds):
-            column = X.iloc[:, position]
-            if kind in ("Time", "Numerical"):
-                values = column.to_numpy(float)
-                blocks.append(np.where(np.isfinite(values), values, np.nan).clip(-1e30, 1e30))
-                continue
-            texts = np.asarray(column.cat.categories, dtype=object)
-            table = _keys(texts)[:, None] if kind == "Categorical" else _split(texts)
-            missing = np.full((1, table.shape[1]), np.nan)  # the row that code -1 picks
-            blocks.append(np.vstack([table, missing])[column.cat.codes.to_numpy()])
-        return np.column_stack(blocks)
+            block = _as_numbers(X.iloc[:, position], kind)
+            matrix[:, place : place + block.shape[1]] = block
+            place += block.shape[1]
+        return matrix
+
+
+def _as_numbers(column: pd.Series, kind: str) -> np.ndarray:
+    if kind in ("Time", "Numerical"):
+        values = column.to_numpy(float)[:, None]
+        return np.where(np.isfinite(values), values, np.nan).clip(-1e30, 1e30)
+    texts = np.asarray(column.cat.categories, dtype=object)
+    table = _keys(texts)[:, None] if kind == "Categorical" else _split(texts)
+    missing = np.full((1, table.shape[1]), np.nan)  # the row that code -1 picks
+    return np.vstack([table, missing])[column.cat.codes.to_numpy()]
 
 
 def _keys(texts: np.ndarray) -> np.ndarray:
@@ -109,6 +114,19 @@ def sample_of(count: int, at_most: float) -> slice | np.ndarray:
     if count <= at_most:
         return slice(None)
     return np.sort(np.random.default_rng(0).choice(count, int(at_most), replace=False))
+
+
+def in_pieces(function: Callable[[np.ndarray], np.ndarray], X: np.ndarray) -> np.ndarray:
+    """Apply a function of rows a piece at a time, since it may make several copies of them."""
+    step = 1 + CELLS_AT_ONCE // X.shape[1]
+    if len(X) <= step:
+        return function(X)
+    first = function(X[:step])
+    whole = np.empty((len(X), *first.shape[1:]), first.dtype)
+    whole[:step] = first
+    for start in range(step, len(X), step):
+        whole[start : start + step] = function(X[start : start + step])
+    return whole
 
 
 class History:

@@ -18,7 +18,6 @@ if not hasattr(ensemble, "HistGradientBoostingClassifier"):  # in auto-sklearn's
     from sklearn.experimental import enable_hist_gradient_boosting  # noqa: F401
 
 MAX_ENCODED_CLASSES = 4
-CELLS_AT_ONCE = 4_000_000
 
 
 class Task(ABC):
@@ -84,17 +83,12 @@ class Task(ABC):
         """Tell which labels a model that fills those `columns` can predict."""
         return np.ones(len(y), dtype=bool)
 
+    @abstractmethod
     def predict(self, estimator: Any, X: np.ndarray) -> np.ndarray:
         """Return a fitted estimator's columns.
 
         It gets doubles, since in single precision a row's result depends on where the row stands.
         """
-        pieces = np.array_split(X, 1 + X.size // CELLS_AT_ONCE)
-        return np.concatenate([self._ask(estimator, rows.astype(float)) for rows in pieces])
-
-    @abstractmethod
-    def _ask(self, estimator: Any, X: np.ndarray) -> np.ndarray:
-        """Call the estimator."""
 
     @abstractmethod
     def objective(self, y: np.ndarray) -> dict[str, Any]:
@@ -168,8 +162,8 @@ class Classification(Task):
     def covered(self, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return np.isin(y, columns)
 
-    def _ask(self, estimator: Any, X: np.ndarray) -> np.ndarray:
-        return estimator.predict_proba(X)
+    def predict(self, estimator: Any, X: np.ndarray) -> np.ndarray:
+        return estimator.predict_proba(X.astype(float))
 
     def objective(self, y: np.ndarray) -> dict[str, Any]:
         count = int(y.max()) + 1
@@ -230,8 +224,8 @@ class Regression(Task):
     def renumber(self, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return y
 
-    def _ask(self, estimator: Any, X: np.ndarray) -> np.ndarray:
-        return estimator.predict(X).reshape(-1, 1)
+    def predict(self, estimator: Any, X: np.ndarray) -> np.ndarray:
+        return estimator.predict(X.astype(float)).reshape(-1, 1)
 
     def objective(self, y: np.ndarray) -> dict[str, Any]:
         return {"objective": "regression"}

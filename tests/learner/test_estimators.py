@@ -3,6 +3,7 @@
 import doctest
 import pickle
 import shutil
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -63,6 +64,22 @@ def test_a_rows_amount_does_not_depend_on_its_place():
     amounts = model.predict(X)
     for order in (rng.permutation(len(X)) for _ in range(10)):
         np.testing.assert_allclose(model.predict(X[order]), amounts[order], rtol=1e-12)
+
+
+def test_a_large_batch_gets_the_same_answers_in_pieces_and_in_less_memory(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.random((20_000, 30))
+    model = DriftClassifier(1000).fit(X[:200], X[:200, 0] > 0.5)
+    model.predict(X[:200])
+    answers, peaks = [], []
+    for cells in (X.size, X.size // 10):
+        monkeypatch.setattr(history, "CELLS_AT_ONCE", cells)
+        tracemalloc.start()
+        answers.append(model.predict_proba(X))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    np.testing.assert_allclose(*answers, rtol=1e-6)
+    assert peaks[1] < 0.75 * peaks[0]
 
 
 def test_the_docstrings_examples_hold():

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..history import Layout, Rows, sample_of
+from ..history import Layout, Rows, in_pieces, sample_of
 from ..tasks import Task
 
 FOLDS = 5
@@ -36,19 +36,22 @@ class Constructed:
     equalities: Sequence[tuple[int, int]] = ()
     centred: Sequence[int] = ()
 
-    def columns(self, X: np.ndarray, batch: np.ndarray, context: np.ndarray) -> np.ndarray:
-        """Compute the features. `batch` says which rows belong together.
+    def level(self, X: np.ndarray) -> np.ndarray:
+        """Return the median of each centred column."""
+        return np.array([pd.Series(X[:, column]).median() for column in self.centred])
 
-        A few rows have no level to speak of, and are measured from that of the `context`.
-        """
-        values = centred = pd.DataFrame(X[:, list(self.centred)])
-        if self.centred and len(X) < FEW_ROWS:
-            centred = values - pd.DataFrame(context[:, list(self.centred)]).median()
-        elif self.centred:
-            centred = values - values.groupby(batch).transform("median")
+    def levels(self, rows: Rows) -> np.ndarray:
+        """Return for each row the `level` of its batch. A few rows share one."""
+        values = pd.DataFrame(rows.X[:, list(self.centred)])
+        if not self.centred or len(rows) < FEW_ROWS:
+            return self.level(rows.X)
+        return values.groupby(rows.batch).transform("median").to_numpy()
+
+    def columns(self, X: np.ndarray, levels: np.ndarray) -> np.ndarray:
+        """Compute the features."""
         differences = [X[:, first] - X[:, second] for first, second in self.differences]
         equalities = [X[:, first] == X[:, second] for first, second in self.equalities]
-        return np.column_stack([*differences, *equalities, centred.to_numpy()])
+        return np.column_stack([*differences, *equalities, X[:, list(self.centred)] - levels])
 
 
 class Features:
@@ -80,20 +83,24 @@ class Features:
     ) -> None:
         self._layout, self._constructed = layout, constructed
         self._origins = np.nan_to_num(np.fmin.reduce(rows.X[:, layout.times], axis=0))
-        self._newest = rows.X[-500:].copy()
+        self._newest_level = constructed.level(rows.X[-500:])
         targets = task.worth_encoding(rows.y)
         groups = [[column] for column in layout.keys] + layout.lists
         self._categories = [_Category(group, rows.X, targets, unlabelled) for group in groups]
         encoded = [category.take_training() for category in self._categories]
-        self.train = self._assemble(rows.X, rows.batch, encoded)
+        self.train = self._assemble(rows.X, constructed.levels(rows), encoded)
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        """Encode a new batch."""
-        encoded = [category.transform(X) for category in self._categories]
-        return self._assemble(X, np.zeros(len(X)), encoded)
+        """Encode a new batch. A few rows have no level to speak of, and take the newest rows'."""
+        level = self._newest_level if len(X) < FEW_ROWS else self._constructed.level(X)
+
+        def encode(rows: np.ndarray) -> np.ndarray:
+            return self._assemble(rows, level, [one.transform(rows) for one in self._categories])
+
+        return in_pieces(encode, X)
 
     def _assemble(
-        self, X: np.ndarray, batch: np.ndarray, categories: list[np.ndarray]
+        self, X: np.ndarray, levels: np.ndarray, categories: list[np.ndarray]
     ) -> np.ndarray:
         times = X[:, self._layout.times]
         blocks = [X[:, self._layout.numbers], times - self._origins, times[:, 1:] - times[:, :1]]
@@ -106,7 +113,7 @@ class Features:
                         seconds // DAY + 3
                     ) % 7  # from Monday, so that a weekend is one piece
                     blocks += [seconds % DAY, weekday, np.sin(angle), np.cos(angle)]
-        blocks += [*categories, self._constructed.columns(X, batch, self._newest)]
+        blocks += [*categories, self._constructed.columns(X, levels)]
         return np.column_stack([block.astype(np.float32, copy=False) for block in blocks])
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
+from ..history import in_pieces
 from .fitting import Chain, Fitting, Predictor
 
 try:
@@ -39,7 +40,7 @@ def _widened(
     fitted: Predictor | None, columns: np.ndarray, constant: np.ndarray, X: np.ndarray
 ) -> np.ndarray:
     predictions = np.zeros((len(X), len(constant)), dtype=np.float32)
-    predictions[:, columns] = fitted(X) if fitted else constant[columns]
+    predictions[:, columns] = in_pieces(fitted, X) if fitted else constant[columns]
     return np.nan_to_num(predictions)
 
 
@@ -105,7 +106,7 @@ def _scaler(fitting: Fitting) -> Predictor:
     spread = sample.std(axis=0).filled(1).astype(np.float32)
     spread[spread < 1e-20] = np.inf
     size = 3 * fitting.steadiness.astype(np.float32)
-    return partial(_scaled, centre, spread, size)
+    return partial(in_pieces, partial(_scaled, centre, spread, size))
 
 
 def _scaled(centre: np.ndarray, spread: np.ndarray, size: np.ndarray, X: np.ndarray) -> np.ndarray:

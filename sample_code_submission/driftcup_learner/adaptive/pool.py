@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from typing import Any
 
 import numpy as np
 
-from ..history import Layout, Rows
+from ..history import CELLS_AT_ONCE, Layout, Rows
 from ..search import Search
 from ..search.ensemble import Member
 from ..tasks import task_for
@@ -52,7 +53,7 @@ class Pool:
         """Fit members on `rows` while time lasts, weightiest first, and let each predict `X`."""
         started = time.monotonic()
         deadline, least = started + seconds, min(LEAST_SECONDS, seconds / 4)
-        held = self._rows_in_memory(rows)
+        held = self._rows_in_memory(rows, batch_size)
         rows = rows[-min(2 * held, self._affordable("features", 0.2 * seconds, 2_000_000)) :]
         features = Features(self._layout, rows, X, self.constructed, self._task)
         encoded = features.transform(X)
@@ -78,6 +79,7 @@ class Pool:
                 )
                 member = learn(recipe.learner, fitting)
                 predictions[name], member = member(encoded), Chain(features.transform, member)
+                del train, fitting
             elif left > 1 + 2 * self.pipelines[name].seconds_per_row * len(X):
                 own = rows[-min(held, self._affordable(name, share / 2, 40_000)) :]
                 y, member = own.y, self._refit(name, own, started + share / 2).predict
@@ -91,6 +93,8 @@ class Pool:
             elif self.keeps:
                 self.fitted[name] = member
             del member
+            if features.train.size > CELLS_AT_ONCE:
+                gc.collect()  # scipy's optimiser leaves its copy of the rows in a cycle
         del features.train
         return predictions
 
@@ -120,11 +124,17 @@ class Pool:
             print(f"{name} stays as it was: {error}")
             return member
 
-    def _rows_in_memory(self, rows: Rows) -> int:
-        """Return how many encoded rows a member can work on in half of the memory limit."""
-        few = rows.thinned(500)
+    def _rows_in_memory(self, rows: Rows, batch_size: int) -> int:
+        """Return how many encoded rows a member can work on.
+
+        It gets half of the memory limit, or less beside a large batch, which is held as a frame,
+        as a matrix and encoded.
+        """
+        few, limit = rows.thinned(500), self._info.memory_limit * 2**20
         width = Features(self._layout, few, few.X[:0], self.constructed, self._task).train.shape[1]
-        return max(500, int(self._info.memory_limit * 2**20 / 2 / (BYTES_PER_VALUE * width)))
+        beside = rows.X.nbytes + batch_size * (20 * self._layout.width + 4 * width)
+        room = np.clip(0.8 * limit - beside, limit / 20, limit / 2)
+        return max(500, int(room / (BYTES_PER_VALUE * width)))
 
     def _affordable(self, name: str, seconds: float, cells_per_second: float) -> int:
         """Return how many rows fit in `seconds`, at the speed last measured or else at a guess."""

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..history import in_pieces
 from ..losses import Loss
 from ..tasks import task_for
 
@@ -33,6 +34,9 @@ class Member:
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """Return a probability for every class, or the amount, and note how long that took."""
+        return in_pieces(self._predict, X)
+
+    def _predict(self, X: np.ndarray) -> np.ndarray:
         features = self.encoder.transform(X)
         started = time.monotonic()
         task = task_for(self.n_classes)
