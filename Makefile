@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable
-QUICK := tests/scoring tests/test_design.py tests/learner/test_detectors.py \
+QUICK := tests/scoring tests/learner/test_detectors.py \
 	tests/ingestion/test_data.py tests/ingestion/test_protocol.py tests/command/datasets/test_prepare.py
 
 .PHONY: run test quick lint install notebook lesson sample-data lock
