@@ -42,9 +42,9 @@ class Constructed:
 
     def levels(self, rows: Rows) -> np.ndarray:
         """Return for each row the `level` of its batch. A few rows share one."""
-        values = pd.DataFrame(rows.X[:, list(self.centred)])
         if not self.centred or len(rows) < FEW_ROWS:
             return self.level(rows.X)
+        values = pd.DataFrame(rows.X[:, list(self.centred)])
         return values.groupby(rows.batch).transform("median").to_numpy()
 
     def columns(self, X: np.ndarray, levels: np.ndarray) -> np.ndarray:
