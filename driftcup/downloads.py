@@ -37,9 +37,9 @@ def extract(path: Path, target: Path) -> Path:
                     wanted.append(member)
                     size += member.size
                 if size > MAX_BYTES or len(wanted) > MAX_FILES:
+                    limit = f"{MAX_BYTES >> 30} GB" if size > MAX_BYTES else f"{MAX_FILES:,} files"
                     raise DataError(
-                        f"{path.name} unpacks to over {MAX_BYTES >> 30} GB or {MAX_FILES:,} files; "
-                        "if that is right, unpack it yourself"
+                        f"{path.name} unpacks to over {limit}; if that is right, unpack it yourself"
                     )
                 if size > room:
                     raise DataError(

@@ -105,7 +105,7 @@ def zip_folder(folder: Path, target: Path, comment: bytes = b"", echo: Echo | No
         archive.comment = comment
         for path in filter(Path.is_file, paths):
             if echo:
-                echo(f"zipping {path.name} into {target.name}")
+                echo(f"zipping {path.name}")
             stored = zipfile.ZIP_STORED if path.suffix == ".zip" else None
             archive.write(path, path.relative_to(folder), stored, compresslevel=3)
 

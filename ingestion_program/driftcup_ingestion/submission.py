@@ -116,9 +116,9 @@ def _model_folder(names: Collection[PurePosixPath]) -> PurePosixPath:
 
 def _check_size(count: int, size: int) -> None:
     if count > MAX_FILES or size > MAX_BYTES:
+        limit = f"{MAX_BYTES >> 30} GB" if size > MAX_BYTES else f"{MAX_FILES:,} files"
         raise _invalid(
-            f"the submission unpacks to more than {MAX_BYTES >> 30} GB or {MAX_FILES} files; "
-            "keep only the model's own files in it"
+            f"the submission unpacks to more than {limit}; keep only the model's own files in it"
         )
 
 

@@ -147,7 +147,7 @@ def test_a_zip_may_have_an_enclosing_folder_and_mac_clutter(submission, data, tm
 
 @pytest.mark.parametrize(
     ("entry", "cause"),
-    [("../outside.py", "leaves its folder"), ("big.bin", "unpacks to more than")],
+    [("../outside.py", "leaves its folder"), ("big.bin", "unpacks to more than 0 GB; ")],
 )
 def test_a_zip_that_escapes_or_swells_is_refused(data, tmp_path, monkeypatch, entry, cause):
     monkeypatch.setattr(unpacking, "MAX_BYTES", 1000)
