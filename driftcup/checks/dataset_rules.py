@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.class_weight import compute_sample_weight
 
 from driftcup_ingestion.data.arrival import moments
 from driftcup_ingestion.data.dataset import Dataset
@@ -22,7 +23,7 @@ from ..console import Echo
 from ..datasets.folders import open_datasets, scorer_of
 from ..datasets.loading import Cells, read_cells
 from ..datasets.metric_choice import check_own_metric
-from ..datasets.personal import personal
+from ..datasets.personal import Personal
 from ..datasets.tasks import TASKS, Task
 from .findings import Report
 from .repeats import Repeats
@@ -39,9 +40,10 @@ def check_datasets(path: Path, echo: Echo) -> Report:
     except DataError as error:
         report.error("format", str(error))
         return report
+    tick = Ticker(echo)
     for dataset in datasets:
         try:
-            for rule, message in flaws(dataset, read_cells(dataset, Ticker(echo))):
+            for rule, message in flaws(dataset, read_cells(dataset, tick), tick):
                 report.warn(rule, f"{dataset.name}: {message}")
         except DataError as error:
             report.error("format", str(error))
@@ -51,6 +53,7 @@ def check_datasets(path: Path, echo: Echo) -> Report:
 def flaws(
     dataset: Dataset,
     batches: Iterator[Cells],
+    tick: Echo,
     scorer: Scorer | None = None,
 ) -> Iterator[tuple[str, str]]:
     """Yield each flaw's rule and message, going once through the dataset's `batches`."""
@@ -67,30 +70,35 @@ def flaws(
     task = TASKS[task_for(dataset.n_classes).name]
     kinds, repeats = np.array(dataset.feature_types), Repeats(dataset.feature_types)
     names: Sequence[object] = dataset.feature_names or range(len(kinds))
-    samples, labels, previous = [], [], None
-    private: dict[int, str] = {}
+    samples, labels, previous, personal = [], [], None, Personal()
+
+    def places(doing: str) -> Iterator[int]:
+        for place in range(len(kinds)):
+            tick(f"{dataset.name}: {doing} column {place + 1:,} of {len(kinds):,}")
+            yield place
+
     rng, share = np.random.default_rng(0), max(2, SAMPLE_ROWS // len(dataset.batches))
     for cells, batch in zip(batches, dataset.batches):
         repeats.add(batch.path.name, cells)
         if batch is dataset.train[0] or batch is dataset.test[-1]:
-            for place, kind in enumerate(kinds):
-                first = cells.take(place, slice(SAMPLE_ROWS))
-                if warning := personal(
-                    str(names[place]), kind, pd.Series(first, dtype=first.dtype)
-                ):
-                    private.setdefault(place, warning)
+            for place in places("looking for personal data in"):
+                personal.add(str(names[place]), kinds[place], cells.take(place, slice(SAMPLE_ROWS)))
         if batch is dataset.test[0] and previous is not None:
             yield from _unmatched_ids(previous, cells, names, kinds)
         previous = cells if batch is dataset.train[-1] else None
         chosen = rng.permutation(len(cells.y))[:share]
         samples.append([cells.take(place, chosen) for place in range(len(kinds))])
         labels.append(cells.y[chosen])
-    yield from (("personal", warning) for warning in private.values())
+    yield from (("personal", warning) for warning in personal.warnings())
     if repeats.found:
         yield "repeated batches", f"{'; '.join(repeats.found[:3])}; remove the copies"
     yield from _label_flaws(dataset, scorer or scorer_of(dataset), task)
     classes = task.as_classes(np.concatenate(labels), 4)
-    yield from _giveaways(zip(names, map(np.concatenate, zip(*samples)), kinds), classes)
+    columns = (
+        (names[place], np.concatenate([sample[place] for sample in samples]), kinds[place])
+        for place in places("predicting the label from")
+    )
+    yield from _giveaways(columns, classes)
     if not dataset.time_budget:
         yield "no budget", f"{dataset.name}_public.info has no time_budget; add one, in seconds"
 
@@ -150,16 +158,16 @@ def _giveaways(
     learn, truth = y[::2], y[1::2]
     counts = np.bincount(truth)
     common = np.flatnonzero(counts >= 5)
+    weights = compute_sample_weight("balanced", learn)
+    tree = DecisionTreeClassifier(max_leaf_nodes=4 * len(counts), random_state=0)
     for name, values, kind in columns if len(common) > 1 else ():
         column = pd.Series(values, dtype=values.dtype)
         if kind in TEXT_KINDS:  # one number per category, the mean of its labels
             codes = pd.Series(pd.factorize(column)[0])
             column = codes.map(pd.Series(learn).groupby(codes[::2].to_numpy()).mean())
-        ranks = column.rank(method="dense").fillna(-1).to_numpy()[:, None]
-        tree = DecisionTreeClassifier(
-            max_leaf_nodes=4 * len(counts), class_weight="balanced", random_state=0
-        )
-        right = tree.fit(ranks[::2], learn).predict(ranks[1::2]) == truth
+        ranks = pd.factorize(column, sort=True)[0].astype(np.float32)[:, None]  # a gap is -1
+        tree.fit(ranks[::2], learn, weights, check_input=False)
+        right = tree.predict(ranks[1::2], check_input=False) == truth
         recall = np.mean(np.bincount(truth, right)[common] / counts[common])
         if recall >= GIVEAWAY_RECALL:
             yield (

@@ -103,8 +103,9 @@ def generate(
         )
     folder = dataset_folder(as_path(out, "out"), name, force)
 
-    rng, echo = np.random.default_rng(seed), progress_printer(quiet or rows <= PROGRESS_ROWS)
-    echo(f"drawing {rows:,} rows")
+    rng, echo = np.random.default_rng(seed), progress_printer(quiet)
+    if rows > PROGRESS_ROWS:
+        echo(f"drawing {rows:,} rows")
     points = [] if drift == "none" else points
     width = _width(points, rows, stream) if drift == "gradual" else 0
     columns, y = stream.draw(rng, _schedule(rng, rows, points, width, drift, stream))

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from driftcup_ingestion.data.header import TEXT_KINDS
 from driftcup_ingestion.data.writer import Description
+from driftcup_ingestion.ticker import Ticker
 from driftcup_scoring.files import as_arrays
 from driftcup_scoring.metrics import Metric
 from driftcup_scoring.scorer import Scorer
@@ -24,12 +25,11 @@ from .anonymising import anonymise
 from .batching import as_text, cut_phases
 from .label_times import arrivals_of, describe_arrivals, early_labels, refuse_empty_fit
 from .metric_choice import ChosenMetric, as_lists, choose_metric, try_metric
-from .personal import personal
+from .personal import Personal
 from .reading import ReadTable, read_table
 from .recipe import Recipe
 from .tabular.columns import Column
 from .tabular.opening import stem_of
-from .tabular.raw_table import PROGRESS_ROWS
 
 CELLS_PER_PIECE = 4_000_000
 SAMPLE_ROWS = 50_000
@@ -52,12 +52,12 @@ class ShapedTable:
 
     def batches(self, echo: Echo) -> Iterator[tuple[Iterator[pa.Table], np.ndarray]]:
         """Yield each batch's features, in pieces, and its labels."""
+        tick = Ticker(echo)
         table = pa.table({column.name: column.for_writing() for column in self.features})
         for number, rows in enumerate(self.cuts, 1):
             pieces = np.array_split(rows, 1 + len(rows) * len(self.features) // CELLS_PER_PIECE)
             yield map(table.take, pieces), self.labels[rows]
-            if len(table) > PROGRESS_ROWS:
-                echo(f"wrote batch {number} of {len(self.cuts)}")
+            tick(f"wrote batch {number} of {len(self.cuts)}")
 
     def scorer(self) -> Scorer:
         """Return what scores the dataset as its files would."""
@@ -202,8 +202,10 @@ def _describe(
             echo(describe_arrivals(list(arrivals), phase.description.train_batches))
     for note in table.notes:
         echo(f"Note: {printable(note, 100_000)}")
+    personal = Personal()
     for column in table.features:
         first = column.plain(table.rows[:SAMPLE_ROWS])
         first = first.cast(pa.string()) if column.kind in TEXT_KINDS else first
-        if warning := personal(column.name, column.kind, first.to_pandas()):
-            echo(f"Warning: {printable(warning, 400)}")
+        personal.add(column.name, column.kind, first.to_numpy(zero_copy_only=False))
+    for warning in personal.warnings():
+        echo(f"Warning: {printable(warning, 400)}")

@@ -135,7 +135,7 @@ def _examine(dataset: Dataset, scorer: Scorer, notes: list[str], seed: int, tick
         tick(f"{scorer.name}: {text}")
 
     sampler = Sampler(dataset, seed)
-    found = flaws(dataset, sampler.batches(tick), scorer)
+    found = flaws(dataset, sampler.batches(tick), tick, scorer)
     warnings = [f"[{rule}]: {message}" for rule, message in found]
     sample = sampler.sample()
     step("comparing the columns")

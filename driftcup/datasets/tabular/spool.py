@@ -9,9 +9,10 @@ from pathlib import Path
 import pyarrow as pa
 
 from driftcup_ingestion.errors import DataError
+from driftcup_ingestion.ticker import Ticker
 
 from ...console import Echo
-from .raw_table import MAX_COLUMNS, PROGRESS_ROWS
+from .raw_table import MAX_COLUMNS
 
 READS = 100  # each read goes through all columns' headers, so a wide table is read in groups
 
@@ -34,12 +35,12 @@ def spool(
 ) -> tuple[Callable[[int], pa.ChunkedArray], int]:
     """Store the rows. Return the function that reads a column back, and their number."""
     path, count, size = str(scratch / "rows.arrow"), 0, 1 + len(schema) // READS
+    tick = Ticker(echo)
     with pa.ipc.new_file(path, schema) as writer:
         for piece in pieces:
             writer.write_batch(piece)
             count += piece.num_rows
-            if count // PROGRESS_ROWS > (count - piece.num_rows) // PROGRESS_ROWS:
-                echo(f"read {count:,} rows")
+            tick(f"read {count:,} rows")
 
     @lru_cache(1 if size > 1 else 0)
     def group(start: int) -> pa.Table:

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 import driftcup
+from driftcup.checks.dataset_rules import flaws
+from driftcup.datasets.folders import open_one
+from driftcup.datasets.loading import read_cells
 from helpers import ROOT, cli, write_batches, write_data
 
 
@@ -122,3 +125,10 @@ def test_pack_writes_a_flat_clean_zip_that_runs(submission, data, tmp_path):
     assert driftcup.run(path, data, tmp_path / "out", quiet=True).scores == {"toy": 1.0}
     with pytest.raises(driftcup.UsageError, match="--force"):
         driftcup.pack(folder, folder / "utils.py")
+
+
+def test_the_work_on_each_column_shows_as_progress(tmp_path):
+    opened, lines = open_one(dataset(tmp_path, lambda batches: None)), []
+    assert not list(flaws(opened, read_cells(opened, lines.append), lines.append))
+    assert "d: looking for personal data in column 2 of 2" in lines
+    assert lines[-1] == "d: predicting the label from column 2 of 2"
