@@ -13,9 +13,11 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from driftcup_ingestion.data.header import KINDS
+from driftcup_ingestion.data.header import KINDS, TEXT_KINDS
 from driftcup_ingestion.errors import DataError, UsageError
+from driftcup_ingestion.ticker import Ticker
 
 from ..arguments import FOR_A_MODEL, wrong_kind
 from ..console import Echo, printable
@@ -24,6 +26,7 @@ from .recipe import Reading, Recipe
 from .tabular.columns import Column, Converter, Notation
 from .tabular.data_frames import open_frame
 from .tabular.dates import EXCEL_DAYS
+from .tabular.delimited import MAX_LINE
 from .tabular.headers import NO_HEADER, looks_like_values
 from .tabular.opening import open_table
 from .tabular.raw_table import PROGRESS_ROWS, RawTable, same_name, tidy
@@ -82,9 +85,12 @@ def read_table(given: object, recipe: Recipe, task: Task, echo: Echo) -> ReadTab
     _notice_totals(table, columns, np.flatnonzero(filled))
     _notice_serial_days(columns, [time, known], recipe, table.notes)
     clock = columns.get(time)
+    rows = _usable_rows(table, filled, target.absent, clock, recipe.cutting.drop_incomplete)
+    features = _features(table, columns, dropped | {label}, set(kinds))
+    _refuse_long_rows(table, features, rows)
     return ReadTable(
-        rows=_usable_rows(table, filled, target.absent, clock, recipe.cutting.drop_incomplete),
-        features=_features(table, columns, dropped | {label}, set(kinds)),
+        rows=rows,
+        features=features,
         target=target,
         clock=clock,
         label_clock=columns.get(known),
@@ -121,7 +127,7 @@ def _convert(
 ) -> dict[int, Column]:
     converter = Converter(table, Notation(reading.decimal, reading.dates), reading.missing)
     wanted = [index for index in range(len(table.names)) if index not in skipped]
-    is_long, columns = len(table.row_numbers) > PROGRESS_ROWS, {}
+    is_long, columns, tick = len(table.row_numbers) > PROGRESS_ROWS, {}, Ticker(echo)
 
     def convert(index: int) -> Column:
         column = converter.convert(index, kinds.get(index))
@@ -133,8 +139,7 @@ def _convert(
         each = pool.map if is_long and table.sample else map  # a CSV, which pyarrow alone reads
         for index, column in zip(wanted, each(convert, wanted)):
             columns[index] = column
-            if is_long and index % 10 == 9:
-                echo(f"converted {index + 1} of {len(table.names)} columns")
+            tick(f"converted {index + 1:,} of {len(table.names):,} columns")
     return columns
 
 
@@ -248,3 +253,22 @@ def _features(
     if not features:
         raise UsageError("no column is left besides the target; drop fewer")
     return features
+
+
+def _refuse_long_rows(table: RawTable, features: list[Column], rows: np.ndarray) -> None:
+    """Hold every format to a CSV's limit, under which even escaped text fits a dataset's line."""
+    texts = [column for column in features if column.kind in TEXT_KINDS]
+    sizes = [pc.binary_length(column.values.dictionary) for column in texts]
+    if sum(pc.max(size).as_py() or 0 for size in sizes) <= MAX_LINE:
+        return
+
+    def lengths(rows: np.ndarray) -> Iterator[np.ndarray]:
+        for column, size in zip(texts, sizes):
+            yield size.take(column.values.indices.take(rows)).fill_null(0).to_numpy().astype(int)
+
+    if (long := rows[reduce(np.add, lengths(rows)) > MAX_LINE]).size:
+        name = texts[np.argmax(list(lengths(long[:1])))].name
+        raise DataError(
+            f"{table.label}, row {table.row_numbers[long[0]]}: its text is over the limit of "
+            f"{MAX_LINE >> 20} MB, and longest in column {name!r}; shorten that, or pass --drop"
+        )

@@ -18,6 +18,7 @@ from .tabular.raw_table import tidy
 
 MAX_CLASSES = 1000
 AS_AMOUNTS = 'to predict amounts, pass --metric r2, rmse or mae, or a file with TASK = "regression"'
+_WORD = re.compile(r"^[^\W\d]{2}")
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9]\d*))(?:[.,]0{1,2})?")
 
 
@@ -144,9 +145,11 @@ def read_classes(
 def _check_classes(target: Column, classes: list[str], notes: list[str]) -> None:
     fractions = len(classes) > 20 and any(re.fullmatch(r"-?\d*[.,]\d+", c) for c in classes)
     if len(classes) > MAX_CLASSES or fractions:
+        has_words = sum(map(bool, map(_WORD.search, classes))) > len(classes) / 2
+        remedy = "check --target, or group" if has_words else f"{AS_AMOUNTS}, or else bin"
         raise DataError(
             f"the target {target.name!r} has {len(classes):,} different values; "
-            f"{AS_AMOUNTS}, or else bin them into up to {MAX_CLASSES} classes"
+            f"{remedy} them into up to {MAX_CLASSES} classes"
         )
     if len(classes) > 20 and all(map(_WHOLE.fullmatch, classes)):
         notes.append(f"each of the target's {len(classes)} numbers is a class; {AS_AMOUNTS}")

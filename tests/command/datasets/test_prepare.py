@@ -19,6 +19,7 @@ import pytest
 
 import driftcup
 from driftcup import load
+from driftcup_ingestion.errors import DataError
 from helpers import cli
 
 HEADER = ["day", "price", "city", "zip", "user id", "tags", "Sold"]
@@ -446,3 +447,31 @@ def test_ids_and_addresses_are_pointed_out(tmp_path, capsys, anonymise):
     assert re.findall(warned, capsys.readouterr().out) == list(columns)[:4]
     expected = ["x1", "x3"] if anonymise else list(columns)[:4]
     assert re.findall(warned, str(driftcup.check(folder))) == expected
+
+
+def test_a_flood_of_ids_is_counted_and_hides_no_address(tmp_path, capsys):
+    ids = {f"k{place}": [f"t{n}" for n in range(60)] for place in range(25)}
+    table = pd.DataFrame({**ids, "contact": "ann@example.org", "y": [0, 1] * 30})
+    folder = driftcup.prepare(table, "y", tmp_path, batches=2)
+    for said in (capsys.readouterr().out, str(driftcup.check(folder))):
+        assert said.count("looks like an id") == 20
+        assert "more columns that look like ids: 5, from 'k20' on" in said
+        assert "'contact' holds e-mail addresses" in said
+
+
+def test_a_row_too_long_to_read_back_is_refused_in_any_format(tmp_path):
+    long = "x x" * (1 << 20)
+    table = pd.DataFrame({"a": [long, "-", None, "-"], "b": ["-", long + "x"] * 2, "y": [0, 1] * 2})
+    assert joined(driftcup.prepare(table, "y", tmp_path, batches=2))[0]["b"][1] == long + "x"
+    table.assign(a=long).to_parquet(path := tmp_path / "long.parquet")
+    with pytest.raises(DataError, match=r"row 2: .* limit of 4 MB, .* column 'b'"):
+        driftcup.prepare(path, "y", tmp_path, batches=2)
+
+
+@pytest.mark.parametrize(
+    ("label", "remedy"), [("{}", "--metric r2"), ("shop {}", "check --target")]
+)
+def test_too_many_classes_are_called_amounts_only_if_they_can_be(tmp_path, label, remedy):
+    table = pd.DataFrame({"x": 1, "y": [*map(label.format, range(1001))]})
+    with pytest.raises(DataError, match=remedy):
+        driftcup.prepare(table, "y", tmp_path)
