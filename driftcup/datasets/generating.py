@@ -24,7 +24,7 @@ from .naming import dataset_folder
 from .shaping import ShapedTable
 from .streams import STREAMS, Stream
 from .tabular.columns import Column
-from .tabular.raw_table import PROGRESS_ROWS
+from .tabular.raw_table import LONG_ROWS
 
 DRIFTS = ("abrupt", "gradual", "recurring", "none")
 MAX_ROWS = 20_000_000
@@ -104,7 +104,7 @@ def generate(
     folder = dataset_folder(as_path(out, "out"), name, force)
 
     rng, echo = np.random.default_rng(seed), progress_printer(quiet)
-    if rows > PROGRESS_ROWS:
+    if rows > LONG_ROWS:
         echo(f"drawing {rows:,} rows")
     points = [] if drift == "none" else points
     width = _width(points, rows, stream) if drift == "gradual" else 0

@@ -29,7 +29,7 @@ from .tabular.dates import EXCEL_DAYS
 from .tabular.delimited import MAX_LINE
 from .tabular.headers import NO_HEADER, looks_like_values
 from .tabular.opening import open_table
-from .tabular.raw_table import PROGRESS_ROWS, RawTable, same_name, tidy
+from .tabular.raw_table import LONG_ROWS, RawTable, same_name, tidy
 from .tasks import Target, Task
 
 MOST_THREADS = 3  # each holds a column's text
@@ -127,7 +127,7 @@ def _convert(
 ) -> dict[int, Column]:
     converter = Converter(table, Notation(reading.decimal, reading.dates), reading.missing)
     wanted = [index for index in range(len(table.names)) if index not in skipped]
-    is_long, columns, tick = len(table.row_numbers) > PROGRESS_ROWS, {}, Ticker(echo)
+    is_long, columns, tick = len(table.row_numbers) > LONG_ROWS, {}, Ticker(echo)
 
     def convert(index: int) -> Column:
         column = converter.convert(index, kinds.get(index))

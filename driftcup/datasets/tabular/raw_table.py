@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 MAX_COLUMNS = 20_000
-PROGRESS_ROWS = 250_000  # smaller tables take too little time to need progress lines
+LONG_ROWS = 250_000  # up to here a table takes too little time and memory to need care
 _UNSEEN = str.maketrans("\xa0\u2007\u2009\u202f", "    ", "\xad\u200b\u200e\u200f\u2060\ufeff")
 SAMPLE_ROWS, SAMPLE_COLUMNS = 5000, 500
 
