@@ -18,6 +18,7 @@ from .tabular.raw_table import tidy
 
 MAX_CLASSES = 1000
 AS_AMOUNTS = 'to predict amounts, pass --metric r2, rmse or mae, or a file with TASK = "regression"'
+CONVENTIONS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t"))
 _WORD = re.compile(r"^[^\W\d]{2}")
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9]\d*))(?:[.,]0{1,2})?")
 
@@ -135,11 +136,25 @@ def read_classes(
     if set(classes) <= set(declared):
         classes = [name for name in dict.fromkeys(declared) if name in classes]
     _check_classes(target, classes, notes)
-    if positive is not None:
-        classes.sort(key=_positive_class(classes, positive).__eq__)
     index = {name: number for number, name in enumerate(classes)}
     lookup = np.array([index[names[text]] if text in names else -1 for text in spelt] + [-1])
-    return classes, lookup[target.values.indices.fill_null(-1).to_numpy()]
+    labels = lookup[target.values.indices.fill_null(-1).to_numpy()]
+    if positive is not None:
+        positive = _positive_class(classes, positive)
+    elif len(classes) == 2:
+        positive = _default_positive(classes, labels)
+    if positive == classes[0]:
+        return classes[::-1], np.where(labels < 0, labels, 1 - labels)
+    return classes, labels
+
+
+def _default_positive(classes: list[str], labels: np.ndarray) -> str:
+    """Return the class that is class 1 by convention; or else the rarer, or else the later one."""
+    by_spelling = {name.casefold(): name for name in classes}
+    for negative, positive in CONVENTIONS:
+        if set(by_spelling) == {negative, positive}:
+            return by_spelling[positive]
+    return classes[0] if (labels == 0).sum() < (labels == 1).sum() else classes[1]
 
 
 def _check_classes(target: Column, classes: list[str], notes: list[str]) -> None:
