@@ -9,7 +9,10 @@ from driftcup_ingestion.errors import UsageError
 
 from ..files import refuse_overwrite
 
-ENDINGS = "data|solution|arrival|rows|info|type|name|json"
+ENDINGS = (
+    r"(train|test)\d+\.(data|solution|arrival|rows)|(public|private)\.info|feat\.type"
+    r"|(feat|label)\.name|(dates|drift)\.json|metric\.py"
+)
 
 
 def check_name(name: str) -> str:
@@ -26,7 +29,7 @@ def dataset_folder(out: Path, name: str, force: bool) -> Path:
     folder = out / check_name(name)
     refuse_overwrite(folder, force)
     for path in folder.iterdir() if folder.is_dir() else ():
-        ours = rf"{re.escape(name)}_(\w+\.({ENDINGS})|metric\.py)|\.DS_Store"
+        ours = rf"{re.escape(name)}_({ENDINGS})|\.DS_Store"
         if not re.fullmatch(ours, path.name):
             raise UsageError(f"{folder} holds {path.name}, which is no part of a dataset; move it")
     return folder

@@ -17,6 +17,7 @@ from ..console import progress_printer
 from ..files import refuse_overwrite
 from ..kit import PathLike
 from ..staging import staged
+from .anonymising import secret_for
 from .naming import dataset_folder
 from .recipe import Recipe
 from .shaping import default_name, shape_table
@@ -82,8 +83,8 @@ def prepare(
         Write ``out/feedback/name`` from the rows before this time, which is returned, and
         ``out/final/name``, which trains on those and is tested on the rest.
     positive
-        Which of two classes is class 1. Default: the later one, in the file's declared order or
-        else in sorted order.
+        Which of two classes is class 1. Default: 1, yes or true, beside 0, no or false; and of any
+        other two, the rarer.
     kinds, drop
         Columns whose kind is not to be inferred, and columns to leave out.
     missing
@@ -99,7 +100,8 @@ def prepare(
         The first row is data. Columns are then named ``column1`` and so on, or just by number.
     anonymise
         Replace the names of columns, classes and categories by numbers, and write the key to
-        ``out/NAME_key.json``. Numbers and dates stay as they are.
+        ``out/NAME_key.json``. The aliases rest on a secret in it.
+        Numbers and dates stay as they are.
     shuffle, seed
         Shuffle the rows inside each batch.
     force
@@ -124,12 +126,14 @@ def prepare(
             dataset_folder(parent, name, force)
         if anonymise:
             refuse_overwrite(key, force)
-        phases = shape_table(file, recipe, echo)
+        phases = shape_table(file, recipe, echo, secret_for(key))
         for partial, shaped in zip(partials, phases):
             write_dataset(partial, shaped.description, shaped.batches(echo))
         if anonymise:
             text = json.dumps(phases[0].key, indent=1, ensure_ascii=False)
-            together.enter_context(staged(key)).write_text(text + "\n", "utf-8")
+            new_key = together.enter_context(staged(key))
+            new_key.touch(0o600)
+            new_key.write_text(text + "\n", "utf-8")
     if anonymise:
         echo(f"The key from new names to old is {key}; keep it private")
     for folder in folders[1:]:

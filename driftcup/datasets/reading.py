@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +15,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftcup_ingestion.data.header import KINDS, TEXT_KINDS
+from driftcup_ingestion.data.header import KINDS, MAX_LINE_BYTES, TEXT_KINDS
+from driftcup_ingestion.data.writer import spell
 from driftcup_ingestion.errors import DataError, UsageError
 from driftcup_ingestion.ticker import Ticker
 
@@ -26,13 +27,13 @@ from .recipe import Reading, Recipe
 from .tabular.columns import Column, Converter, Notation
 from .tabular.data_frames import open_frame
 from .tabular.dates import EXCEL_DAYS
-from .tabular.delimited import MAX_LINE
 from .tabular.headers import NO_HEADER, looks_like_values
 from .tabular.opening import open_table
 from .tabular.raw_table import LONG_ROWS, RawTable, same_name, tidy
 from .tasks import Target, Task
 
 MOST_THREADS = 3  # each holds a column's text
+LONGEST_NUMBER = 32  # characters
 _INDEX = r"__index_level_\d+__|Unnamed: 0(\.\d+)?|\.\.\.1"
 
 
@@ -48,6 +49,8 @@ class ReadTable:
         The columns that say when a row is from, and when its label is known.
     for_the_metric
         The score columns, under the names that the organiser gave.
+    label, row_numbers
+        What messages call the table and each of its rows.
     """
 
     features: list[Column]
@@ -57,6 +60,8 @@ class ReadTable:
     label_clock: Column | None
     for_the_metric: dict[str, Column]
     notes: list[str]
+    label: str
+    row_numbers: np.ndarray
 
 
 def read_table(given: object, recipe: Recipe, task: Task, echo: Echo) -> ReadTable:
@@ -87,7 +92,6 @@ def read_table(given: object, recipe: Recipe, task: Task, echo: Echo) -> ReadTab
     clock = columns.get(time)
     rows = _usable_rows(table, filled, target.absent, clock, recipe.cutting.drop_incomplete)
     features = _features(table, columns, dropped | {label}, set(kinds))
-    _refuse_long_rows(table, features, rows)
     return ReadTable(
         rows=rows,
         features=features,
@@ -96,6 +100,8 @@ def read_table(given: object, recipe: Recipe, task: Task, echo: Echo) -> ReadTab
         label_clock=columns.get(known),
         for_the_metric={name: columns[index] for name, index in scored.items()},
         notes=table.notes,
+        label=table.label,
+        row_numbers=table.row_numbers,
     )
 
 
@@ -255,20 +261,25 @@ def _features(
     return features
 
 
-def _refuse_long_rows(table: RawTable, features: list[Column], rows: np.ndarray) -> None:
-    """Hold every format to a CSV's limit, under which even escaped text fits a dataset's line."""
-    texts = [column for column in features if column.kind in TEXT_KINDS]
-    sizes = [pc.binary_length(column.values.dictionary) for column in texts]
-    if sum(pc.max(size).as_py() or 0 for size in sizes) <= MAX_LINE:
+def refuse_long_rows(table: ReadTable, names: Sequence[str]) -> None:
+    """Stop at a row that would be too long for a line of a dataset. `names` are the features'."""
+    texts = [column.values.dictionary for column in table.features if column.kind in TEXT_KINDS]
+    longest = sum(pc.max(pc.binary_length(values)).as_py() or 0 for values in texts)
+    if 3 * longest + LONGEST_NUMBER * len(names) <= MAX_LINE_BYTES:  # even if all is escaped
         return
 
     def lengths(rows: np.ndarray) -> Iterator[np.ndarray]:
-        for column, size in zip(texts, sizes):
-            yield size.take(column.values.indices.take(rows)).fill_null(0).to_numpy().astype(int)
+        """Yield the bytes of each column's fields, with the space or line end after them."""
+        for column in table.features:
+            values = column.for_writing().take(rows)
+            values = values if pa.types.is_dictionary(values.type) else values.dictionary_encode()
+            sizes = pc.binary_length(spell(pa.chunked_array([values.dictionary]), column.kind))
+            yield sizes.take(values.indices).fill_null(len("NaN")).to_numpy().astype(np.int64) + 1
 
-    if (long := rows[reduce(np.add, lengths(rows)) > MAX_LINE]).size:
-        name = texts[np.argmax(list(lengths(long[:1])))].name
+    if (long := table.rows[reduce(np.add, lengths(table.rows)) > MAX_LINE_BYTES]).size:
+        name = names[int(np.argmax(list(lengths(long[:1]))))]
         raise DataError(
-            f"{table.label}, row {table.row_numbers[long[0]]}: its text is over the limit of "
-            f"{MAX_LINE >> 20} MB, and longest in column {name!r}; shorten that, or pass --drop"
+            f"{table.label}, row {table.row_numbers[long[0]]}: it is over the limit of "
+            f"{MAX_LINE_BYTES >> 20} MB, counting three bytes for a space, and longest in column "
+            f"{name!r}; shorten that, or pass --drop"
         )

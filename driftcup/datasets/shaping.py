@@ -21,12 +21,12 @@ from driftcup_scoring.scorer import Scorer
 from driftcup_scoring.tasks import task_for
 
 from ..console import Echo, printable
-from .anonymising import anonymise
+from .anonymising import anonymise, refuse_changed_scores, secret_for
 from .batching import as_text, cut_phases
 from .label_times import arrivals_of, describe_arrivals, early_labels, refuse_empty_fit
 from .metric_choice import ChosenMetric, as_lists, choose_metric, try_metric
 from .personal import Personal
-from .reading import ReadTable, read_table
+from .reading import ReadTable, read_table, refuse_long_rows
 from .recipe import Recipe
 from .tabular.columns import Column
 from .tabular.opening import stem_of
@@ -101,8 +101,11 @@ def default_name(given: object) -> str:
     return re.sub(r"[^\w-]+", "_", stem_of(os.fspath(given))).strip("_-")
 
 
-def shape_table(given: object, recipe: Recipe, echo: Echo) -> list[ShapedTable]:
-    """Read a file or a DataFrame, and say what was decided. Return a dataset for each phase."""
+def shape_table(given: object, recipe: Recipe, echo: Echo, secret: str = "") -> list[ShapedTable]:
+    """Read a file or a DataFrame, and say what was decided. Return a dataset for each phase.
+
+    If it is to be anonymised, its aliases rest on `secret`, or else on a new one.
+    """
     cutting, terms = recipe.cutting, recipe.terms
     chosen = choose_metric(terms.metric or "acc", recipe.roles.score_columns)
     table = read_table(given, recipe, chosen.task, echo)
@@ -119,36 +122,52 @@ def shape_table(given: object, recipe: Recipe, echo: Echo) -> list[ShapedTable]:
         phases = [[*map(np.random.default_rng(cutting.seed).permutation, cuts)] for cuts in phases]
         if any(column.kind == "Time" for column in features):
             notes.append("a Time column still gives the order away; consider --drop")
-    key = None
+    shaped = _shaped(table, phases, recipe, chosen, default_name(given))
+    notes += dict.fromkeys(doubt for phase in shaped for doubt in phase.doubts())
+    shown = table
     if terms.anonymise:
-        features, key = anonymise(features, classes, notes)
-        classes = [str(index) for index in range(len(classes))]
+        plain = shaped
+        table, key = anonymise(table, chosen, secret or secret_for())
+        shaped = _shaped(table, phases, recipe, chosen, default_name(given))
+        shaped = [replace(phase, key=key) for phase in shaped]
+        for before, after in zip(plain, shaped) if table.for_the_metric else ():
+            refuse_changed_scores(before.scorer(), after.scorer(), len(classes))
+        shown = replace(shown, target=replace(table.target, classes=[*key["classes"].values()]))
+    refuse_long_rows(table, [column.name for column in features])
+    _describe(shown, chosen, shaped, echo)
+    return shaped
+
+
+def _shaped(
+    table: ReadTable,
+    phases: list[list[np.ndarray]],
+    recipe: Recipe,
+    chosen: ChosenMetric,
+    name: str,
+) -> list[ShapedTable]:
+    features, terms = table.features, recipe.terms
     common = Description(
-        name=terms.name or default_name(given),
+        name=terms.name or name,
         columns=[column.name for column in features],
         kinds=[column.kind for column in features],
-        classes=classes,
+        classes=table.target.classes,
         metric=chosen.name,
         time_budget=terms.time_budget,
         label_delay=terms.label_delay,
         metric_code=chosen.code,
     )
     dated = any(column is table.clock and column.is_date for column in features)
-    shaped = [
+    return [
         ShapedTable(
             _with_batches(common, table, cuts, n_train, chosen, dated),
             chosen.metric,
             features,
             table.target.labels,
             cuts,
-            notes,
-            key,
+            table.notes,
         )
-        for cuts, n_train in zip(phases, (cutting.train_batches, 1))
+        for cuts, n_train in zip(phases, (recipe.cutting.train_batches, 1))
     ]
-    notes += dict.fromkeys(doubt for phase in shaped for doubt in phase.doubts())
-    _describe(table, chosen, shaped, echo)
-    return shaped
 
 
 def _with_batches(

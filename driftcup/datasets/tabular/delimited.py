@@ -19,6 +19,7 @@ from fsspec.compression import compr
 from fsspec.utils import infer_compression
 from pyarrow import csv as arrow_csv
 
+from driftcup_ingestion.data.header import MAX_LINE_BYTES
 from driftcup_ingestion.errors import DataError
 
 from ...console import Echo
@@ -29,7 +30,6 @@ from .spool import spool, text_schema
 
 DELIMITERS = ",;\t|"
 HEAD_LINES, HEAD_CHARACTERS = 200, 8 << 20
-MAX_LINE = 4 << 20
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ def open_bytes(path: Path) -> IO[bytes]:
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
     """Yield a text file's lines, with their ends."""
     with io.TextIOWrapper(open_bytes(path), encoding, newline="") as text:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
-            if len(line) > MAX_LINE:
+        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_BYTES + 1), ""), 1):
+            if len(line) > MAX_LINE_BYTES:
                 raise DataError(
-                    f"{path.name}, line {number}: longer than the limit of {MAX_LINE >> 20} MB; "
-                    "give a table with one row per line"
+                    f"{path.name}, line {number}: longer than the limit of "
+                    f"{MAX_LINE_BYTES >> 20} MB; give a table with one row per line"
                 )
             if number == 1 and line.count("\0") > len(line) // 4:
                 raise UnicodeError
@@ -70,7 +70,7 @@ def open_delimited(
         head.append(line)
         if (size := size + len(line)) > HEAD_CHARACTERS:
             break
-    limit = csv.field_size_limit(2 * HEAD_CHARACTERS)  # under a wrong separator, a line is a field
+    limit = csv.field_size_limit(HEAD_CHARACTERS + MAX_LINE_BYTES)  # all may be one field
     try:
         layout = _find_layout(head, path.name, target, reading)
     finally:
@@ -183,7 +183,7 @@ def _pieces(
                 file,
                 arrow_csv.ReadOptions(
                     use_threads=False,
-                    block_size=2 * MAX_LINE,
+                    block_size=MAX_LINE_BYTES,
                     skip_rows=layout.skip,
                     column_names=schema.names,
                     encoding="utf8" if encoding == "utf-8-sig" else encoding,
@@ -209,7 +209,7 @@ def _pieces(
         if "straddl" in str(error):
             raise DataError(
                 f"{path.name}, after row {layout.skip + count}: a row is longer than the limit of "
-                f"{MAX_LINE >> 20} MB; look for a quote that is never closed"
+                f"{MAX_LINE_BYTES >> 20} MB; look for a quote that is never closed"
             ) from None
         if "Empty CSV" not in str(error) and "skip" not in str(error):
             for _ in read_lines(path, encoding):  # which raises if the encoding is at fault

@@ -152,7 +152,7 @@ def _write_rows(file: BinaryIO, pieces: Iterable[pa.Table], kinds: Sequence[str]
     with ThreadPoolExecutor(1) as pool:  # one piece is written while the next is spelt
         for piece in pieces:
             missing = missing or any(column.null_count for column in piece.columns)
-            fields = [_fields(column, kind) for column, kind in zip(piece.columns, kinds)]
+            fields = [spell(column, kind) for column, kind in zip(piece.columns, kinds)]
             if writing:
                 writing.result()
             table = pa.table(fields, names=piece.column_names)
@@ -202,7 +202,7 @@ def _write_lines(path: Path, lines: Iterable[object]) -> None:
     path.write_bytes(text.encode())
 
 
-def _fields(column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
+def spell(column: pa.ChunkedArray, kind: str) -> pa.ChunkedArray:
     """Spell a column's values as fields, escaping whatever would split one or read as missing."""
     import pyarrow as pa
     import pyarrow.compute as pc

@@ -233,13 +233,13 @@ ARFF = """% a comment
 """
 
 
-def test_arff_keeps_declared_kinds_and_class_order(prepare):
+def test_arff_keeps_declared_kinds(prepare):
     X, y = joined(prepare(gzip.compress(ARFF.encode()), "t.arff.gz", time=None, batches=2))
     assert X.to_dict("list") == {
         "unit price": [1.5, "-", 2, 3],
         "grade": ["1", "very good", "-", "very good"],
     }
-    assert y == [0, 1, 1, 0]
+    assert y == [1, 0, 0, 1]  # yes is class 1, although it is declared first
 
 
 def test_what_arff_declares_beats_a_guess(prepare):
@@ -284,7 +284,7 @@ REFUSED = {
     },
     "cannot be read as a workbook": {"content": spell(), "file": "t.xls"},
     "20,001 columns, over the limit": {"content": "a_fifteen_chars," * 20_000 + "Sold\n"},
-    "longer than the limit": {"content": "x" * (5 << 20)},
+    "longer than the limit": {"content": "x" * (17 << 20)},
     "try --encoding utf-16,": {"content": spell().encode("utf-16"), "encoding": "cp1252"},
     "try --encoding utf-16-le": {"content": spell().encode("utf-16-le")},
     "not cp1252 text; try --encoding utf-8": {"content": spell() + "Á", "encoding": "cp1252"},
@@ -459,13 +459,18 @@ def test_a_flood_of_ids_is_counted_and_hides_no_address(tmp_path, capsys):
         assert "'contact' holds e-mail addresses" in said
 
 
-def test_a_row_too_long_to_read_back_is_refused_in_any_format(tmp_path):
-    long = "x x" * (1 << 20)
-    table = pd.DataFrame({"a": [long, "-", None, "-"], "b": ["-", long + "x"] * 2, "y": [0, 1] * 2})
-    assert joined(driftcup.prepare(table, "y", tmp_path, batches=2))[0]["b"][1] == long + "x"
-    table.assign(a=long).to_parquet(path := tmp_path / "long.parquet")
-    with pytest.raises(DataError, match=r"row 2: .* limit of 4 MB, .* column 'b'"):
-        driftcup.prepare(path, "y", tmp_path, batches=2)
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_a_row_may_be_as_long_as_a_datasets_line_and_no_longer(tmp_path, ending):
+    def prepare(text, **options):
+        table = pd.DataFrame({"a": [1.5, None, 3, 4], "b": ["-", text, "-", None], "y": [0, 1] * 2})
+        getattr(table, f"to_{ending}")(path := tmp_path / f"long.{ending}", index=False)
+        return driftcup.prepare(path, "y", tmp_path, batches=2, force=True, **options)
+
+    longest = "x x" * (1 << 20) + "x" * ((11 << 20) - len("NaN \n"))
+    assert joined(prepare(longest))[0]["b"][1] == longest
+    with pytest.raises(DataError, match=r"row [23]: .* limit of 16 MB, .* column 'b'"):
+        prepare(longest + "x")
+    assert prepare(longest + "x", anonymise=True).exists()
 
 
 @pytest.mark.parametrize(
