@@ -107,7 +107,8 @@ def _search(info: Any, options: Options, strategy: type[Strategy]) -> Any:
     try:
         if info.time_budget >= strategy.least_budget_to_search or not find_spec("autosklearn"):
             return _load(SEARCHES[options.search])
-        print("the budget is too short for auto-sklearn, so it is not even imported")
+        least = strategy.least_budget_to_search
+        info.report("no-search", f"auto-sklearn needs a time budget of {least:g} s or more")
     except ImportError as error:
         reason = error.__cause__ or error
         info.report(

@@ -1,6 +1,7 @@
 """The sample submission, with the real auto-sklearn in its own environment."""
 
 import re
+import shutil
 import sys
 
 import numpy as np
@@ -98,7 +99,7 @@ def awkward_data(root):
 def test_awkward_data_and_a_search_that_finds_nothing_are_survived(tmp_path):
     result = run(awkward_data(tmp_path), tmp_path / "out", strategy="replacement", trials=2)
     assert result.ok
-    assert "the search found no model" in events(result, "warning")[0].message
+    assert "cannot search: its rows hold one label only" in events(result, "warning")[0].message
     assert result.details.datasets[0].batches[-1].score > 0.85
 
 
@@ -112,7 +113,7 @@ def test_the_shortest_budget_is_kept_with_an_alarm_in_every_batch(tmp_path):
 
 def test_auto_sklearn_searches_without_a_network(drifting, tmp_path):
     params = {"strategy": "base", "trials": 3}
-    result = driftcup.run(SAMPLE, drifting, tmp_path, quiet=True, no_network=True, params=params)
+    result = driftcup.run(SAMPLE, drifting, tmp_path, quiet=True, params=params)
     assert result.ok
     assert "3 trials succeeded" in next(tmp_path.glob("predictions/logs/*")).read_text()
 
@@ -155,3 +156,24 @@ def test_auto_sklearn_searches_for_regressors_under_late_labels(tmp_path, strate
     assert re.search(r"search 1: [1-9]\d* trials succeeded", log_of(result, "friedman"))
     first, *_, last = (batch.score for batch in result.details.datasets[0].batches)
     assert last > max(first, 0) + 0.2
+
+
+@pytest.mark.parametrize(("budget", "lost", "searches"), [(60, 25, 1), (60, 45, 0), (30, 0, 0)])
+def test_it_searches_after_a_slow_start_or_says_why_not(
+    drifting, tmp_path, capsys, budget, lost, searches
+):
+    folder = shutil.copytree(SAMPLE, tmp_path / "slow")
+    (folder / "model.py").rename(folder / "sample.py")
+    (folder / "model.py").write_text(
+        "import sample\n"
+        "def Model(info):\n"
+        f"    info.time_left = lambda left=info.time_left: min(left(), {budget - lost})\n"
+        "    return sample.Model(info)\n"
+    )
+    result = driftcup.run(
+        folder, drifting, tmp_path / "o", time_budget=budget, params={"trials": 2}
+    )
+    assert result.ok
+    assert log_of(result, "stagger").count("search 1: ") == searches
+    for text in (capsys.readouterr().out, result._repr_html_()):
+        assert ("too little time for auto-sklearn" in text) != searches

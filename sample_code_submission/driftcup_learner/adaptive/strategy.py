@@ -22,6 +22,7 @@ from .weights import Predictions
 
 PIPELINES = 2
 SEARCH_SHARE, MOST_SEARCH_SHARE = 0.04, 0.18  # of the time left
+MOST_FIRST_SHARE = 0.6  # the budget was enough for a search, so a slow start must not cancel it
 EARNED = 0.3  # the pipelines' weight from which another search is worth its time
 
 
@@ -51,15 +52,24 @@ class Adaptive(Strategy):
     def start(self) -> None:
         """Search for pipelines on the training data."""
         self._untried = len(self.history.rows)
-        self._search_on(self.history.rows)
+        is_planned = self.info.time_budget >= self.least_budget_to_search
+        most = MOST_FIRST_SHARE if is_planned else MOST_SEARCH_SHARE
+        spare, seconds = self.plan.for_all(), self._search_seconds()
+        if seconds > most * spare:
+            reason = f"a search takes {seconds:.1f} s, and only {spare:.1f} s are to spare"
+            self.info.report("no-search", reason)
+        else:
+            self._search_on(self.history.rows)
+
+    def _search_seconds(self) -> float:
+        return max(SEARCH_SHARE * self.plan.for_all(), 1.3 * self.search.least_seconds)
 
     def _search_on(self, rows: Rows) -> None:
-        """Let a short search, if time allows one, add its best pipelines."""
-        spare, members = self.plan.for_all(), self.members
-        seconds = max(SEARCH_SHARE * spare, 1.3 * self.search.least_seconds)
+        """Let a short search add its best pipelines."""
+        seconds, members = self._search_seconds(), self.members
         held_out = min(self.history.rows_to_hold_out(), len(rows) // 2)
-        self._searched_at = self.plan.batch
-        if seconds > MOST_SEARCH_SHARE * spare or not held_out:
+        if not held_out:
+            self.info.report("warning", "there are too few rows to judge a search on")
             return
         found = self.search.find(rows[:-held_out], rows[-held_out:], seconds, warm=True)
         kept = sorted(members.pipelines.values(), key=lambda member: -members.weights[member.name])
@@ -76,7 +86,9 @@ class Adaptive(Strategy):
         members.dismiss_idle_pipelines()
         earned = sum(members.weights[name] for name in members.pipelines)
         if earned > EARNED and self.plan.batch > self._searched_at + 2:
-            self._search_on(rows)
+            self._searched_at = self.plan.batch
+            if self._search_seconds() <= MOST_SEARCH_SHARE * self.plan.for_all():
+                self._search_on(rows)
         with self._threads():
             if self.plan.for_batch() > 1:
                 members.constructed = self.construct(rows)

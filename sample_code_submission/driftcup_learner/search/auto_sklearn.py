@@ -133,6 +133,8 @@ class AutoSklearn:
         classes = self._task.columns(train.y)
         validation = validation[self._task.covered(validation.y, classes)].thinned(affordable / 3)
         if len(np.unique(train.y)) < 2 or not len(validation):
+            reason = "its rows hold one label only, or none of the newest rows' classes"
+            self._info.report("warning", f"auto-sklearn cannot search: {reason}")
             return []
         self._searches += 1
         encoder = Encoder(self._layout, train.X)
