@@ -19,7 +19,7 @@ from driftcup_ingestion.child.failures import describe
 from driftcup_ingestion.data.batch_cache import open_cache
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.reader import BatchReader
-from driftcup_ingestion.errors import SubmissionError, UsageError
+from driftcup_ingestion.errors import MOVE_TMPDIR, SubmissionError, UsageError, needing_room
 from driftcup_ingestion.failures import REASONS, explain
 from driftcup_ingestion.output import Output
 from driftcup_ingestion.progress import Judge, Progress
@@ -87,7 +87,8 @@ class Debugged(InProcess):
         with ExitStack() as stack:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="driftcup-"))
             self._work = self._code = Path(scratch).resolve()
-            unpack(submission, self._work, hidden)
+            with needing_room(self._work.parent, MOVE_TMPDIR):
+                unpack(submission, self._work, hidden)
             if submission.is_dir():
                 files = list_folder(submission, hidden).items()
                 self._code = next(path.parent for name, path in files if str(name) == "model.py")
@@ -157,9 +158,11 @@ def _own_modules(names: set[str]) -> Iterator[None]:
     ours, path, no_byte_code = take_out(), list(sys.path), sys.dont_write_bytecode
     sys.dont_write_bytecode = True  # a quick edit would otherwise be masked by the cached code
     importlib.invalidate_caches()
+    kind_of_main = type(sys.modules["__main__"])  # which importing the model changes
     try:
         yield
     finally:
         take_out()
         sys.modules.update(ours)
+        sys.modules["__main__"].__class__ = kind_of_main
         sys.path[:], sys.dont_write_bytecode = path, no_byte_code

@@ -8,12 +8,13 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from driftcup_ingestion.archives import TARS, is_clutter, open_members
+from driftcup_ingestion.archives import TARS, is_clutter, open_members, write_members
 from driftcup_ingestion.errors import MOVE_TMPDIR, NO_ROOM, DataError
 
 from .console import printable
 from .staging import temporary_folder
 
+ENDINGS = (".zip", *TARS)
 MAX_BYTES, MAX_FILES = 100 << 30, 200_000
 _UNTIL_EXIT = ExitStack()
 atexit.register(_UNTIL_EXIT.close)
@@ -21,7 +22,7 @@ atexit.register(_UNTIL_EXIT.close)
 
 def is_archive(path: Path) -> bool:
     """Tell a zip or a tar archive by its name."""
-    return path.name.lower().endswith((".zip", *TARS)) and path.is_file()
+    return path.name.lower().endswith(ENDINGS) and path.is_file()
 
 
 def extract(path: Path, target: Path) -> Path:
@@ -45,10 +46,7 @@ def extract(path: Path, target: Path) -> Path:
                     raise DataError(
                         f"{target.parent} has no room to unpack {path.name}; {MOVE_TMPDIR}"
                     )
-            for member in wanted:
-                (target / member.name).parent.mkdir(parents=True, exist_ok=True)
-                with member.open() as source, (target / member.name).open("wb") as copy:
-                    shutil.copyfileobj(source, copy)
+            write_members({member.name: member for member in wanted}, target)
     except Exception as error:  # each way of compressing has errors of its own
         if isinstance(error, DataError) or getattr(error, "errno", None) in NO_ROOM:
             raise
@@ -60,13 +58,23 @@ def extract(path: Path, target: Path) -> Path:
 
 
 def as_folder(path: Path) -> Path:
-    """Return the folder that a path stands for. An archive stays unpacked until Python exits."""
+    """Return the folder that a path stands for, without the folders that merely enclose it."""
     if is_archive(path):
-        facts = path.stat()
-        path = _unpacked(path.resolve(), facts.st_size, facts.st_mtime_ns)
+        path = unpacked(path)
     while len(inside := listing(path)) == 1 and inside[0].is_dir() and not inside[0].is_symlink():
         path = inside[0]
     return path
+
+
+def unpacked(archive: Path) -> Path:
+    """Return a folder with an archive's files, which stays until Python exits."""
+    facts = archive.stat()
+    return _unpacked(archive.resolve(), facts.st_size, facts.st_mtime_ns)
+
+
+def without_ending(name: str) -> str:
+    """Return an archive's name without its ``.zip``, ``.tar.gz`` or the like."""
+    return next((name[: -len(end)] for end in ENDINGS if name.lower().endswith(end)), name)
 
 
 def listing(folder: Path) -> list[Path]:

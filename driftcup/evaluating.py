@@ -69,6 +69,7 @@ def evaluate(
     no_header: bool = False,
     anonymise: bool = False,
     shuffle: bool = False,
+    trusted: bool = False,
     quiet: bool = True,
 ) -> Evaluation:
     """Take a model through a stream in this process, and score it as `run` would.
@@ -91,6 +92,8 @@ def evaluate(
         A table's target is an amount if the metric, or else the estimator, is for regression.
     seed, params, cores
         Given to the model in its ``info``.
+    trusted
+        Run a dataset's own metric even where it cannot be confined.
     quiet
         Unless it is False, print nothing.
 
@@ -108,7 +111,7 @@ def evaluate(
     if not metric and target is not None and is_regressor(model):
         arguments["metric"] = "r2"
     source, scorer, classes, notes = _open(
-        data, Recipe.from_arguments(arguments), label_delay, echo
+        data, Recipe.from_arguments(arguments), label_delay, trusted, echo
     )
     budget = settings.time_budget or source.header.time_budget or DEFAULT_TIME_BUDGET
     record = blank_record(source.header, source.n_test, replace(settings, time_budget=budget))
@@ -130,6 +133,8 @@ def evaluate(
         name = type(player.model).__name__
         notes.append(f"{name} has no update, so it learnt only once; an instance would be refitted")
     details = scorer.average(sink.scores, read_dataset(asdict(record)), notes)
+    for line in details.failures()[:5]:
+        warnings.warn(line, stacklevel=2)
     labels = [y.astype(scorer.task.label_type) for y in scorer.labels]
     final = player.model.fitted if is_estimator(model) else player.model
     return Evaluation(record, details, sink.predictions, labels, classes, final)
@@ -158,14 +163,15 @@ def _loader(model: object, refit: Refit | None, params: object) -> Callable[[], 
 
 
 def _open(
-    data: object, recipe: Recipe, label_delay: int | None, echo: Echo
+    data: object, recipe: Recipe, label_delay: int | None, trusted: bool, echo: Echo
 ) -> tuple[BatchSource, Scorer, list[str], list[str]]:
     """Return the batches, their scorer, the classes' names, and notes on how a table was read."""
     if not (path := dataset_path(data, recipe)):
-        shaped = shape_table(data, recipe, echo)[0]
+        # Nothing is published, and the same call must give the same aliases.
+        shaped = shape_table(data, recipe, echo, secret="evaluate")[0]
         source = hold_in_memory(shaped.description, shaped.batches(echo))
         return source, shaped.scorer(), list(shaped.description.classes), shaped.notes
-    dataset, scorer, notes = on_other_terms(open_one(path), recipe, label_delay)
+    dataset, scorer, notes = on_other_terms(open_one(path, trusted), recipe, label_delay)
     return BatchReader([dataset]).take(dataset), scorer, dataset.class_names(), notes
 
 
@@ -180,7 +186,8 @@ class _ScoreKeeper:
     predictions: list[np.ndarray] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._progress = Progress(self.echo, judge=lambda *_: self.scores[-1].score)
+        scores = self.scores  # a cycle through self would keep a confined metric's process alive
+        self._progress = Progress(self.echo, judge=lambda *_: scores[-1].outcome())
 
     def answered(self, batch: BatchRecord, values: np.ndarray) -> None:
         self.scores.append(self.scorer.score(batch.batch, values))

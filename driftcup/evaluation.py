@@ -58,7 +58,8 @@ class Evaluation:
         """What to bear in mind about the data, the scores and the model's run."""
         reported = [event for event in self.record.events if event.kind == "warning"]
         places = [f"batch {event.batch}" if event.batch else "training" for event in reported]
-        return self.details.warnings + [f"{p}: {e.message}" for p, e in zip(places, reported)]
+        own = [f"{place}: {event.message}" for place, event in zip(places, reported)]
+        return self.details.failures() + self.details.warnings + own
 
     @property
     def batches(self) -> pd.DataFrame:
@@ -70,6 +71,8 @@ class Evaluation:
             **{name: [getattr(batch, name) for batch in batches] for name in costs},
             "alarm": [batch.batch in alarms for batch in batches],
         }
+        if self.details.failed:
+            columns["cause"] = [batch.outcome()[1] for batch in scores]
         if dates := self.details.dates:
             columns["first"], columns["last"] = (
                 pd.to_datetime(ends, errors="coerce") for ends in zip(*dates)

@@ -2,86 +2,163 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from driftcup_ingestion.archives import is_clutter, open_members
+from driftcup_ingestion.archives import Member, is_clutter, open_members
+from driftcup_ingestion.errors import DataError, UsageError
+from driftcup_ingestion.settings import Settings
+from driftcup_ingestion.submission import MAX_BYTES, MAX_FILES
 
 from .console import Echo, printable
-from .downloads import as_folder, is_archive, listing
+from .downloads import ENDINGS, is_archive, listing, unpacked, without_ending
 
 # Somebody handed these in, so they fail by name instead of going unnoticed.
-MEANT = (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz", ".py", ".ipynb")
+MEANT = (*ENDINGS, ".rar", ".7z", ".gz", ".py", ".ipynb")
+MOST_MEMBERS = 200_000
 
 
 def hand_ins(
-    folder: Path, alone: bool, untrusted: bool, echo: Echo, others: Collection[Path] = ()
+    path: Path, expected: bool, echo: Echo, others: Collection[Path] = ()
 ) -> dict[str, Path]:
-    """Return the submissions in a folder, by name; or nothing, if it is a submission itself.
+    """Return the submissions in a folder or an export, by name; or nothing, if it is one itself.
 
-    One model in a subfolder may be either. It is a hand-in only if the folder was named `alone`,
-    and is `untrusted`. `others` are folders that hold none, such as the data.
+    A single model among other folders may be either, and so may a ``model.py`` with others below
+    it. They are hand-ins only if those are `expected`. `others` are folders that hold none, such as
+    the data.
     """
-    if alone and is_archive(folder) and _holds_several(folder):
-        folder = as_folder(folder)
-    expected = alone and untrusted
-    loose = folder / "model.py"
-    if not folder.is_dir() or (loose.exists() and not expected):
+    folder = unpacked(path) if is_archive(path) and _may_be_an_export(path) else path
+    if not folder.is_dir():
         return {}
-    entries = [
-        p for p in listing(folder) if not any(o.is_relative_to(os.path.realpath(p)) for o in others)
-    ]
-    meant = [path for path in entries if path.is_dir() or path.suffix.lower() in MEANT]
-    models = [path for path in map(_unwrapped, meant) if _may_hold_a_model(path)]
+    search = _Search(others)
+    loose = folder / "model.py"
     if loose.exists():
-        if len(models) < 2:
+        if not expected or len(search.holders(folder)) < 2:
             return {}
         echo(f"Warning: left out {loose}, which lies loose among hand-ins; give it a folder")
-        entries, meant = ([path for path in paths if path != loose] for paths in (entries, meant))
-    if not (len(models) > 1 or any(map(Path.is_file, models)) or (expected and len(meant) > 1)):
+    levels = search.down_to_the_class(folder, expected)
+    if not levels:
         return {}
-    if skipped := [path.name for path in entries if path not in meant]:
-        echo(
-            printable(f"Note: left out, as neither a folder nor a zip: {', '.join(skipped)}", 1000)
-        )
-    stems = [path.stem if path.suffix.lower() == ".zip" else path.name for path in meant]
-    names = (stem if stems.count(stem) == 1 else path.name for stem, path in zip(stems, meant))
-    return dict(zip(names, map(_unwrapped, meant)))
+    found = search.by_name(levels[-1], loose)
+    kept = {loose, *levels, *search.meant(levels[-1])}
+    if skipped := [p.name for level in levels for p in search.entries(level) if p not in kept]:
+        echo(printable(f"Note: left out, as no hand-in: {', '.join(skipped)}", 1000))
+    return found
+
+
+def for_hand_ins(settings: Settings) -> Settings:
+    """Return the settings under which hand-ins run: as strangers' code, unless they are trusted."""
+    if settings.network and not settings.trusted:
+        raise UsageError("hand-ins get no network; if you trust them all, add --trusted")
+    return replace(settings, untrusted=not settings.trusted)
+
+
+class _Search:
+    """Looks for models in folders, and in the archives among them."""
+
+    def __init__(self, others: Collection[Path]) -> None:
+        self._others = others
+
+    def entries(self, folder: Path) -> list[Path]:
+        return [
+            path
+            for path in listing(folder)
+            if not any(other.is_relative_to(os.path.realpath(path)) for other in self._others)
+        ]
+
+    def meant(self, folder: Path) -> list[Path]:
+        return [p for p in self.entries(folder) if p.is_dir() or p.name.lower().endswith(MEANT)]
+
+    def holders(self, folder: Path) -> list[Path]:
+        """List the entries that hold a model."""
+        return [path for path in self.entries(folder) if _models(path)]
+
+    def down_to_the_class(self, folder: Path, expected: bool) -> list[Path]:
+        """Return the folders from this one down to that with an entry for each person, if any."""
+        levels = [folder]
+        while len(holders := self.holders(levels[-1])) == 1:
+            (only,) = holders
+            if not only.is_dir() or (only / "model.py").exists():
+                break
+            levels.append(only)
+        if len(holders) > 1:
+            return levels
+        is_packed = any(path.is_file() for path in holders)
+        sizes = [len(self.meant(level)) for level in levels]
+        if max(sizes) > 1 and (is_packed or expected):
+            return levels[: sizes.index(max(sizes)) + 1]
+        return (levels[:-1] or levels) if is_packed else []
+
+    def by_name(self, folder: Path, loose: Path) -> dict[str, Path]:
+        """Name a folder's hand-ins. Where it has a folder for each group, name theirs."""
+        meant = [path for path in self.meant(folder) if path != loose]
+        stems = [path.name if path.is_dir() else without_ending(path.name) for path in meant]
+        names = [stem if stems.count(stem) == 1 else p.name for stem, p in zip(stems, meant)]
+        groups, found = self._groups(folder), {}
+        for name, path in zip(names, meant):
+            if path in groups:
+                found.update({f"{name}/{n}": p for n, p in self.by_name(path, loose).items()})
+            else:
+                found[name] = _unwrapped(path)
+        return found
+
+    def _groups(self, folder: Path) -> list[Path]:
+        """Tell groups of people from people with several versions, whose names tend to recur."""
+        holders = self.holders(folder)
+        folders = [path for path in holders if path.is_dir() and not (path / "model.py").exists()]
+        members = {path: inside for path in folders if len(inside := self.holders(path)) > 1}
+        names = [member.name for inside in members.values() for member in inside]
+        are_groups = 2 * len(members) > len(holders) and len(set(names)) == len(names)
+        return list(members) if are_groups else []
+
+
+def _models(path: Path, may_unpack: bool = True) -> list[Path]:
+    """List the folders and archives with a model at or below a path. A broken archive counts."""
+    if (path / "model.py").is_file():
+        return [path]
+    if path.is_dir():
+        inside = [] if (path / "pyvenv.cfg").exists() else listing(path)
+        return [found for p in inside if not p.is_symlink() for found in _models(p, may_unpack)]
+    if not is_archive(path):
+        return []
+    members = _members(path)
+    if members is None or any(member.name.name == "model.py" for member in members):
+        return [path]
+    is_small = len(members) <= MAX_FILES and sum(member.size for member in members) <= MAX_BYTES
+    if may_unpack and is_small and any(map(_is_packed, members)):
+        with suppress(DataError):
+            return _models(unpacked(path), may_unpack=False)
+    return []
 
 
 def _unwrapped(path: Path) -> Path:
-    """Look into a folder that holds one zip and no code, as a course's site exports them."""
-    zips = [entry for entry in listing(path) if entry.suffix.lower() == ".zip" and entry.is_file()]
-    is_own = len(zips) == 1 and not zips[0].is_symlink()
-    return zips[0] if is_own and not any(path.rglob("model.py")) else path
+    """Return a person's one archive, which a course's site has put in folders or in another."""
+    models = _models(path)
+    if not models and path.is_dir():
+        models = [p for p in listing(path) if is_archive(p) and not p.is_symlink()]
+    return models[0] if len(models) == 1 and models[0].is_file() else path
 
 
-def _may_hold_a_model(path: Path) -> bool:
-    if path.is_dir():
-        return any(path.rglob("model.py"))
-    if not is_archive(path):
-        return False
-    try:
-        with open_members(path) as members:
-            names = (member.name for member in itertools.islice(members, 100_000))
-            return any(name.name == "model.py" for name in names)
-    except Exception:  # a broken archive was meant for one
-        return True
+def _may_be_an_export(archive: Path) -> bool:
+    """Tell whether an archive has several models, or further archives, outside one another."""
+    members = _members(archive) or []
+    folders = {member.name.parent for member in members if member.name.name == "model.py"}
+    packed = [m for m in members if _is_packed(m) and folders.isdisjoint(m.name.parents)]
+    return bool(packed) or sum(folders.isdisjoint(folder.parents) for folder in folders) > 1
 
 
-def _holds_several(path: Path) -> bool:
-    """Tell an archive of hand-ins, as a course's site exports it, from one submission's."""
-    with suppress(Exception), open_members(path) as members:
-        names = [member.name for member in members if not is_clutter(member.name)]
-        models = [len(name.parts) for name in names if name.name == "model.py"]
-        zips = [name for name in names if name.suffix.lower() == ".zip"]
-        if len(models) == 1 and len({name.parts[: models[0] - 1] for name in names}) == 1:
-            return False  # everything lies beside that model.py
-        return 1 not in models and (models.count(min(models, default=0)) + len(zips) > 1)
-    return False
+def _members(archive: Path) -> list[Member] | None:
+    with suppress(Exception), open_members(archive) as members:  # running it will name the fault
+        return [member for member in islice(members, MOST_MEMBERS) if not is_clutter(member.name)]
+    return None
+
+
+def _is_packed(member: Member) -> bool:
+    return member.name.name.lower().endswith(ENDINGS)
 
 
 def rival_models(path: Path) -> str:

@@ -67,8 +67,10 @@ def run(
     require_isolation: bool = False,
     allow_read: Sequence[PathLike] = (),
     disk_limit: int | None = None,
+    network: bool = False,
     no_network: bool = False,
     untrusted: bool = False,
+    trusted: bool = False,
     no_cache: bool = False,
     debug: bool = False,
     quiet: bool = False,
@@ -91,15 +93,20 @@ def run(
     python
         The interpreter for the submission, in place of the environment that it declares.
     require_isolation
-        Refuse to run unconfined, and refuse to build the submission's requirements.
+        Refuse to run where the submission cannot be confined.
     allow_read
         More files and folders that the submission may read.
     disk_limit
         Megabytes that the submission may write. Default: 20,000, or 80% of what is free.
+    network
+        Let the submission use the network.
     no_network
-        Refuse the submission every connection.
+        Refuse to run where the network cannot be turned off.
     untrusted
-        For strangers' code: require isolation, allow no network, and install only named wheels.
+        For strangers' code: as `require_isolation` and `no_network`, and install only named wheels.
+    trusted
+        You vouch for the code: a build gets the package index's password, and a dataset's own
+        metric runs even where it cannot be confined.
     no_cache
         Parse every batch anew, and keep none in the cache.
     debug
@@ -119,7 +126,7 @@ def run(
     """
     settings = gather(Settings, locals())
     folder = _or_sample(submission, "submission", "sample_code_submission")
-    datasets = open_datasets(_or_sample(data, "data", "sample_data"))
+    datasets = open_datasets(_or_sample(data, "data", "sample_data"), trusted)
     echo = progress_printer(quiet)
     with claimed_folder(as_path(out, "out")):
         return run_on(folder, datasets, Path(out), settings, echo, debug=debug)
@@ -142,8 +149,8 @@ def run_on(
     """Run and score a submission on datasets that are already open."""
     scorers = {dataset.name: scorer_of(dataset) for dataset in datasets}
 
-    def judge(name: str, number: int, values: np.ndarray) -> float | None:
-        return scorers[name].score(number, values, others=False).score
+    def judge(name: str, number: int, values: np.ndarray) -> tuple[float | None, str]:
+        return scorers[name].score(number, values, others=False).outcome()
 
     play: Callable[..., RunRecord] = ingest
     if debug:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import os
 import re
@@ -11,11 +12,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
-from driftcup_ingestion.errors import MOVE_TMPDIR, NO_ROOM, UsageError
+from driftcup_ingestion.errors import MOVE_OUT, MOVE_TMPDIR, UsageError, needing_room
 
 LOCK, USED = "driftcup.lock", "driftcup.used"  # the second is made once the first is held
+NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
 @contextmanager
@@ -26,9 +28,7 @@ def claimed(target: Path, shown: Path | None = None) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         _sweep(target.parent, ".partial-")
         name = hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]
-        with _held(
-            target.parent / f".partial-{name}", "make room there, or choose another --out"
-        ) as holder:
+        with _held(target.parent / f".partial-{name}", MOVE_OUT) as holder:
             yield holder
     except Timeout:
         raise UsageError(
@@ -72,28 +72,33 @@ def temporary_folder() -> Iterator[Path]:
 @contextmanager
 def _held(holder: Path, if_full: str, seconds: float = 0.2) -> Iterator[Path]:
     lock = FileLock(holder / LOCK, timeout=seconds)
-    try:
+    with needing_room(holder.parent, if_full):
         holder.mkdir(exist_ok=True)
+        if not (is_locked := _acquire(lock)):  # so take a folder that nobody else will use or sweep
+            _remove(holder)
+            holder = Path(tempfile.mkdtemp(prefix=f"{holder.name}-", dir=holder.parent))
         try:
-            lock.acquire()
-        except FileNotFoundError:  # its holder has only just removed it
-            raise Timeout(str(holder)) from None
-        except NotImplementedError:  # some network drives have no locks
-            pass
-        try:
-            (holder / USED).touch()
+            if is_locked:
+                (holder / USED).touch()
             yield holder
         finally:
             _remove(holder)
             lock.release()
             if os.name == "nt":  # where an open file cannot be deleted
                 _remove(holder)
-    except OSError as error:
-        if error.errno not in NO_ROOM:
+
+
+def _acquire(lock: BaseFileLock) -> bool:
+    """Take a lock, or return False on one of the network drives that have none."""
+    try:
+        lock.acquire()
+    except FileNotFoundError:  # its holder has only just removed it
+        raise Timeout(lock.lock_file) from None
+    except (NotImplementedError, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in NO_LOCKS:
             raise
-        raise UsageError(
-            f"cannot write to {holder.parent} ({os.strerror(error.errno)}); {if_full}"
-        ) from None
+        return False
+    return True
 
 
 def _remove(holder: Path) -> None:

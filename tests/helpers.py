@@ -9,6 +9,7 @@ import subprocess
 import sys
 import textwrap
 import time
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,21 @@ def write_submission(folder, top="", files=None, **methods):
     for name, text in {"model.py": source, **(files or {})}.items():
         (folder / name).write_text(textwrap.dedent(text))
     return folder
+
+
+def write_wheel(folder, name, files):
+    """Write version 1 of a package that holds these files."""
+    about = {
+        "METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n",
+        "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "RECORD": "".join(f"{file},,\n" for file in files),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(folder / f"{name}-1-py3-none-any.whl", "w") as wheel:
+        for file, text in files.items():
+            wheel.writestr(file, text)
+        for file, text in about.items():
+            wheel.writestr(f"{name}-1.dist-info/{file}", text)
 
 
 def write_batches(root, name, kinds, train, test, **info):

@@ -11,7 +11,8 @@ import zipfile
 import pytest
 
 from driftcup.cli.verbs import VERBS
-from driftcup_ingestion.environments.building import find_python, uv
+from driftcup_ingestion.environments.installer import uv
+from driftcup_ingestion.environments.pythons import find_python
 from helpers import ROOT, call, cli
 
 NEWEST_PYTHON = "3.13"

@@ -17,7 +17,7 @@ from driftcup_ingestion.settings import Settings
 from ..arguments import as_path, gather
 from ..console import Echo, printable, progress_printer
 from ..downloads import as_folder, is_archive
-from ..hand_ins import hand_ins
+from ..hand_ins import for_hand_ins, hand_ins
 from ..kit import PathLike
 from .bundle_rules import check_bundle
 from .dataset_rules import check_datasets
@@ -39,8 +39,10 @@ def check(
     require_isolation: bool = False,
     allow_read: Sequence[PathLike] = (),
     disk_limit: int | None = None,
+    network: bool = False,
     no_network: bool = False,
     untrusted: bool = False,
+    trusted: bool = False,
     quiet: bool = False,
 ) -> Report:
     """Check a submission, a dataset (or a folder of them) or a bundle.
@@ -48,15 +50,15 @@ def check(
     Parameters
     ----------
     path
-        One, or a list. A folder of hand-ins stands for all of them. If `untrusted`, each is taken
-        for a submission, since a dataset can carry code that runs unconfined.
+        One, or a list. A folder or export of hand-ins stands for all of them, and they are
+        `untrusted` unless you say that they are `trusted`. What is untrusted is a submission.
     data
         For a submission: give the trial's data the columns and classes of these datasets.
     image
         For a submission: the stock image to hold its imports against, ``py39`` or ``py312``.
         Default: that of its wheels, or else ``py312``.
     time_budget, memory_limit, cores, seed, params, python, require_isolation, allow_read
-    disk_limit, no_network, untrusted
+    disk_limit, network, no_network, untrusted, trusted
         For a submission's trial, as for `run`. The budget defaults to 30 s.
     quiet
         Print no progress.
@@ -68,30 +70,25 @@ def check(
     """
     settings, echo = gather(Settings, locals()), progress_printer(quiet)
     given = [as_path(one, "path") for one in (path if isinstance(path, (list, tuple)) else [path])]
-    paths: list[Path] = []
+    subjects: list[tuple[Path, Settings]] = []
     for one in given:
         if not one.exists():
             raise UsageError(f"{one} does not exist; give a submission, a dataset or a bundle")
-        is_bundle = any(Path(name).name == "competition.yaml" for name in _names(one))
-        found = (
-            {} if is_bundle and not untrusted else hand_ins(one, len(given) == 1, untrusted, echo)
-        )
-        paths += found.values() or [one]
-    if len(paths) == 1:
-        if not (
-            paths[0].is_dir()
-            or paths[0].name == "model.py"
-            or is_archive(paths[0])
-            or zipfile.is_zipfile(paths[0])
-        ):
+        is_bundle = not untrusted and any(Path(n).name == "competition.yaml" for n in _names(one))
+        found = {} if is_bundle else hand_ins(one, untrusted and len(given) == 1, echo)
+        subjects += [(p, for_hand_ins(settings)) for p in found.values()] or [(one, settings)]
+    if len(subjects) == 1:
+        ((one, own),) = subjects
+        is_packed = is_archive(one) or zipfile.is_zipfile(one)
+        if not (one.is_dir() or one.name == "model.py" or is_packed):
             raise UsageError(
-                f"{paths[0]} is neither a folder nor a zip; for a table, use `driftcup prepare`"
+                f"{one} is neither a folder nor a zip; for a table, use `driftcup prepare`"
             )
-        return _check_one(paths[0], data, settings, image, echo)
+        return _check_one(one, data, own, image, echo)
     parts = []
-    for count, one in enumerate(paths, 1):
-        echo(printable(f"[{count}/{len(paths)}] {one}", 500))
-        parts.append(_check_one(one, data, settings, image, echo))
+    for count, (one, own) in enumerate(subjects, 1):
+        echo(printable(f"[{count}/{len(subjects)}] {one}", 500))
+        parts.append(_check_one(one, data, own, image, echo))
     return Reports(
         f"{sum(part.ok for part in parts)} of {len(parts)} passed",
         [f for part in parts for f in part.findings],
@@ -124,6 +121,7 @@ def _check_one(
     folder = as_folder(path)
     phases = sorted({file.parents[1] for file in folder.glob(f"*/*/*{INFO_SUFFIX}")})
     if len(phases) < 2 or any(folder.glob(f"*/*{INFO_SUFFIX}")):
-        return check_datasets(path, echo)
-    found = [finding for phase in phases for finding in check_datasets(phase, echo).findings]
+        return check_datasets(path, settings.trusted, echo)
+    reports = (check_datasets(phase, settings.trusted, echo) for phase in phases)
+    found = [finding for report in reports for finding in report.findings]
     return Report(f"data {path} ({', '.join(phase.name for phase in phases)})", found)

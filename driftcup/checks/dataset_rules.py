@@ -32,11 +32,11 @@ SAMPLE_ROWS = 20_000
 GIVEAWAY_RECALL = 0.97
 
 
-def check_datasets(path: Path, echo: Echo) -> Report:
+def check_datasets(path: Path, trusted: bool, echo: Echo) -> Report:
     """Read every batch of every dataset at `path`, and report errors and flaws."""
     report = Report(f"data {path}")
     try:
-        datasets = open_datasets(path)
+        datasets = open_datasets(path, trusted)
     except DataError as error:
         report.error("format", str(error))
         return report
@@ -58,15 +58,7 @@ def flaws(
 ) -> Iterator[tuple[str, str]]:
     """Yield each flaw's rule and message, going once through the dataset's `batches`."""
     if is_own(dataset.metric) and dataset.metric_files():
-        yield (
-            "carries code",
-            (
-                f"its metric, {dataset.name}_metric.py, is a program that check, inspect, run, "
-                "evaluate, compare and bundle execute with no sandbox; read it first if it is "
-                "not yours"
-            ),
-        )
-        yield from (("metric", doubt) for doubt in check_own_metric(dataset))
+        yield from (("metric", doubt) for doubt in check_own_metric(dataset, scorer))
     task = TASKS[task_for(dataset.n_classes).name]
     kinds, repeats = np.array(dataset.feature_types), Repeats(dataset.feature_types)
     names: Sequence[object] = dataset.feature_names or range(len(kinds))

@@ -16,6 +16,7 @@ from driftcup_ingestion.data.dataset import find_datasets
 from driftcup_ingestion.data.header import INFO_SUFFIX, KINDS, read_header
 from driftcup_ingestion.data.writer import Description, write_dataset
 from driftcup_ingestion.errors import SubmissionError, UsageError
+from driftcup_ingestion.failures import HARNESS_ERROR
 from driftcup_ingestion.ingest import ingest
 from driftcup_ingestion.record import DatasetRecord
 from driftcup_ingestion.settings import Settings
@@ -170,6 +171,8 @@ class _Trial:
         remedy = REMEDIES[rule]
         if record.status == "out_of_time":
             rule, remedy = "time", TIMEOUT_REMEDY
+        if record.status == HARNESS_ERROR:
+            rule, remedy = "driftcup", ""
         if rule == "interface" and not self._kind.is_given and "KeyError" in record.detail:
             remedy = "if the model needs a dataset's own columns, name that dataset with --data"
         parts = [

@@ -25,6 +25,14 @@ def _force(parser: ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace what is there already")
 
 
+def _trusted(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--trusted",
+        action="store_true",
+        help="run a dataset's own metric even where it cannot be confined",
+    )
+
+
 def _image(parser: ArgumentParser) -> None:
     parser.add_argument("--image", help="the competition's stock image: py39 or py312 (default)")
 
@@ -111,6 +119,7 @@ def _inspect(parser: ArgumentParser) -> None:
     add("data", help=f"{DATA}; or with --target, a table")
     add("--out", metavar="DIR", help="for the page and its JSON (default: driftcup_inspection)")
     add("--target", metavar="COL", help="a table's column of labels")
+    _trusted(parser)
     _terms(parser)
     _table(parser)
 
@@ -122,7 +131,7 @@ def _table(parser: ArgumentParser) -> None:
     add("--train-batches", type=int, metavar="N", help="how many batches train (default: 1)")
     add("--label-time", metavar="COL", help="reveal each row's label at the time in this column")
     add("--final-from", metavar="DATE", help="write DIR/feedback and, from DATE on, DIR/final")
-    add("--positive", metavar="CLASS", help="which of two classes is class 1")
+    add("--positive", metavar="CLASS", help="class 1 (default: 1, yes or true; else the rarer)")
     add(
         "--kind",
         action="append",
@@ -165,6 +174,7 @@ def _bundle(parser: ArgumentParser) -> None:
     add("--platform", help="codabench (the default) or codalab")
     add("--final-data", metavar="DIR", help="other datasets, for a final phase")
     add("--settings", metavar="FILE", help="title, dates and pages (default: beside the zip)")
+    _trusted(parser)
     _force(parser)
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import logging
+import os
 import signal
 import tempfile
 import uuid
 from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from multiprocessing import resource_tracker
@@ -39,6 +41,10 @@ def dispatch(
     """Yield each job with its result, as it finishes. Dask repeats the job of a lost worker."""
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(QUIET))
+        stack.enter_context(_variables_restored())
+        log = logging.getLogger("distributed.client")  # it prints tracebacks for a lost scheduler
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
         client = (
             stack.enter_context(_connect(scheduler))
             if scheduler
@@ -60,7 +66,26 @@ def dispatch(
                     f"workers died again and again under {job.entry} on {job.dataset}; lower "
                     "--memory-limit and run the same command, which keeps the finished runs"
                 ) from None
+            except CancelledError:
+                raise UsageError(
+                    "the connection to Dask's scheduler was lost; once it is back, run the same "
+                    "command, which keeps the finished runs"
+                ) from None
             future.release()  # or Dask would run it again if its worker were lost
+
+
+@contextmanager
+def _variables_restored() -> Iterator[None]:
+    """Undo what Dask sets for its workers, such as thread counts, in the caller's environment."""
+    names = [*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED"]
+    names.append("__DASK_PARENT_PID")
+    before = {name: os.environ[name] for name in names if name in os.environ}
+    try:
+        yield
+    finally:
+        for name in names:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 def _connect(address: str) -> Client:

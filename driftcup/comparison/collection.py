@@ -40,7 +40,7 @@ class Collection:
         return (
             f"{self.out} has the leaderboard of the {self.phase} phase, and its standing "
             f"submissions ({len(self.entries)}). Rank them with\n"
-            f"  driftcup compare {self.out} --data DIR --out ranking --untrusted"
+            f"  driftcup compare {self.out} --data DIR --out ranking"
         )
 
     def as_json(self) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,21 +13,23 @@ from typing import Any
 from driftcup_ingestion.data.batch_cache import open_cache
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.reader import BatchReader
-from driftcup_ingestion.environments.choosing import choose_interpreter
 from driftcup_ingestion.environments.images import stock_tag
-from driftcup_ingestion.errors import SubmissionError, UsageError
+from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.isolation.planning import plan_isolation
 from driftcup_ingestion.isolation.sandbox import require_sandbox
 from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission import locate
+from driftcup_scoring.page import format_score
 
 from ..arguments import as_path, gather
-from ..console import Echo, progress_printer
+from ..console import Echo, printable, progress_printer
 from ..datasets.folders import open_datasets, scorer_of
+from ..hand_ins import for_hand_ins
 from ..kit import PathLike
 from ..staging import claimed_folder
 from .entries import Entry, list_entries
-from .feedback import write_feedback
+from .feedback import feedback_pages, page_names
+from .inputs import InputsReader
 from .jobs import (
     Job,
     Outcome,
@@ -37,10 +39,10 @@ from .jobs import (
     overall,
     score_again,
     snapshot,
-    stored_result,
 )
+from .out_folder import COPIES, FEEDBACK, RUNS, refuse_others
 from .ranking import EntryOutcome
-from .stored import Comparison, refuse_others
+from .stored import Comparison
 
 MAX_RUNS = 100_000
 
@@ -63,8 +65,10 @@ def compare(
     require_isolation: bool = False,
     allow_read: Sequence[PathLike] = (),
     disk_limit: int | None = None,
+    network: bool = False,
     no_network: bool = False,
     untrusted: bool = False,
+    trusted: bool = False,
     no_cache: bool = False,
     quiet: bool = False,
 ) -> Comparison:
@@ -77,7 +81,8 @@ def compare(
     ----------
     submissions
         Folders, zips or `Entry` objects. ``"PATH:KEY=A,B"`` enters a submission once per value.
-        A folder of hand-ins, or one that `collect` wrote, stands for all of its submissions.
+        A folder or export of hand-ins, or one that `collect` wrote, stands for all of its
+        submissions. Those are `untrusted`, unless you say that they are `trusted`.
     out
         Gets the leaderboard and a page for each entry, and keeps each finished run so that it is
         not run again.
@@ -88,7 +93,7 @@ def compare(
     retry_failed
         Run again the kept runs that failed.
     time_budget, memory_limit, cores, params, python, require_isolation, allow_read
-    disk_limit, no_network, untrusted, no_cache
+    disk_limit, network, no_network, untrusted, trusted, no_cache
         As for `run`.
     seed
         Has no effect; `seeds` decides.
@@ -105,50 +110,65 @@ def compare(
     require_sandbox()
     if seeds < 1 or (workers is not None and workers < 1) or (workers and scheduler):
         raise UsageError("give --seeds from 1 up, and either --workers from 1 up or --scheduler")
-    for caveat in [] if scheduler else plan_isolation(common)[1]:
+    datasets = open_datasets(data, trusted)
+    own_folders = [out / name for name in (RUNS, COPIES, FEEDBACK)]
+    data_folders = sorted(set().union(*(dataset.folders() for dataset in datasets)))
+    entries = list_entries(submissions, untrusted, [out, *data_folders], echo)
+    strictest = for_hand_ins(common) if any(entry.hand_in for entry in entries) else common
+    for caveat in [] if scheduler else plan_isolation(strictest)[1]:
         echo(f"Warning: {caveat}")
-    datasets = open_datasets(data)
-    refuse_others(out)
-    hidden = (out, *sorted(set().union(*(dataset.folders() for dataset in datasets))))
-    entries = list_entries(submissions, untrusted, hidden, echo)
     if len(entries) * len(datasets) * seeds > MAX_RUNS:
         raise UsageError(f"that is over the limit of {MAX_RUNS:,} runs; compare fewer at a time")
+    for dataset in datasets:
+        scorer_of(dataset)  # which refuses a metric that cannot be run
     with claimed_folder(out):
-        jobs = _jobs(entries, datasets, seeds, common, hidden)
-        results = _run(jobs, datasets, workers, scheduler, retry_failed, echo)
+        refuse_others(out, page_names(entry.name for entry in entries).values())
+        jobs = _jobs(entries, datasets, seeds, common, (out, *own_folders, *data_folders))
+        jobs = [replace(job, retry_failed=retry_failed) for job in jobs]
+        if not scheduler:
+            jobs = _with_inputs(jobs, echo)
+        results = _run(jobs, datasets, workers, scheduler, echo)
         return _rank(jobs, datasets, results, out)
 
 
+def _with_inputs(jobs: list[Job], echo: Echo) -> list[Job]:
+    """Work out what each job can read, and so build the environments where the user can see."""
+    reader = InputsReader(jobs[0].hidden, echo)
+    entries = {job.entry: job for job in jobs}
+    inputs = {entry: reader.read(job.submission, job.settings) for entry, job in entries.items()}
+    return [replace(job, inputs=inputs[job.entry]) for job in jobs]
+
+
 def _run(
-    jobs: list[Job],
-    datasets: list[Dataset],
-    workers: int | None,
-    scheduler: str | None,
-    retry_failed: bool,
-    echo: Echo,
+    jobs: list[Job], datasets: list[Dataset], workers: int | None, scheduler: str | None, echo: Echo
 ) -> dict[Path, Outcome]:
     """Return each job's outcome by its folder, running those that are not kept there."""
     results: dict[Path, Outcome] = {}
     for job in jobs:
-        kept = stored_result(job.folder)
-        if kept and (kept.status == "ok" or not retry_failed):
+        if job.inputs and (kept := job.kept(job.inputs)):
             results[job.folder] = kept
     pending = list({job.folder: job for job in jobs if job.folder not in results}.values())
-    echo(f"{len(jobs)} runs, {len(pending)} to do")
+    to_do = "of which the workers skip any that are kept" if scheduler else f"{len(pending)} to do"
+    echo(f"{len(jobs)} runs, {to_do}")
     if pending:
         from .cluster import dispatch  # Dask is slow to import
 
-        _preflight(pending, datasets, build=not scheduler, echo=echo)
+        for dataset in datasets:  # bad data is refused before any model starts
+            BatchReader([dataset], open_cache(jobs[0].settings), echo)
         jobs[0].folder.parent.mkdir(parents=True, exist_ok=True)
         with closing(dispatch(pending, workers, scheduler, echo)) as finished:
             for count, (job, result) in enumerate(finished, 1):
                 results[job.folder] = result
-                outcome = f"{result.score:.4f}" if result.status == "ok" else result.status
-                echo(
-                    f"[{count}/{len(pending)}] {job.entry} on {job.dataset}, "
-                    f"seed {job.settings.seed}: {outcome} ({result.seconds:.1f} s)"
-                )
+                echo(f"[{count}/{len(pending)}] {_describe(job, result)}")
     return results
+
+
+def _describe(job: Job, result: Outcome) -> str:
+    is_ok = result.status == "ok"
+    outcome = format_score(result.score) if is_ok else result.status
+    remark = f"; {printable(result.cause, 300)}" if is_ok and result.cause else ""
+    place = f"{job.entry} on {job.dataset}, seed {job.settings.seed}"
+    return f"{place}: {outcome} ({result.seconds:.1f} s){remark}"
 
 
 def _rank(
@@ -156,10 +176,7 @@ def _rank(
 ) -> Comparison:
     """Score the kept predictions again, and write the leaderboard and the pages."""
     scored = {job.folder: score_again(job, datasets) for job in jobs}
-    for folder, dataset_score in scored.items():
-        results[folder] = (
-            results[folder].with_scores(dataset_score) if dataset_score else results[folder]
-        )
+    results.update({folder: Outcome.of(score) for folder, score in scored.items() if score})
     runs = [
         EntryOutcome(
             job.entry, job.dataset, job.settings.seed, job.folder.name, results[job.folder]
@@ -167,8 +184,8 @@ def _rank(
         for job in jobs
     ]
     comparison = Comparison(runs, out, find_twins(jobs), overall(jobs, datasets, scored))
-    comparison.save()
-    write_feedback(comparison, {folder.name: score for folder, score in scored.items()})
+    by_key = {folder.name: score for folder, score in scored.items()}
+    comparison.save(feedback_pages(comparison, by_key, {job.entry: job.submission for job in jobs}))
     return comparison
 
 
@@ -189,23 +206,14 @@ def _jobs(
 ) -> list[Job]:
     out = hidden[0]
     paths = {entry.name: locate(Path(entry.submission)) for entry in entries}
-    code = {path: snapshot(path, hidden, out / "submissions") for path in set(paths.values())}
+    code = {path: snapshot(path, hidden, out / COPIES) for path in set(paths.values())}
     data = {dataset.name: dataset_digest(dataset) for dataset in datasets}
     jobs = []
     for seed, dataset, entry in itertools.product(range(seeds), datasets, entries):
         own = {**common.params, **entry.params}
-        settings = replace(common, seed=seed, params=own, python=common.python or entry.python)
+        settings = for_hand_ins(common) if entry.hand_in else common
+        settings = replace(settings, seed=seed, params=own, python=common.python or entry.python)
         (path, digest), source = code[paths[entry.name]], dataset.folder.resolve()
-        folder = out / "runs" / job_key(digest, data[dataset.name], settings)
+        folder = out / RUNS / job_key(digest, data[dataset.name], settings)
         jobs.append(Job(entry.name, path, dataset.name, source, settings, folder, hidden))
     return jobs
-
-
-def _preflight(jobs: list[Job], datasets: list[Dataset], build: bool, echo: Echo) -> None:
-    """Refuse bad data before any model starts, and build environments where the user can see."""
-    for dataset in datasets:
-        BatchReader([dataset], open_cache(jobs[0].settings), echo)
-        scorer_of(dataset)
-    for job in {job.submission: job for job in jobs if build}.values():
-        with suppress(SubmissionError):  # it will become that submission's rows
-            choose_interpreter(job.submission, job.settings, set(job.hidden), echo)

@@ -18,6 +18,7 @@ from driftcup_ingestion.submission import locate
 
 from ..arguments import as_path, wrong_kind
 from ..console import Echo, printable
+from ..downloads import ENDINGS, is_archive, without_ending
 from ..hand_ins import hand_ins, rival_models
 from ..kit import PathLike
 from .collection import LEADERBOARD, MANIFEST, read_collection
@@ -29,13 +30,15 @@ FOR_MODELS = "for models in Python, call driftcup.rank({name: driftcup.evaluate(
 class Entry:
     """A line of the leaderboard: a submission under one setting.
 
-    `python` is its interpreter, unless the comparison names one for all.
+    `python` is its interpreter, unless the comparison names one for all. A `hand_in` is run as
+    strangers' code, unless the comparison is told that it is trusted.
     """
 
     name: str
     submission: PathLike
     params: dict[str, Any] = field(default_factory=dict)
     python: str | None = None
+    hand_in: bool = False
 
 
 def list_entries(
@@ -46,6 +49,7 @@ def list_entries(
         raise wrong_kind("submissions", submissions, "a list of paths", FOR_MODELS)
     is_one = isinstance(submissions, str) or not isinstance(submissions, Iterable)
     named = [submissions] if is_one else list(submissions)
+    several_archives = sum(str(given).lower().endswith(ENDINGS) for given in named) > 1
     entries: list[Entry] = []
     for given in named:
         as_path(given.submission if isinstance(given, Entry) else given, "a submission", FOR_MODELS)
@@ -54,8 +58,10 @@ def list_entries(
             continue
         text = os.fspath(given)
         path, *axes = [text] if os.path.exists(text) else re.split(r":(?=[\w.-]+=)", text)
-        alone = len(named) == 1
-        for entry in _at(Path(path), alone, untrusted, others, echo):
+        for entry in _at(Path(path), len(named) == 1, untrusted, others, echo):
+            if entry.hand_in and several_archives and is_archive(Path(path)):
+                archive = printable(without_ending(Path(path).name), 100)
+                entry = replace(entry, name=f"{archive}/{entry.name}")
             entries += _varied(entry, axes)
     for entry in entries:
         if doubt := rival_models(Path(entry.submission)):
@@ -84,14 +90,16 @@ def _at(
     if (alone or not untrusted) and (collection := read_collection(path)):
         image = collection.image if stock_tag(collection.image) else None  # as on the platform
         return [
-            Entry(printable(e.owner, 200), path / e.file, python=image) for e in collection.entries
+            Entry(printable(e.owner, 200), path / e.file, python=image, hand_in=True)
+            for e in collection.entries
         ]
     if path.name in (MANIFEST, LEADERBOARD) and read_collection(path.parent):
         return []  # the shell's expansion of FOLDER/*
-    found = hand_ins(path, alone, untrusted, echo, others)
-    found = found or {locate(path).name.removesuffix(".zip"): path}
+    found = hand_ins(path, alone and untrusted, echo, others)
+    places = found or {locate(path).name.removesuffix(".zip"): path}
     return [
-        Entry(printable(" ".join(name.splitlines()), 300), place) for name, place in found.items()
+        Entry(printable(" ".join(name.splitlines()), 300), place, hand_in=bool(found))
+        for name, place in places.items()
     ]
 
 

@@ -1,46 +1,56 @@
-"""A page for each entry of a comparison, which can be handed back to its author alone."""
+"""A page for each entry of a comparison, which can be handed back to its author alone.
+
+A model can put labels in any text that it controls. So once it has answered a test batch, after
+which labels may have reached it, its page shows no more than a platform would.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
 
-from driftcup_scoring.page import Markup, document, table, tag
+from driftcup_ingestion.failures import public_details
+from driftcup_scoring.page import Markup, document, format_score, table, tag
 from driftcup_scoring.report import section
 from driftcup_scoring.scores import DatasetScore
 
 from ..console import printable
 from ..files import file_names
-from ..staging import staged
-from .ranking import EntryOutcome, Standing
+from .out_folder import FEEDBACK
+from .ranking import Standing
 from .stored import Comparison
 
 LOG_CHARACTERS, MOST_SEEDS = 4000, 3
-MARK = '<a id="driftcup-feedback"></a>'
 
 
-def write_feedback(comparison: Comparison, scores: Mapping[str, DatasetScore | None]) -> None:
-    """Write ``feedback/ENTRY.html`` from each run's scores, by its key. No other entry is named."""
-    folder, runs = comparison.out / "feedback", defaultdict(list)
+def page_names(entries: Iterable[str]) -> dict[str, str]:
+    """Return where each entry's page goes, from ``--out`` on."""
+    names = file_names(sorted(entries), ".html")
+    return {entry: f"{FEEDBACK}/{name}" for entry, name in names.items()}
+
+
+def feedback_pages(
+    comparison: Comparison,
+    scores: Mapping[str, DatasetScore | None],
+    submissions: Mapping[str, Path],
+) -> dict[str, str]:
+    """Return the pages by name, from each run's scores by its key. No other entry is named."""
+    runs = defaultdict(list)
     for run in comparison.runs:
         runs[run.entry].append(run)
-    names = file_names(sorted(runs), ".html")
-    for path in folder.glob("*.html"):  # of entries that are no longer there
-        if path.name not in names.values() and MARK.encode() in path.read_bytes():
-            path.unlink()
+    names, pages = page_names(runs), {}
     for line in comparison.standings:
-        parts = [
-            Markup(MARK),
-            tag("h1", f"Feedback for {line.entry}"),
-            *_standing(line, comparison),
-        ]
+        parts = [tag("h1", f"Feedback for {line.entry}"), *_standing(line, comparison)]
         shown = [run for run in runs[line.entry] if run.seed < MOST_SEEDS]
         for index, run in enumerate(shown, 1):
             if scored := scores[run.key]:
-                parts.append(section(scored, index))
-            parts += _remarks(run, comparison, several=shown[-1].seed > 0)
-        with staged(folder / names[line.entry]) as partial:
-            partial.write_bytes(document(line.entry, *parts).encode(errors="replace"))
+                parts += _report(scored, index, comparison.folder(run), submissions[run.entry])
+            if shown[-1].seed > 0:
+                parts.append(tag("p", f"That was seed {run.seed}.", class_="quiet"))
+        pages[names[line.entry]] = document(line.entry, *parts)
+    return pages
 
 
 def _standing(line: Standing, comparison: Comparison) -> list[Markup]:
@@ -50,18 +60,24 @@ def _standing(line: Standing, comparison: Comparison) -> list[Markup]:
     places = f"Place {place}" if tied == 1 else f"Tied for places {place} to {place + tied - 1}"
     for dataset, cell in line.cells.items():
         best = min((other.cells[dataset] for other in everyone), key=lambda other: other.rank)
-        rows.append([dataset, f"{cell.mean:.4f}", f"{cell.rank:g}", f"{best.mean:.4f}"])
+        rows.append([dataset, format_score(cell.mean), f"{cell.rank:g}", format_score(best.mean)])
     return [
         tag("p", f"{places} of {len(everyone)}."),
         table(["Dataset", "Score", "Rank", "Best score"], rows),
     ]
 
 
-def _remarks(run: EntryOutcome, comparison: Comparison, several: bool) -> list[Markup]:
-    parts = [tag("p", f"That was seed {run.seed}.", class_="quiet")] if several else []
-    log = comparison.folder(run) / "predictions" / "logs" / f"{run.dataset}.log"
-    text = log.read_text("utf-8", "replace")[-LOG_CHARACTERS:] if log.is_file() else ""
-    if text.strip():
+def _report(scored: DatasetScore, index: int, folder: Path, submission: Path) -> list[Markup]:
+    record = scored.record
+    assert record
+    if record.batches[0].status != "ok":
+        log = folder / "predictions" / "logs" / f"{scored.name}.log"
+        text = log.read_text("utf-8", "replace")[-LOG_CHARACTERS:] if log.is_file() else ""
         listing = tag("pre", printable(text, LOG_CHARACTERS))
-        parts.append(tag("details", tag("summary", "The end of what the model printed"), listing))
-    return parts
+        printed = tag("details", tag("summary", "The end of what the model printed"), listing)
+        return [section(scored, index), printed] if text.strip() else [section(scored, index)]
+    files = {path.name for path in submission.rglob("*.py")}
+    places = public_details(record.traceback, record.detail, files)
+    # Other metrics, such as log loss, would spell out labels to a model that probes for them.
+    batches = [replace(batch, others={}) for batch in scored.batches]
+    return [section(replace(scored, batches=batches), index, public=True, log=places)]

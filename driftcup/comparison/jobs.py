@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 import platform
 import re
 import shutil
@@ -14,9 +13,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from driftcup_ingestion.data.dataset import Dataset
+from driftcup_ingestion.digests import digest_files
 from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.isolation.cores import claim_cores
 from driftcup_ingestion.settings import Settings
@@ -27,12 +26,10 @@ from driftcup_scoring.scores import DatasetScore, score_run
 from ..console import progress_printer
 from ..datasets.folders import as_data_error, open_datasets, reference_of, scorer_of
 from ..running import run_on
+from .inputs import Inputs, InputsReader
+from .kept import keep_result, kept_result
 from .ranking import Outcome
 
-FORMAT_VERSION = 1
-RESULT = "result.json"
-# These failures come from the machine, not the submission, so they are not kept.
-PASSING_FAILURES = ("environment_error", "import_error")
 DOCUMENTS = re.compile(r"(?i)metadata|readme.*|.*\.(pdf|md|docx?|odt|html|ipynb)")
 FIRST_SETTINGS = {
     *("time_budget", "memory_limit", "cores", "seed", "params", "python"),
@@ -45,6 +42,7 @@ class Job:
     """One submission, under one setting, on one dataset, with one seed.
 
     `folder` is named after the content of all four, so a finished job is found there again.
+    `inputs` is None where only the worker can tell them.
     """
 
     entry: str
@@ -54,13 +52,21 @@ class Job:
     settings: Settings
     folder: Path
     hidden: tuple[Path, ...]
+    retry_failed: bool = False
+    inputs: Inputs | None = None
+
+    def kept(self, inputs: Inputs) -> Outcome | None:
+        """Return what an earlier comparison left for this job, if that will do."""
+        result = kept_result(self.folder, self.settings, inputs)
+        return None if result and result.status != "ok" and self.retry_failed else result
 
 
 def job_key(submission: str, dataset: str, settings: Settings) -> str:
     """Name a job from the digests of its submission and dataset, and from its settings."""
     # A setting that the first release lacked counts only if it is used, so old keys still hold.
     chosen = {key: v for key, v in asdict(settings).items() if v or key in FIRST_SETTINGS}
-    chosen.pop("no_cache", None)  # it changes no result
+    for name in ("no_cache", "trusted"):  # these change no result
+        chosen.pop(name, None)
     text = json.dumps([submission, dataset, chosen], sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
@@ -77,7 +83,7 @@ def snapshot(submission: Path, hidden: Iterable[Path], store: Path) -> tuple[Pat
             unpack(submission, files, set(hidden))
         except SubmissionError as failure:
             return submission, str(failure)
-        digest = _digest(files, files.rglob("*"))
+        digest = digest_files(files, files.rglob("*"))
         copy = store / digest[:20] / submission.name
         if not copy.exists():
             copy.parent.mkdir(exist_ok=True)
@@ -87,7 +93,7 @@ def snapshot(submission: Path, hidden: Iterable[Path], store: Path) -> tuple[Pat
 
 def dataset_digest(dataset: Dataset) -> str:
     """Hash the files that decide what a model is shown. An organiser's metric is not among them."""
-    return _digest(dataset.folder, set(dataset.files()) - set(dataset.metric_files()))
+    return digest_files(dataset.folder, set(dataset.files()) - set(dataset.metric_files()))
 
 
 def find_twins(jobs: Iterable[Job]) -> list[list[str]]:
@@ -98,8 +104,9 @@ def find_twins(jobs: Iterable[Job]) -> list[list[str]]:
             files = {p for p in job.submission.rglob("*") if not DOCUMENTS.fullmatch(p.name)}
             code = sorted(path for path in files if path.suffix == ".py" and path.is_file())
             texts = b"\0".join(path.read_bytes().replace(b"\r", b"") for path in code)
-            others = _digest(job.submission, files.difference(code))
-            key = job_key(hashlib.sha256(texts).hexdigest(), others, job.settings)
+            params = job.settings.params
+            others = digest_files(job.submission, files.difference(code))
+            key = job_key(hashlib.sha256(texts).hexdigest(), others, Settings(params=params))
             groups.setdefault(key, []).append(entry)
     return [entries for entries in groups.values() if len(entries) > 1]
 
@@ -128,17 +135,6 @@ def overall(
     return dict(sorted(zip(skills, map(fmean, skills.values())), key=lambda pair: -pair[1]))
 
 
-def stored_result(folder: Path) -> Outcome | None:
-    """Return the result that an earlier comparison left in a job's folder, if any."""
-    try:
-        stored: dict[str, Any] = json.loads((folder / RESULT).read_bytes())
-    except (FileNotFoundError, ValueError):
-        return None
-    if stored.pop("format_version") > FORMAT_VERSION:
-        raise UsageError(f"{folder} was written by a newer driftcup; upgrade to open it")
-    return Outcome(**stored)
-
-
 def execute(job: Job) -> Outcome:
     """Run a job on cores of its own, and put its folder in place once it is whole."""
     if not job.submission.exists() or not job.data.is_dir() or not job.folder.parent.is_dir():
@@ -146,35 +142,21 @@ def execute(job: Job) -> Outcome:
             f"the worker on {platform.node()} cannot see {job.submission}, {job.data} and "
             f"{job.folder.parent}; workers need all three under the same paths"
         )
-    datasets = [dataset for dataset in open_datasets(job.data) if dataset.name == job.dataset]
+    quiet = progress_printer(quiet=True)
+    inputs = job.inputs or InputsReader(job.hidden, quiet).read(job.submission, job.settings)
+    if kept := job.kept(inputs):
+        return kept
+    opened = open_datasets(job.data, job.settings.trusted)
+    datasets = [dataset for dataset in opened if dataset.name == job.dataset]
     with claim_cores(job.settings.cores, wait=True):
         # An attempt has its own folder, in case a worker that was given up is still at it.
         attempt = Path(tempfile.mkdtemp(prefix=f".{job.folder.name}-", dir=job.folder.parent))
-        run = run_on(
-            job.submission,
-            datasets,
-            attempt,
-            job.settings,
-            progress_printer(quiet=True),
-            job.hidden,
-        )
-    result = Outcome.of(run.record.datasets[0], run.details.datasets[0])
-    if result.status not in PASSING_FAILURES:
-        stored = {"format_version": FORMAT_VERSION, **asdict(result)}
-        (attempt / RESULT).write_text(json.dumps(stored, indent=1))
+        run = run_on(job.submission, datasets, attempt, job.settings, quiet, job.hidden)
+    result = Outcome.of(run.details.datasets[0])
+    keep_result(attempt, result, inputs)
     shutil.rmtree(job.folder, ignore_errors=True)
     attempt.chmod(job.folder.parent.stat().st_mode)
     attempt.rename(job.folder)
     for abandoned in job.folder.parent.glob(f".{job.folder.name}-*"):
         shutil.rmtree(abandoned, ignore_errors=True)
     return result
-
-
-def _digest(root: Path, paths: Iterable[Path]) -> str:
-    digest = hashlib.sha256()
-    for path in sorted(filter(Path.is_file, paths)):
-        digest.update(os.fsencode(f"{path.relative_to(root)}\0{path.stat().st_size}\0"))
-        with path.open("rb") as file:
-            while block := file.read(1 << 20):
-                digest.update(block)
-    return digest.hexdigest()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from driftcup_ingestion.errors import UsageError
 from driftcup_scoring.chart import PALETTE, Chart
-from driftcup_scoring.page import Markup, fragment, table, tag
+from driftcup_scoring.page import Markup, format_score, fragment, table, tag
 
 from ..console import printable
 from .ranking import LEVEL, Cell, EntryOutcome, friedman, rank
@@ -34,12 +34,12 @@ class Leaderboard:
         self.runs = list(runs)
         self.standings = rank(runs)
         self._datasets = list(self.standings[0].cells)
-        self._failed = [run for run in runs if run.result.status != "ok"]
+        self._failed = [run for run in runs if run.result.status != "ok" or run.result.cause]
 
     @property
     def ok(self) -> bool:
         """Whether every run finished."""
-        return not self._failed
+        return all(run.result.status == "ok" for run in self.runs)
 
     def batch_scores(self, dataset: str) -> pd.DataFrame:
         """Return a dataset's scores, a row per batch and a column per entry, over all seeds."""
@@ -76,15 +76,18 @@ class Leaderboard:
         parts += [tag("p", text, class_="warning") for text in self._remarks()]
         parts += [self._chart(dataset) for dataset in self._datasets]
         if self._failed:
-            listing = table(["Entry", "Dataset", "Seed", "Cause"], self._failures())
-            parts += [tag("h2", "Failed runs"), listing]
+            listing = table(["Entry", "Dataset", "Seed", "Cause"], self._failures(public=True))
+            parts += [tag("h2", "Failures"), listing]
         return parts
 
     def _chart(self, dataset: str) -> Markup:
         """Draw the leading entries' scores, batch by batch."""
         leaders = [line.entry for line in self.standings[: len(PALETTE)]]
         scores = self.batch_scores(dataset)[leaders]
-        chart = Chart(1, len(scores), scores.stack().dropna().tolist() or [0], height=180)
+        # A failed batch's penalty would flatten the other lines, so it sits at the edge.
+        failed = {run.entry for run in self._failed if run.dataset == dataset}
+        whole = scores[[entry for entry in leaders if entry not in failed] or leaders]
+        chart = Chart(1, len(scores), whole.stack().dropna().tolist() or [0], height=180)
         legend: list[object] = []
         for (entry, values), colour in zip(scores.items(), PALETTE):
             points = [None if pd.isna(value) else value for value in values]
@@ -122,7 +125,9 @@ class Leaderboard:
         return dataset if higher else f"{dataset} (lower is better)"
 
     def _cell(self, cell: Cell, dataset: str) -> str:
-        text = f"{cell.mean:.4f}" + ("" if cell.spread is None else f" ±{cell.spread:.4f}")
+        text = format_score(cell.mean)
+        if cell.spread is not None:
+            text += f" ±{format_score(cell.spread)}"
         if cell.rank == min(line.cells[dataset].rank for line in self.standings):
             return f"{text} *"
         return f"{text} ~" if cell.p_value is None or cell.p_value >= LEVEL else text
@@ -139,5 +144,9 @@ class Leaderboard:
             f"{difference:.2f} differ by more than noise (Nemenyi)."
         )
 
-    def _failures(self) -> list[tuple[str, str, int, str]]:
-        return [(run.entry, run.dataset, run.seed, run.result.cause) for run in self._failed]
+    def _failures(self, public: bool = False) -> list[tuple[str, str, int, str]]:
+        """List them. A page gets passed round, so its causes are the `public` ones."""
+        return [
+            (r.entry, r.dataset, r.seed, r.result.public_cause if public else r.result.cause)
+            for r in self._failed
+        ]

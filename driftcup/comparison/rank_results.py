@@ -69,14 +69,14 @@ def rank(results: Mapping[str, Ranked | Sequence[Ranked]]) -> Leaderboard:
 def _parts(entry: str, result: object) -> Iterator[tuple[str, Outcome, dict[str, object]]]:
     """Yield each dataset's name and outcome, with what must be equal for a fair ranking."""
     if isinstance(result, Evaluation):
-        pairs = [(result.record, result.details)]
+        datasets = [result.details]
         digest = hashlib.sha256(b"|".join(y.tobytes() for y in result.labels)).digest()
         labels: dict[str, object] = {"test labels": digest}
     elif isinstance(result, RunResult):
-        pairs, labels = list(zip(result.record.datasets, result.details.datasets)), {}
+        datasets, labels = result.details.datasets, {}
     else:
         raise wrong_kind(f"results[{entry!r}]", result, "a result of evaluate or run", CALL)
-    for record, scored in pairs:
+    for scored in datasets:
         counted = [batch.score is not None for batch in scored.batches]
         setting = {"metric": scored.metric, "batches": counted, **labels}
-        yield record.name, Outcome.of(record, scored), setting
+        yield scored.name, Outcome.of(scored), setting

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import stats
 
-from driftcup_ingestion.record import DatasetRecord
 from driftcup_scoring.scores import DatasetScore
 
 LEVEL = 0.05
@@ -19,7 +18,11 @@ DECIMALS = 10  # scores that agree this far are tied, as on Codabench
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a run gave on one dataset. A failure is one too, with its cause and the worst scores."""
+    """What a run gave on one dataset. A failure is one too, with its cause and the worst scores.
+
+    A run that is ``ok`` has a `cause` too if the metric failed on some of its predictions.
+    `public_cause` leaves out the words that could quote test labels.
+    """
 
     status: str
     cause: str
@@ -29,26 +32,28 @@ class Outcome:
     seconds: float
     peak_memory_mb: float
     higher_is_better: bool = True
+    public_cause: str = ""
 
     @classmethod
-    def of(cls, record: DatasetRecord, scored: DatasetScore) -> Outcome:
-        """Sum up a dataset's record and its scores."""
+    def of(cls, scored: DatasetScore) -> Outcome:
+        """Sum up a dataset's scores and its record."""
+        record = scored.record
+        assert record
+        ended = ": ".join(filter(None, [record.cause, record.detail]))
+        answered = {batch.batch for batch in record.batches if batch.status == "ok"}
+        rest = replace(scored, batches=[b for b in scored.batches if b.batch in answered])
+        causes = [*rest.failures()[:3], ended]
+        public = [*rest.failures(public=True)[:3], record.cause if answered else ended]
         return cls(
             status=record.status,
-            cause=": ".join(filter(None, [record.cause, record.detail])),
+            cause="; ".join(filter(None, causes)),
             metric=scored.metric,
             score=scored.score,
             batch_scores=[batch.score for batch in scored.batches],
             seconds=record.seconds,
             peak_memory_mb=record.peak_memory_mb,
             higher_is_better=scored.higher_is_better,
-        )
-
-    def with_scores(self, scored: DatasetScore) -> Outcome:
-        """Return the same run, scored anew."""
-        scores = [batch.score for batch in scored.batches]
-        return replace(
-            self, score=scored.score, batch_scores=scores, higher_is_better=scored.higher_is_better
+            public_cause="; ".join(filter(None, public)),
         )
 
 

@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from driftcup_ingestion.errors import UsageError
 from driftcup_scoring.page import document, tag
 
 from ..files import as_csv
-from ..staging import staged
 from .leaderboard import Leaderboard
+from .out_folder import write_files
 from .ranking import EntryOutcome
-
-FORMAT_VERSION = 1
 
 
 class Comparison(Leaderboard):
@@ -51,19 +46,16 @@ class Comparison(Leaderboard):
         """Return where a run's predictions, log and report are."""
         return self.out / "runs" / run.key
 
-    def save(self) -> None:
-        """Write the leaderboard as CSV and HTML, and every run as CSV and JSON."""
-        stored = {"format_version": FORMAT_VERSION, "runs": [asdict(run) for run in self.runs]}
-        for name, text in {
-            "comparison.json": json.dumps(
-                {**stored, "twins": self.twins, "overall": self.overall}, indent=1
-            ),
+    def save(self, pages: Mapping[str, str]) -> None:
+        """Write the leaderboard as CSV and HTML, every run as CSV and JSON, and these `pages`."""
+        runs = [asdict(run) for run in self.runs]
+        texts = {
             "leaderboard.csv": as_csv(self._leaderboard_rows()),
             "runs.csv": as_csv(self._run_rows()),
             "leaderboard.html": document("Leaderboard", tag("h1", "Leaderboard"), *self._html()),
-        }.items():
-            with staged(self.out / name) as partial:
-                partial.write_bytes(text.encode(errors="replace"))
+            **pages,
+        }
+        write_files(self.out, {"runs": runs, "twins": self.twins, "overall": self.overall}, texts)
 
     def _leaderboard_rows(self) -> Iterable[Sequence[object]]:
         ends = ("", "_spread", "_rank", "_p_value")
@@ -80,15 +72,3 @@ class Comparison(Leaderboard):
         for run in self.runs:
             values = [getattr(run.result, fact) for fact in facts]
             yield [run.entry, run.dataset, run.seed, *values, f"runs/{run.key}"]
-
-
-def refuse_others(out: Path) -> None:
-    """Stop if a comparison would replace files that no earlier one wrote."""
-    with suppress(OSError, ValueError, TypeError):
-        if {"format_version", "runs"} <= set(json.loads((out / "comparison.json").read_bytes())):
-            return
-    for name in ("comparison.json", "leaderboard.csv", "runs.csv", "leaderboard.html"):
-        if (out / name).exists():
-            raise UsageError(
-                f"{out / name} is not a comparison's; move it, or choose another --out"
-            )

@@ -19,12 +19,14 @@ from ..downloads import as_folder
 from ..kit import PathLike
 
 
-def open_datasets(data: PathLike) -> list[Dataset]:
+def open_datasets(data: PathLike, trusted: bool = False) -> list[Dataset]:
     """Open datasets, making sure now that a run on them can be scored. No code of theirs runs."""
     given = as_path(data, "data")
-    datasets = find_datasets(as_folder(given))
-    if given.is_file():
-        datasets = [replace(dataset, archive=given.resolve()) for dataset in datasets]
+    archive = given.resolve() if given.is_file() else None
+    datasets = [
+        replace(dataset, archive=archive, trusted=trusted)
+        for dataset in find_datasets(as_folder(given))
+    ]
     for dataset in datasets:
         if not is_own(dataset.metric):
             with as_data_error():
@@ -39,9 +41,9 @@ def open_datasets(data: PathLike) -> list[Dataset]:
     return datasets
 
 
-def open_one(folder: PathLike) -> Dataset:
+def open_one(folder: PathLike, trusted: bool = False) -> Dataset:
     """Open a folder that must hold a single dataset."""
-    datasets = open_datasets(folder)
+    datasets = open_datasets(folder, trusted)
     if len(datasets) > 1:
         names = ", ".join(dataset.name for dataset in datasets)
         raise UsageError(f"{folder} holds several datasets; give the folder of one of {names}")
@@ -51,11 +53,12 @@ def open_one(folder: PathLike) -> Dataset:
 def reference_of(dataset: Dataset) -> Reference:
     """Describe a dataset as the scoring program does."""
     info = {**dataset.info, "task": dataset.task}
-    return Reference(dataset.name, dataset.folder, [b.label_path for b in dataset.test], info)
+    solutions = [batch.label_path for batch in dataset.test]
+    return Reference(dataset.name, dataset.folder, solutions, info, dataset.trusted)
 
 
 def scorer_of(dataset: Dataset, metric: Metric | None = None) -> Scorer:
-    """Return an open dataset's scorer. Unless a `metric` is given, this runs an organiser's own."""
+    """Return an open dataset's scorer. Unless a `metric` is given, its own runs, confined."""
     reference = reference_of(dataset)
 
     def rows(number: int) -> Rows:

@@ -92,11 +92,12 @@ def try_metric(scorer: Scorer, n_classes: int) -> list[str]:
         with suppress(UndefinedError):
             value, blind = (_tried(scorer, number, y, a) for a in (answer, rng.permutation(answer)))
             gains.append((value - blind) * (1 if metric.higher_is_better else -1))
-            if metric.clip(value, y) != value:
+            worst = metric.worst(y) if metric.worst else value
+            if metric.worse(value, worst) != worst:
                 doubts.append(
                     f"{scorer.metric_name} gives a middling model {value:.4g}, which is worse than "
-                    f"its WORST of {metric.worst(y):g}, so scores will be clipped; check WORST and "
-                    "HIGHER_IS_BETTER"
+                    f"its WORST of {worst:g}, so a model that fails at once would beat it; check "
+                    "WORST and HIGHER_IS_BETTER"
                 )
     if not gains:
         raise DataError(f"{scorer.metric_name} is undefined on every batch; correct the metric")
@@ -113,8 +114,8 @@ def _tried(scorer: Scorer, number: int, y: np.ndarray, answer: np.ndarray) -> fl
     try:
         value = scorer.metric.on(rows).function(y, answer)
     except UnscorableError as fault:
-        cause, remedy = fault.__cause__, "correct the metric"
-        if isinstance(cause, KeyError):
+        cause, remedy = fault.detail, "correct the metric"
+        if str(fault).endswith("raised KeyError"):
             remedy = f"rows holds {list(rows)}; name any other column with --score-column"
         elif answer.shape[1:] > (20,):
             remedy += '; if the target is an amount, add TASK = "regression" to it'
@@ -131,12 +132,12 @@ def _tried(scorer: Scorer, number: int, y: np.ndarray, answer: np.ndarray) -> fl
     return value
 
 
-def check_own_metric(dataset: Dataset) -> list[str]:
+def check_own_metric(dataset: Dataset, scorer: Scorer | None = None) -> list[str]:
     """Refuse a dataset whose own metric would fail on a platform. Return any doubts."""
     for path in dataset.metric_files():
         if path.suffix == ".py":
             check_imports(path)
-    scorer = scorer_of(dataset)
+    scorer = scorer or scorer_of(dataset)
     for number, y in enumerate(scorer.labels, 1):
         if any(len(values) != len(y) for values in scorer.rows(number).values()):
             raise DataError(

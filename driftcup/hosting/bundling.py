@@ -51,6 +51,7 @@ def bundle(
     platform: str = "codabench",
     final_data: PathLike | None = None,
     settings: PathLike | None = None,
+    trusted: bool = False,
     force: bool = False,
     quiet: bool = False,
 ) -> Path:
@@ -65,6 +66,8 @@ def bundle(
     settings
         A file with the title, dates and pages. Default: ``NAME.settings.yaml`` beside `out`,
         which is written with the default values if it is not there.
+    trusted
+        Run a dataset's own metric even where it cannot be confined.
 
     Examples
     --------
@@ -78,8 +81,8 @@ def bundle(
         raise UsageError(f"{out} is a folder; give --out a file name such as competition.zip")
     path = Path(settings or out.with_suffix(".settings.yaml"))
     competition = read_competition(path if settings or path.exists() else DEFAULTS)
-    final = [] if final_data is None or str(final_data) == "" else _open(final_data, echo)
-    phases = competition.phases(_open(data, echo), final)
+    final = [] if final_data is None or str(final_data) == "" else _open(final_data, trusted, echo)
+    phases = competition.phases(_open(data, trusted, echo), final)
     if (end := phases[0].end) and end < datetime.now(timezone.utc):
         echo(f"Warning: the feedback phase ends on {end:%Y-%m-%d %H:%M} UTC, which is past")
     if final and _labels(phases[0].datasets) & _labels(phases[1].datasets):
@@ -111,8 +114,8 @@ def bundle(
     return out
 
 
-def _open(data: PathLike, echo: Echo) -> list[Dataset]:
-    datasets = open_datasets(data)
+def _open(data: PathLike, trusted: bool, echo: Echo) -> list[Dataset]:
+    datasets = open_datasets(data, trusted)
     for dataset in datasets:
         BatchReader([dataset], echo=echo)
         if is_own(dataset.metric):
@@ -166,9 +169,10 @@ def _write_phase(
         "--cores": competition.cores,
     }
     options = "".join(f" {option} {value}" for option, value in limits.items() if value)
-    options += " --no-network" * competition.no_network
-    metadata = work / "ingestion_program" / "metadata"
-    metadata.write_bytes(metadata.read_text().replace("\n", f"{options}\n", 1).encode())
+    if not competition.no_network:
+        options += " --network"
+    _add_options(work / "ingestion_program", options)
+    _add_options(work / "scoring_program", " --trusted")  # the metric is the organiser's own
 
     vault, reference = work / platform.vault, work / "reference_data"
     for dataset in phase.datasets:
@@ -189,6 +193,12 @@ def _write_phase(
     }
     for folder in (vault, reference):
         (folder / MANIFEST).write_text(json.dumps(manifest))
+
+
+def _add_options(program: Path, options: str) -> None:
+    """Append to the command, which is the first line of a program's ``metadata``."""
+    metadata = program / "metadata"
+    metadata.write_bytes(metadata.read_text().replace("\n", f"{options}\n", 1).encode())
 
 
 def _write_starting_kit(

@@ -147,7 +147,7 @@ class Competition(BaseModel):
     max_submissions_per_day: PositiveInt
     memory_limit: Optional[PositiveInt] = None
     disk_limit: Optional[PositiveInt] = None
-    no_network: bool = False
+    no_network: bool
     cores: Optional[PositiveInt] = None
     practice_data: Optional[Nearby] = None
     practice_rows: Optional[PositiveInt] = None
@@ -181,8 +181,7 @@ class Competition(BaseModel):
 def read_competition(path: Path) -> Competition:
     """Read a settings file over the defaults, and name every value that is wrong."""
     try:
-        # The network stays on unless the file itself says otherwise, as older ones do not.
-        values = {**_read(DEFAULTS), "no_network": "false", **_read(path)}
+        values = {**_read(DEFAULTS), **_read(path)}
         competition = Competition.model_validate(values, context={"file": path})
     except ValidationError as error:
         faults = (f"{path}: {fault['loc'][0]} {_in_words(fault)}" for fault in error.errors())

@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 from driftcup_ingestion.environments import wheels
-from driftcup_ingestion.environments.building import uv
 from driftcup_ingestion.environments.images import IMAGES, PLATFORM, Image
+from driftcup_ingestion.environments.installer import uv
 from driftcup_ingestion.errors import SubmissionError, UsageError
 
 from ..staging import temporary_folder

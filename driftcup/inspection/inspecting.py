@@ -69,6 +69,7 @@ def inspect(
     anonymise: bool = False,
     shuffle: bool = False,
     time_budget: float | None = None,
+    trusted: bool = False,
     force: bool = False,
     quiet: bool = False,
 ) -> Inspection:
@@ -85,6 +86,8 @@ def inspect(
         Default: the dataset's own.
     seed
         For the sample of rows.
+    trusted
+        Run a dataset's own metric even where it cannot be confined.
     force
         Replace files of those names even if they are no earlier inspection's.
     quiet
@@ -104,7 +107,8 @@ def inspect(
             if not force:
                 refuse_strangers(folder)
         if path := dataset_path(data, recipe):
-            opened = [on_other_terms(one, recipe, label_delay) for one in open_datasets(path)]
+            datasets = open_datasets(path, trusted)
+            opened = [on_other_terms(one, recipe, label_delay) for one in datasets]
         else:
             opened = _written(data, recipe, held.enter_context(temporary_folder()), echo)
         result = Inspection([_examine(*one, seed, Ticker(echo)) for one in opened], folder)
@@ -144,10 +148,12 @@ def _examine(dataset: Dataset, scorer: Scorer, notes: list[str], seed: int, tick
     try:
         clocks = [place for place, column in enumerate(columns) if column.counts_time]
         rule = pool.submit(models.rule_moves, clocks, seed)
-        learning = Experiment(sample, scorer, models, pool, seed).run(step)
+        experiment = Experiment(sample, scorer, models, pool, seed)
+        learning = experiment.run(step)
         rule_moves = rule.result()
     finally:
         pool.shutdown(cancel_futures=True)
+    warnings[:0] = [f"[metric]: {text}" for text in experiment.warnings()]
     columns.sort(key=lambda column: -column.size)
     classes = dataset.class_names() or [f"class {index}" for index in range(dataset.n_classes or 0)]
     return Findings(

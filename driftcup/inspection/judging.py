@@ -51,6 +51,8 @@ class Judge:
         For each period after training, the rows to predict.
     periods
         The period of each batch that counts.
+    failures
+        For each cause for which the metric failed on a model's predictions, the first such batch.
     """
 
     def __init__(
@@ -58,6 +60,7 @@ class Judge:
     ) -> None:
         self._sample, self._scorer, self._answer = sample, scorer, answer
         self.sign = 1 if scorer.metric.higher_is_better else -1
+        self.failures: dict[str, int] = {}
         self._batches: list[list[np.ndarray]] = []
         self._columns: dict[int, dict[str, np.ndarray]] = {}
         for span in sample.spans:
@@ -108,4 +111,7 @@ class Judge:
             self._columns[number] = dict(scorer.rows(number))
         columns = {k: v[self._sample.position[rows]] for k, v in self._columns[number].items()}
         one = replace(scorer, labels=[self._sample.y[rows]], rows=lambda _: columns)
-        return one.score(1, values, others=False).score
+        batch = one.score(1, values, others=False)
+        if not batch.valid and batch.cause not in self.failures:
+            self.failures[batch.cause] = number
+        return batch.score

@@ -67,6 +67,13 @@ class Experiment:
             grid=[self._grid_line(period, others[period]) for period in range(len(grid))],
         )
 
+    def warnings(self) -> list[str]:
+        """Say where the metric failed on the models' predictions."""
+        return [
+            f"a model gets the worst score on batch {number}, and perhaps on others: {cause}"
+            for cause, number in self._judge.failures.items()
+        ]
+
     def _predict(self, plans: list[Plan], step: Callable[[str], None]) -> list[list[np.ndarray]]:
         """Return each plan's predictions for each period. Rows that recur are fitted once."""
         wanted: dict[bytes, tuple[np.ndarray, set[int]]] = {}

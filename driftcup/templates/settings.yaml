@@ -23,7 +23,7 @@ max_submissions: 100
 max_submissions_per_day: 5
 memory_limit:      # megabytes; default: 80% of the worker's
 disk_limit:        # megabytes that a model may write; default: 20000
-no_network: true   # false, or empty, lets submissions use the worker's network
+no_network: true   # false lets submissions use the worker's network
 cores:             # default: all of the worker's
 practice_rows:     # put this many of each feedback dataset's training rows into the starting kit
 practice_data:     # public datasets to add to the starting kit

@@ -1,11 +1,16 @@
-"""Listing the files of a zip or a tar archive alike."""
+"""Listing and unpacking the files of a zip or a tar archive alike."""
 
 from __future__ import annotations
 
+import os
+import posixpath
+import shutil
+import stat
 import tarfile
+import unicodedata
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -16,16 +21,21 @@ CLUTTER = {
     *("__pycache__", "__MACOSX", ".DS_Store", ".git", ".ipynb_checkpoints"),
     *(".mypy_cache", ".pytest_cache", ".ruff_cache"),
 }
+_UTF8_FLAG, _LONGEST_PATH = 0x800, 4096
 
 
 @dataclass(frozen=True)
 class Member:
-    """A plain file in an archive. Reading it never yields more than its `size`."""
+    """A file in an archive. Reading it never yields more than its `size`.
+
+    For a symbolic link, `link` is the path that it holds.
+    """
 
     name: PurePosixPath
     size: int
     mode: int
     open: Callable[[], Any]
+    link: str = ""
 
     @property
     def escapes(self) -> bool:
@@ -43,26 +53,60 @@ def open_members(path: Path) -> Iterator[Iterator[Member]]:
     """Yield an archive's files one by one, so that a caller can stop at a limit."""
     if path.name.lower().endswith(TARS):
         with tarfile.open(path) as tar:
-            yield (
-                Member(
-                    PurePosixPath(entry.name),
-                    entry.size,
-                    entry.mode,
-                    partial(tar.extractfile, entry),
-                )
-                for entry in tar
-                if entry.isfile()
-            )
-        return
-    with zipfile.ZipFile(path) as archive:
-        names = ((entry, entry.filename.replace("\\", "/")) for entry in archive.infolist())
-        yield (
-            Member(
-                PurePosixPath(name),
-                entry.file_size,
-                entry.external_attr >> 16,
-                partial(archive.open, entry),
-            )
-            for entry, name in names
-            if not name.endswith("/")
-        )
+            yield _tar_members(tar)
+    else:
+        with zipfile.ZipFile(path) as archive:
+            yield _zip_members(archive)
+
+
+def write_members(members: Mapping[PurePosixPath, Member], target: Path) -> None:
+    """Write members under these names, none of which `escapes`.
+
+    A link that leads out of `target` is made to lead to the null device, so that whatever reads
+    the folder can refuse it.
+    """
+    for name, member in members.items():
+        path = target / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not member.link:
+            with member.open() as source, path.open("wb") as copy:
+                shutil.copyfileobj(source, copy)
+            if member.mode & stat.S_IXUSR:
+                path.chmod(0o755)
+    for name, member in members.items():  # last, so that nothing is written through one
+        if member.link:
+            end = posixpath.normpath(name.parent / member.link)
+            stays = not posixpath.isabs(end) and end.split("/")[0] != ".."
+            path = target / name
+            path.symlink_to(os.path.relpath(target / end, path.parent) if stays else os.devnull)
+
+
+def _tar_members(tar: tarfile.TarFile) -> Iterator[Member]:
+    files: dict[PurePosixPath, tarfile.TarInfo] = {}
+    for entry in tar:
+        name = PurePosixPath(_composed(entry.name))
+        if entry.issym():
+            yield Member(name, 0, entry.mode, bytes, _composed(entry.linkname))
+        elif entry.isfile() or entry.islnk():  # the second is another name of an earlier file
+            file = files[PurePosixPath(_composed(entry.linkname))] if entry.islnk() else entry
+            files[name] = file
+            yield Member(name, file.size, file.mode, partial(tar.extractfile, file))
+
+
+def _zip_members(archive: zipfile.ZipFile) -> Iterator[Member]:
+    for entry in archive.infolist():
+        name, mode, link = entry.filename, entry.external_attr >> 16, ""
+        if not entry.flag_bits & _UTF8_FLAG:  # which Info-ZIP and macOS do not set
+            with suppress(UnicodeError):
+                name = name.encode("cp437").decode()
+        name = _composed(name.replace("\\", "/"))
+        if stat.S_ISLNK(mode) and entry.file_size < _LONGEST_PATH:
+            link = _composed(os.fsdecode(archive.read(entry)))
+        if not name.endswith("/"):
+            content = partial(archive.open, entry)
+            yield Member(PurePosixPath(name), entry.file_size, mode, content, link)
+
+
+def _composed(name: str) -> str:
+    """Join accents to their letters, as code spells them; macOS stores them apart."""
+    return unicodedata.normalize("NFC", name)

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import errno
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 MOVE_TMPDIR = "make room there, or set TMPDIR to another folder"
+MOVE_OUT = "make room there, or choose another --out"
 
 
 class UsageError(Exception):
@@ -38,3 +42,16 @@ class SubmissionError(Exception):
         self.cause = cause
         self.detail = detail
         self.traceback = traceback
+
+
+@contextmanager
+def needing_room(folder: object, remedy: str) -> Iterator[None]:
+    """Surround code that writes to `folder`, and name that if the disk is full."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise UsageError(
+            f"cannot write to {folder} ({os.strerror(error.errno)}); {remedy}"
+        ) from None

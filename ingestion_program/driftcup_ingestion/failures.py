@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import builtins
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from .errors import SubmissionError
 
+HARNESS_ERROR = "harness_error"
+OUR_FAULT = "driftcup itself failed, not the model; please report this to its maintainers"
 # What the child may give as a reason, with the status and the cause that we record for it.
 REASONS = {
     "no_model": ("invalid_submission", "model.py defines no class Model; add one, or a function"),
@@ -46,6 +49,8 @@ REASONS = {
     "disk_full": ("out_of_disk", "out of disk: the disk or /dev/shm has no room left; write less"),
     "files": ("too_many_files", "too many open files; close them after use"),
     "exception": ("exception", "the model raised an exception"),
+    # A model can claim this too, which is why its batches score no better for it.
+    "harness": (HARNESS_ERROR, OUR_FAULT),
 }
 # On a platform a participant can pass no option and install nothing.
 _HOSTED_CAUSES = {
@@ -63,7 +68,7 @@ def reasons_for(hosted: bool, no_network: bool, landlock_abi: int) -> dict[str, 
     causes = _HOSTED_CAUSES if hosted else {}
     reasons = {key: (status, causes.get(key, cause)) for key, (status, cause) in REASONS.items()}
     if no_network:
-        allow = "" if hosted else ", or if you trust it, run without --no-network and --untrusted"
+        allow = "" if hosted else ", or if you trust it, run with --network"
         off = "which is turned off here"
         reasons["network"] = (
             "exception",
@@ -92,6 +97,19 @@ def explain(
         detail=printable(failure.get("detail", ""), 1000),
         traceback=printable(failure.get("traceback", ""), 8000),
     )
+
+
+def public_details(traceback: str, detail: str, files: Collection[str]) -> str:
+    """Return what may be shown of a failure once the model has seen hidden data.
+
+    That is two places in the submission's `files`, given by name, and a built-in exception's type.
+    """
+    frames = re.findall(r'(?m)^  File "(?:[^"/][^"]*/)?([^"/]+)", (line \d{1,4})', traceback)
+    lines = [f"{name}, {line}" for name, line in frames if name in files][-2:]
+    raised = detail.partition(":")[0]
+    if raised.endswith(("Error", "Exception")) and hasattr(builtins, raised):
+        lines.append(raised)
+    return "\n".join(lines)
 
 
 def printable(text: object, limit: int) -> str:

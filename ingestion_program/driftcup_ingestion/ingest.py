@@ -75,13 +75,13 @@ def ingest(
     secret = {path.resolve() for path in (out, *hidden)}.union(*(d.folders() for d in datasets))
     if not vault:
         secret.add(batches_folder())  # which other runs fill, whether or not this one does
+    for caveat in caveats:
+        echo(f"Warning: {caveat}")
     python: Interpreter | SubmissionError
     try:
         python = choose_interpreter(submission, settings, secret, echo, hosted=vault is not None)
     except SubmissionError as failure:
         python = failure
-    for caveat in caveats:
-        echo(f"Warning: {caveat}")
     if not isolation.enforced:
         confinement.shield_memory()
     ends = started + vault.time_limit - SHUTDOWN_SECONDS if vault else float("inf")

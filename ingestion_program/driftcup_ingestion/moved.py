@@ -44,7 +44,6 @@ MODULES = {
     "driftcup_ingestion.confinement": "driftcup_ingestion.isolation.confinement",
     "driftcup_ingestion.cores": "driftcup_ingestion.isolation.cores",
     "driftcup_ingestion.dataset": "driftcup_ingestion.data.dataset",
-    "driftcup_ingestion.environment": "driftcup_ingestion.environments.building",
     "driftcup_ingestion.interpreter": "driftcup_ingestion.environments.interpreter",
     "driftcup_ingestion.keeper": "driftcup_ingestion.isolation.keeper",
     "driftcup_ingestion.labels": "driftcup_ingestion.data.labels",

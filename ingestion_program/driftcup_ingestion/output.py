@@ -8,15 +8,15 @@ import json
 import os
 import secrets
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
-from .cache import hold_lock
 from .errors import UsageError
 from .files import write_atomically
+from .locks import locked
 from .record import FORMAT_VERSION, DatasetRecord, RunRecord
 
 
@@ -38,7 +38,7 @@ class Output:
         outdated: Collection[Path] = (),
         datasets: Sequence[DatasetRecord] = (),
     ) -> None:
-        self.folder, self._key, self._lock = folder, key, -1
+        self.folder, self._key, self._lock = folder, key, ExitStack()
         self._receipt = folder / f"receipt-{secrets.token_hex(16)}.json"
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -56,14 +56,11 @@ class Output:
 
     def close(self) -> None:
         """Let other runs have the folder."""
-        if self._lock >= 0:
-            os.close(self._lock)
-        self._lock = -1
+        self._lock.close()
 
     def _claim(self) -> None:
-        with suppress(ImportError, OSError):  # Windows and some network drives lock no folders
-            self._lock = os.open(self.folder, os.O_RDONLY)
-            if not hold_lock(self._lock, wait=False):
+        with suppress(ImportError):  # Windows locks no folders
+            if self._lock.enter_context(locked(self.folder, wait=False)) is None:
                 raise UsageError(
                     f"another run is writing to {self.folder}; wait, or choose another folder"
                 )
@@ -85,7 +82,12 @@ class Output:
                 ours = [*outdated, *self._files(listed)]
         if self._key:
             ours += [*self.folder.glob(f"receipt-{'?' * 32}.json"), *needed]
-        for path in sorted({*outdated, *needed}.difference(ours)):
+        others = {*outdated, *needed}.difference(ours)
+        if not ours:  # then the folders that we name, rather than the user, must be free too
+            logs = self.folder / "logs"
+            chosen = {logs, self.folder, *(p.parent for p in outdated)} if outdated else {logs}
+            others |= {path for folder in chosen for path in folder.glob("[!.]*")} - {logs}
+        for path in sorted(others):
             if os.path.lexists(path):
                 raise UsageError(
                     f"{path} is in the way, and no earlier run's record lists it; move it, or "

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import builtins
-import re
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
+from .failures import public_details
 from .record import DatasetRecord, Event
 from .ticker import Echo
 
-# Given a dataset's name, a batch's number and its predictions: the score, or None if undefined.
-Judge = Callable[[str, int, np.ndarray], "float | None"]
+# Given a dataset's name, a batch's number and its predictions: the score if there is one, and if
+# the metric failed on them, why.
+Judge = Callable[[str, int, np.ndarray], "tuple[float | None, str]"]
 # Events that are put in our words, so that a platform can show them.
 FALLBACKS = {
     "no-auto-sklearn": "auto-sklearn is not available, so the model searches with scikit-learn",
+    "no-search": "the budget leaves too little time for auto-sklearn, so the model does without",
     "no-lightgbm": "LightGBM is not available, so the model boosts with scikit-learn",
 }
 # The sample reports its ensemble's weights for every batch, which is news for the log only.
@@ -42,19 +43,20 @@ class Progress:
 
     def __init__(self, echo: Echo, judge: Judge | None = None) -> None:
         self._echo, self._judge = echo, judge
-        self._score = ""
+        self._score = self._fault = ""
 
     def begin(self, entry: DatasetRecord, log_path: Path | None) -> None:
         """Announce a dataset."""
-        self._score = ""
+        self._score = self._fault = ""
         if log_path:
             self._echo(f"{entry.name}  the model's output goes to {log_path}")
 
     def answered(self, entry: DatasetRecord, batch: int, values: np.ndarray) -> None:
         """Score a batch, for its line."""
         if self._judge:
-            score = self._judge(entry.name, batch, values)
-            self._score = "no score" if score is None else f"score {score:7.4f}"
+            score, self._fault = self._judge(entry.name, batch, values)
+            form = "7.4f" if abs(score or 0) < 1e7 else ".6g"
+            self._score = "no score" if score is None else f"score {score:{form}}"
 
     def step(self, entry: DatasetRecord, batch: int) -> None:
         """Describe a finished test batch, or training if `batch` is 0."""
@@ -66,7 +68,10 @@ class Progress:
             f"{self._score:<{14 if self._judge else 0}}{entry.seconds:6.1f} s used  "
             f"{max(0.0, entry.time_budget - entry.seconds):6.1f} s left  {', '.join([*news][:4])}"
         )
-        self._echo("\n".join([line.rstrip(), *self._warnings(entry, batch)]))
+        lines = [line.rstrip(), *self._warnings(entry, batch)]
+        if self._fault:
+            lines.append(f"  warning: this batch gets the worst score: {self._fault}")
+        self._echo("\n".join(lines))
 
     def failure(self, entry: DatasetRecord, log_path: Path | None) -> None:
         """Explain why a dataset ended early."""
@@ -116,13 +121,7 @@ class HostedProgress(Progress):
     def _details(self, entry: DatasetRecord) -> str:
         if not self._tested:
             return super()._details(entry)
-        frames = re.findall(
-            r'(?m)^  File "(?:[^"/][^"]*/)?([^"/]+)", (line \d{1,4})', entry.traceback
-        )
-        places = [f"{name}, {line}" for name, line in frames if name in self._files]
-        raised = entry.detail.partition(":")[0]
-        is_built_in = raised.endswith(("Error", "Exception")) and hasattr(builtins, raised)
-        return "\n".join(places[-2:] + [raised] * is_built_in)
+        return public_details(entry.traceback, entry.detail, self._files)
 
     def _events(self, entry: DatasetRecord, batch: int) -> list[Event]:
         return [e for e in super()._events(entry, batch) if e.kind in FALLBACKS and not batch]

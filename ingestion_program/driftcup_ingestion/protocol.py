@@ -105,7 +105,6 @@ class Referee:
         return {
             "names": header.feature_names,
             "escaped": header.escaped,
-            "label_type": header.rules.label_type,
             "raw": header.info,
             "run_started": run.started,
             "info": {

@@ -7,13 +7,11 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-import psutil
-
 from . import __version__
 from .data.header import Header
 from .errors import DataError
 from .moved import old_names
-from .settings import Settings
+from .settings import Settings, default_memory_mb
 
 FORMAT_VERSION = 1
 __getattr__ = old_names(__name__)
@@ -138,7 +136,7 @@ class RunRecord:
             seed=settings.seed,
             params=settings.params,
             cores=cores,
-            memory_limit=settings.memory_limit or int(0.8 * psutil.virtual_memory().total / 2**20),
+            memory_limit=settings.memory_limit or default_memory_mb(),
             isolation=isolation,
             versions=Versions({}),
             datasets=datasets,

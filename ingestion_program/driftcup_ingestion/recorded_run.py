@@ -11,7 +11,8 @@ from typing import Protocol
 import numpy as np
 
 from .data.source import BatchSource
-from .errors import DataError, SubmissionError
+from .errors import DataError, SubmissionError, UsageError
+from .failures import HARNESS_ERROR, OUR_FAULT
 from .output import Output
 from .progress import Progress
 from .protocol import Clock, Player, Referee
@@ -69,6 +70,12 @@ class RecordedRun:
             raise
         except KeyboardInterrupt:
             referee.record_failure(SubmissionError("interrupted", "the run was stopped"))
+            raise
+        except Exception as error:
+            is_foreseen = isinstance(error, (UsageError, OSError))
+            cause = "driftcup could not go on, for no fault of the model's"
+            cause = cause if is_foreseen else OUR_FAULT
+            referee.record_failure(SubmissionError(HARNESS_ERROR, cause, str(error)))
             raise
 
 

@@ -9,9 +9,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+import psutil
+
 from .errors import UsageError
 
 DEFAULT_DISK_MB = 20_000
+_OPPOSITES = (("network", "no_network"), ("network", "untrusted"), ("trusted", "untrusted"))
+
+
+def default_memory_mb() -> int:
+    """Return the memory limit where none is given."""
+    return int(0.8 * psutil.virtual_memory().total / 2**20)
 
 
 @dataclass(frozen=True)
@@ -33,17 +41,22 @@ class Settings:
     python
         The interpreter for the submission, in place of the environment that it declares.
     require_isolation
-        Refuse to run unconfined, and refuse to build the submission's requirements.
+        Refuse to run where the submission cannot be confined.
     allow_read
         More files and folders that the submission may read.
     disk_limit
         Megabytes that the submission may write. Default: 20,000, or 80% of what is free.
     no_network
-        Refuse the submission every socket but its own Unix ones.
+        Refuse to run where the network cannot be turned off.
     untrusted
-        For strangers' code: require isolation, allow no network, and install only named wheels.
+        For strangers' code: require both, and install only named wheels.
     no_cache
         Parse every batch anew, and keep none in the cache.
+    network
+        Let the submission use the network.
+    trusted
+        The user vouches for the code: hand-ins are run as their own, a build gets the package
+        index's password, and a dataset's own metric runs even where it cannot be confined.
     """
 
     time_budget: float | None = None
@@ -58,6 +71,8 @@ class Settings:
     no_network: bool = False
     untrusted: bool = False
     no_cache: bool = False
+    network: bool = False
+    trusted: bool = False
 
     def __post_init__(self) -> None:
         for name in ("time_budget", "memory_limit", "cores", "disk_limit"):
@@ -66,6 +81,9 @@ class Settings:
                 raise UsageError(f"--{name.replace('_', '-')} must be above 0, not {value}")
         if not 0 <= self.seed < 2**31:
             raise UsageError(f"--seed must be from 0 to {2**31 - 1}, not {self.seed}")
+        for one, other in _OPPOSITES:
+            if getattr(self, one) and getattr(self, other):
+                raise UsageError(f"give either --{one} or --{other.replace('_', '-')}, not both")
 
 
 def add_options(parser: argparse.ArgumentParser, seed: bool = True, cache: bool = True) -> None:
@@ -79,19 +97,23 @@ def add_options(parser: argparse.ArgumentParser, seed: bool = True, cache: bool 
         add("--seed", type=int, default=0, metavar="N", help="the model's seed (default: 0)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="an entry of info.params")
     add("--python", metavar="EXE", help="run the submission on this interpreter; build nothing")
-    add("--no-network", action="store_true", help="refuse the submission every connection")
+    add("--network", action="store_true", help="let the submission use the network")
+    add("--no-network", action="store_true", help="stop if the network cannot be turned off")
     if cache:
         add("--no-cache", action="store_true", help="neither use nor keep parsed batches")
     add(
         "--untrusted",
         action="store_true",
-        help="for strangers' code: isolation, no network, and only wheels as requirements",
+        help="for strangers' code, and the default for hand-ins: stop unless it can be confined "
+        "with no network, and install only wheels",
     )
     add(
-        "--require-isolation",
+        "--trusted",
         action="store_true",
-        help="stop if the submission cannot be confined, and never build its requirements",
+        help="you vouch for the code: run hand-ins as your own, and a dataset's own metric even "
+        "where it cannot be confined",
     )
+    add("--require-isolation", action="store_true", help="stop if it cannot be confined")
     add(
         "--allow-read",
         action="append",

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import shutil
+import tempfile
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
-from .archives import CLUTTER, is_clutter, open_members
+from .archives import CLUTTER, is_clutter, open_members, write_members
 from .data.header import SECRET_SUFFIXES
-from .errors import MOVE_TMPDIR, NO_ROOM, SubmissionError, UsageError
+from .errors import NO_ROOM, SubmissionError, UsageError
 
 MAX_BYTES = 2 << 30
 MAX_FILES = 20_000
@@ -25,7 +26,8 @@ def locate(submission: Path) -> Path:
 def unpack(submission: Path, target: Path, hidden: Collection[Path] = ()) -> None:
     """Copy a submission's files to `target`, so that ``model.py`` is directly in it.
 
-    Caches, virtual environments and whatever lies in a `hidden` folder are left behind.
+    Caches, virtual environments and whatever lies in a `hidden` folder are left behind. A full disk
+    is not the submission's fault, so its OSError is raised as it is.
     """
     try:
         if submission.is_dir():
@@ -36,10 +38,8 @@ def unpack(submission: Path, target: Path, hidden: Collection[Path] = ()) -> Non
     except SubmissionError:
         raise
     except OSError as error:
-        if error.errno in NO_ROOM:  # which is not the submission's fault
-            raise UsageError(
-                f"cannot write to {target} ({error.strerror}); {MOVE_TMPDIR}"
-            ) from None
+        if error.errno in NO_ROOM:
+            raise
         raise _invalid("the submission's files could not be copied", error) from None
     except Exception as error:  # each way of compressing has errors of its own
         raise _invalid(
@@ -49,27 +49,33 @@ def unpack(submission: Path, target: Path, hidden: Collection[Path] = ()) -> Non
 
 
 def list_folder(folder: Path, hidden: Collection[Path] = ()) -> dict[PurePosixPath, Path]:
-    """Map each name in the submission to its file in `folder`."""
+    """Map each name in the submission to its file in `folder`. Links inside it are followed."""
     folder = folder.resolve()
+    inside = [path for path in hidden if folder in path.parents]
     files: dict[PurePosixPath, Path] = {}
     size = 0
-    for directory, subfolders, names in os.walk(folder):
+    for count, (directory, subfolders, names) in enumerate(os.walk(folder, followlinks=True)):
         here = Path(directory)
-        subfolders[:] = sorted(
+        _check_size(count, 0)
+        wanted = [
             name
             for name in subfolders
-            if name not in CLUTTER
-            and here / name not in hidden
-            and not (here / name / "pyvenv.cfg").exists()
-        )
-        for path in (here / name for name in sorted(names + subfolders)):
-            name, real = PurePosixPath(path.relative_to(folder).as_posix()), path.resolve()
+            if name not in CLUTTER and not (here / name / "pyvenv.cfg").exists()
+        ]
+        subfolders.clear()
+        for path in (here / name for name in sorted(names + wanted)):
+            name = PurePosixPath(path.relative_to(folder).as_posix())
+            real = Path(os.path.realpath(path))
             if not real.is_relative_to(folder):
                 raise _invalid("a link leaves the submission's folder; copy its target in", name)
-            is_data = real in hidden or (
+            is_data = any(map(real.is_relative_to, inside)) or (
                 real.parent in hidden and real.suffix in (".data", *SECRET_SUFFIXES)
             )
-            if real.is_file() and not is_data and not is_clutter(name):
+            if is_data or is_clutter(name):
+                continue
+            if real.is_dir() and not here.resolve().is_relative_to(real):
+                subfolders.append(path.name)
+            elif real.is_file():
                 files[name] = path
                 size += real.stat().st_size
                 _check_size(len(files), size)
@@ -89,13 +95,14 @@ def _extract(path: Path, target: Path) -> None:
                 entries[member.name], size = member, size + member.size
                 _check_size(len(entries), size)
         root = _model_folder(entries)
-        for name, member in entries.items():
-            if root in name.parents:
-                file = _place(target, name.relative_to(root))
-                with member.open() as source, file.open("wb") as copy:
-                    shutil.copyfileobj(source, copy)
-                if member.mode & 0o100:
-                    file.chmod(0o755)
+        own = {name.relative_to(root): m for name, m in entries.items() if root in name.parents}
+        if not any(member.link for member in own.values()):
+            write_members(own, target)
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as linked:
+            write_members(own, Path(linked))
+            unpack(Path(linked), target)  # which treats the links as those of any folder
 
 
 def _model_folder(names: Collection[PurePosixPath]) -> PurePosixPath:

@@ -14,7 +14,8 @@ PALETTE = (BLUE, AMBER, GREEN, RED, "#7a4bb5", GREY, "#0f9aa8", "#c4589b")
 class Chart:
     """Axes for the batches `first` to `last`, and for values that cover `span`.
 
-    Positions are percentages, so the drawing stretches while its text keeps its size.
+    Positions are percentages, so the drawing stretches while its text keeps its size. A value
+    outside the span is drawn at the edge.
     """
 
     def __init__(self, first: int, last: int, span: Sequence[float], height: int) -> None:
@@ -85,6 +86,7 @@ class Chart:
         return f"{100 * (batch - self._first + 0.5) / self._count:.2f}%"
 
     def _y(self, value: float) -> str:
+        value = min(max(value, self._low), self._high)
         return f"{100 * (self._high - value) / (self._high - self._low):.2f}%"
 
 

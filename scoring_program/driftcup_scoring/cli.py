@@ -7,10 +7,11 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from .files import ScoringError, find_references
-from .output import summary, void_summary, write_scores
+from .output import refuse_others, summary, void_summary, write_scores
 from .scores import score_run
 
 KIT = Path(__file__).resolve().parents[2]
@@ -24,13 +25,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     """
     parser = argparse.ArgumentParser(
         prog="score.py",
-        usage="%(prog)s [INPUT OUTPUT | SOLUTIONS PREDICTIONS OUTPUT]",
+        usage="%(prog)s [INPUT OUTPUT | SOLUTIONS PREDICTIONS OUTPUT] [--trusted]",
         description="Score predictions. INPUT holds ref/ and res/. SOLUTIONS is a folder or a "
         f"pattern such as 'data/*/'. With no paths, score {DEFAULT_OUT / 'predictions'} against "
         "the sample data.",
     )
     parser.add_argument("paths", nargs="*", type=Path, help="two paths, three, or none")
-    paths = parser.parse_args(argv).paths
+    parser.add_argument(
+        "--trusted",
+        action="store_true",
+        help="run a dataset's own metric even where it cannot be confined",
+    )
+    arguments = parser.parse_intermixed_args(argv)
+    paths = arguments.paths
     if not paths:
         paths = [KIT / "sample_data", DEFAULT_OUT / "predictions", DEFAULT_OUT / "scores"]
     elif len(paths) == 2:
@@ -39,11 +46,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"expected two paths, three or none, found {len(paths)}; quote a pattern")
     solutions, predictions, out = paths
     try:
-        scores = score_run(find_references(solutions), predictions)
+        references = [replace(r, trusted=arguments.trusted) for r in find_references(solutions)]
+        scores = score_run(references, predictions)
         if scores.run.is_void():  # with no score file, even a worker that ignores the code fails it
             print(void_summary(scores), file=sys.stderr)
             return 1
         with _alone_in(out):
+            refuse_others(out)
             write_scores(scores, out)
     except (ScoringError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)

@@ -27,12 +27,16 @@ class PredictionError(Exception):
 
 @dataclass(frozen=True)
 class Reference:
-    """One dataset's solution files in batch order, and its info file's entries if it has one."""
+    """One dataset's solution files in batch order, and its info file's entries if it has one.
+
+    If it is `trusted`, its own metric runs even where it cannot be confined.
+    """
 
     name: str
     folder: Path
     solutions: list[Path]
     info: dict[str, str]
+    trusted: bool = False
 
 
 def find_references(solutions: str | Path) -> list[Reference]:

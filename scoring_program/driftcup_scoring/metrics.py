@@ -23,7 +23,14 @@ class UndefinedError(Exception):
 
 
 class UnscorableError(Exception):
-    """The metric has no value on these predictions. The message quotes no label."""
+    """The metric has no value on these predictions.
+
+    The message quotes no label. The `detail` may, so it is kept from public pages.
+    """
+
+    def __init__(self, cause: str, detail: str = "") -> None:
+        super().__init__(cause)
+        self.detail = detail
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ class Metric:
 
     title: str
     function: Function
-    worst: OfLabels
+    worst: OfLabels | None  # None for a regression metric that has no bound
     chance: OfLabels | None  # if None, what a constant prediction gets
     higher_is_better: bool = True
     task: str = CLASSIFICATION
@@ -41,9 +48,9 @@ class Metric:
         """Return the metric for a batch with these score columns. A built-in one needs none."""
         return self
 
-    def clip(self, value: float, y: np.ndarray) -> float:
-        """Keep a value from being worse than the worst, so that failing a batch never pays."""
-        return float((max if self.higher_is_better else min)(value, self.worst(y)))
+    def worse(self, *values: float) -> float:
+        """Return the worst of these values."""
+        return min(values) if self.higher_is_better else max(values)
 
 
 METRICS: dict[str, Metric] = {}
@@ -51,7 +58,7 @@ METRICS: dict[str, Metric] = {}
 
 def metric(
     title: str,
-    worst: float | OfLabels,
+    worst: float | OfLabels | None,
     chance: float | OfLabels = 0.0,
     higher_is_better: bool = True,
     task: str = CLASSIFICATION,
@@ -60,15 +67,17 @@ def metric(
 
     In classification, `y` holds class indexes and `scores` has one column per class; in regression
     both are amounts. `worst` is what a batch without valid predictions gets, and `chance` is drawn
-    in the report; each is a number or a function of `y`.
+    in the report; each is a number or a function of `y`. A regression metric without a bound has
+    None as its `worst`, and a failed batch is then scored as if every prediction were far off.
     """
 
     def of_labels(value: float | OfLabels) -> OfLabels:
         return value if callable(value) else lambda y: value
 
     def register(function: Function) -> Function:
+        bound = None if worst is None else of_labels(worst)
         METRICS[function.__name__] = Metric(
-            title, function, of_labels(worst), of_labels(chance), higher_is_better, task
+            title, function, bound, of_labels(chance), higher_is_better, task
         )
         return function
 
@@ -151,7 +160,7 @@ def logloss_metric(y: np.ndarray, scores: np.ndarray) -> float:
     return abs(float(np.mean(np.log(own.clip(LEAST_PROBABILITY, 1)))))
 
 
-@metric("R²", worst=-1.0, task=REGRESSION)
+@metric("R²", worst=None, task=REGRESSION)
 def r2_metric(y: np.ndarray, predictions: np.ndarray) -> float:
     """Return the share of the batch's variance that the predictions explain."""
     if not np.ptp(y):
@@ -159,12 +168,7 @@ def r2_metric(y: np.ndarray, predictions: np.ndarray) -> float:
     return float(1 - np.mean((y - predictions) ** 2) / np.var(y))
 
 
-def _worst_error(y: np.ndarray) -> float:
-    """Return an error far beyond that of predicting 0, or any amount within the batch's range."""
-    return 10 * float(max(np.abs(y).max(), np.ptp(y)) or 1)
-
-
-@metric("RMSE", _worst_error, lambda y: float(y.std()), higher_is_better=False, task=REGRESSION)
+@metric("RMSE", None, lambda y: float(y.std()), higher_is_better=False, task=REGRESSION)
 def rmse_metric(y: np.ndarray, predictions: np.ndarray) -> float:
     """Return the root of the mean squared error."""
     return float(np.sqrt(np.mean((y - predictions) ** 2)))
@@ -172,7 +176,7 @@ def rmse_metric(y: np.ndarray, predictions: np.ndarray) -> float:
 
 @metric(
     "MAE",
-    worst=_worst_error,
+    worst=None,
     chance=lambda y: float(np.mean(np.abs(y - np.median(y)))),
     higher_is_better=False,
     task=REGRESSION,

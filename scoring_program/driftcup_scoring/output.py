@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import asdict
-from itertools import groupby
 from pathlib import Path
 
+from .files import ScoringError
+from .page import format_score
 from .report import render
 from .scores import DatasetScore, Scores
 
 FORMAT_VERSION = 1
-FILES = ("scores.json", "scores.txt", "batches.json", "detailed_results.html")
+# The first shows whose the others are.
+FILES = ("batches.json", "scores.json", "scores.txt", "detailed_results.html")
 
 
 def write_scores(scores: Scores, folder: Path) -> None:
@@ -29,9 +32,9 @@ def write_scores(scores: Scores, folder: Path) -> None:
         for d in scores.datasets
     ]
     texts = (
+        json.dumps({"format_version": FORMAT_VERSION, "datasets": datasets}, indent=1) + "\n",
         json.dumps(row, indent=1) + "\n",
         "".join(f"{key}: {value:.12f}\n" for key, value in row.items()),
-        json.dumps({"format_version": FORMAT_VERSION, "datasets": datasets}, indent=1) + "\n",
         render(scores),
     )
     folder.mkdir(parents=True, exist_ok=True)
@@ -41,13 +44,23 @@ def write_scores(scores: Scores, folder: Path) -> None:
         os.replace(partial, folder / name)
 
 
+def refuse_others(folder: Path) -> None:
+    """Stop if the score files would replace files that no scorer of ours wrote."""
+    with suppress(OSError, ValueError, TypeError, RecursionError):
+        if set(json.loads((folder / FILES[0]).read_bytes())) == {"format_version", "datasets"}:
+            return
+    for path in (folder / name for name in FILES):
+        if os.path.lexists(path):
+            raise ScoringError(f"{path} is in the way; move it, or choose another output folder")
+
+
 def summary(scores: Scores) -> str:
     """Return a line per dataset, followed by its failures and warnings."""
     width = max(len(dataset.name) for dataset in scores.datasets)
     lines = []
     for dataset in scores.datasets:
         lines.append(headline(dataset, width))
-        lines += [f"  {line}" for line in _failures(dataset)]
+        lines += [f"  {line}" for line in dataset.failures()]
         lines += [f"  warning: {warning}" for warning in dataset.warnings]
     return "\n".join(lines)
 
@@ -68,16 +81,6 @@ def headline(dataset: DatasetScore, width: int = 0) -> str:
     """Return a dataset's name, padded to `width`, with its score and what that is the mean of."""
     count = sum(batch.score is not None for batch in dataset.batches)
     return (
-        f"{dataset.name:<{width}}  {dataset.score:7.4f}  {dataset.caption}, "
+        f"{dataset.name:<{width}}  {format_score(dataset.score):>7}  {dataset.caption}, "
         f"mean of {count} batch{'' if count == 1 else 'es'}"
     )
-
-
-def _failures(dataset: DatasetScore) -> list[str]:
-    failed = [batch for batch in dataset.batches if not batch.valid and batch.score is not None]
-    lines = []
-    for cause, group in groupby(failed, lambda batch: batch.cause):
-        numbers = [batch.batch for batch in group]
-        which = f"batch {numbers[0]} gets" if len(numbers) == 1 else f"{len(numbers)} batches get"
-        lines.append(f"{which} the worst score: {cause}")
-    return lines

@@ -18,6 +18,9 @@ import numpy as np
 from .files import ScoringError
 from .metrics import CLASSIFICATION, REGRESSION, Metric, Rows, UndefinedError, UnscorableError
 
+MAX_DETAIL = 300
+ONE_FILE = "keep the metric in one file, which uses no other file, program or network"
+
 
 @dataclass(frozen=True)
 class OwnMetric(Metric):
@@ -35,14 +38,12 @@ def is_own(name: str) -> bool:
 
 
 def load_metric(path: Path, title: str) -> OwnMetric:
-    """Run a metric's file, and check what it declares."""
-    if not path.is_file():
-        raise ScoringError(f"{path} is missing; it should hold the metric {title}")
+    """Run a metric's file in this process, and check what it declares."""
     try:
         names = runpy.run_path(str(path), run_name="driftcup_metric")
     except (Exception, SystemExit) as error:
         fault = f"{type(error).__name__}: {error}"
-        remedy = "keep the metric in one file" if isinstance(error, OSError) else "correct it"
+        remedy = ONE_FILE if isinstance(error, OSError) else "correct it"
         raise ScoringError(f"{_place(error, path)}: {fault}; {remedy}") from None
     worst: Any = names.get("WORST")
     score: Any = names.get("score")
@@ -75,8 +76,8 @@ def _call(
     except UndefinedError:
         raise
     except (Exception, SystemExit) as error:
-        # Its message can quote labels, and the cause of a failed batch is public.
-        raise UnscorableError(f"{_place(error, path)} raised {type(error).__name__}") from error
+        cause = f"{_place(error, path)} raised {type(error).__name__}"
+        raise UnscorableError(cause, " ".join(str(error).split())[:MAX_DETAIL]) from error
     if not _is_number(value):
         raise UnscorableError(f"{path.name} returned {type(value).__name__}, not a number")
     return float(value)

@@ -71,6 +71,11 @@ def document(title: str, *content: object) -> str:
     )
 
 
+def format_score(score: float) -> str:
+    """Write a score for people."""
+    return f"{score:.4f}" if abs(score) < 1e7 else f"{score:.6g}"
+
+
 def _text(value: object) -> str:
     """Escape text, without the marks that would mirror whatever follows it."""
     return escape(str(value).translate(_TURNS))

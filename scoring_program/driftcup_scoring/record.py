@@ -51,6 +51,7 @@ class DatasetRecord(_Stored):
     name: str
     metric: str
     status: str
+    cause: str
     detail: str
     traceback: str
     time_budget: float

@@ -12,13 +12,14 @@ from statistics import fmean
 
 from .chart import AMBER, BLUE, GREEN, Chart
 from .metrics import STANDARD
-from .page import Markup, document, table, tag
+from .page import Markup, document, format_score, table, tag
 from .record import DatasetRecord, Event
 from .scores import DatasetScore, Scores
 
 PUBLIC_EVENTS = ("alarm", "adapted")
 FALLBACKS = {
     "no-auto-sklearn": "auto-sklearn is not available, so the model searches with scikit-learn.",
+    "no-search": "The budget leaves too little time for auto-sklearn, so the model does without.",
     "no-lightgbm": "LightGBM is not available, so the model boosts with scikit-learn.",
 }
 UNFAIR = "This is no fair run: it had no sandbox, and no limit was enforced."
@@ -53,7 +54,7 @@ def _overview(index: int, dataset: DatasetScore) -> list[object]:
     status = record.status if record else "ok"
     return [
         tag("a", dataset.name, href=f"#set{index}"),
-        tag("b", f"{dataset.score:.4f}"),
+        tag("b", format_score(dataset.score)),
         "failed" if dataset.failed and status == "ok" else status.replace("_", " "),
         _unbroken(dataset.caption),
         _unbroken(f"{record.seconds:.1f} of {record.time_budget:.4g}" if record else NONE),
@@ -65,17 +66,22 @@ def _unbroken(text: str) -> Markup:
     return tag("span", text, style="white-space:nowrap")
 
 
-def section(dataset: DatasetScore, index: int = 1, public: bool = False) -> Markup:
-    """Return one dataset's part of the page."""
+def section(
+    dataset: DatasetScore, index: int = 1, public: bool = False, log: str | None = None
+) -> Markup:
+    """Return one dataset's part of the page.
+
+    A `public` one refers to the ingestion log for a failure, unless it is given that `log`'s lines.
+    """
     events = dataset.record.events if dataset.record else []
     notes = [text for kind, text in FALLBACKS.items() if any(e.kind == kind for e in events)]
     if public:
         seen = {(event.batch, event.kind) for event in events if event.kind in PUBLIC_EVENTS}
         events = [Event(batch, kind) for batch, kind in sorted(seen)]
     own_warnings = [f"batch {e.batch}: {e.message}" for e in events if e.kind == "warning"]
-    parts = [tag("h2", f"{dataset.name}: {dataset.score:.4f}", id=f"set{index}")]
+    parts = [tag("h2", f"{dataset.name}: {format_score(dataset.score)}", id=f"set{index}")]
     if dataset.failed:
-        parts.append(_failure(dataset, public))
+        parts.append(_failure(dataset, public, log))
     notes += dataset.warnings[:5] + own_warnings[:3]
     parts += [tag("p", text, class_="warning") for text in notes]
     parts += _score_chart(dataset, events)
@@ -99,16 +105,15 @@ def section(dataset: DatasetScore, index: int = 1, public: bool = False) -> Mark
     return tag("section", *parts)
 
 
-def _failure(dataset: DatasetScore, public: bool) -> Markup:
-    failed = [batch for batch in dataset.batches if not batch.valid]
-    causes = [*dict.fromkeys(batch.cause for batch in failed if batch.score is not None)]
-    count = f"No valid predictions for {len(failed)} of {len(dataset.batches)} batches."
-    parts = [tag("b", count, " Such a batch gets the worst score.")]
-    parts += [tag("p", cause[:1].upper(), cause[1:]) for cause in causes[:5]]
+def _failure(dataset: DatasetScore, public: bool, log: str | None) -> Markup:
+    failed = sum(not batch.valid for batch in dataset.batches)
+    parts = [tag("b", f"{failed} of {len(dataset.batches)} batches failed.")]
+    parts += [tag("p", line[:1].upper(), line[1:]) for line in dataset.failures(public)[:5]]
     own_words = dataset.record and (dataset.record.traceback or dataset.record.detail)
-    if own_words:
-        withheld = tag("p", "The ingestion log says where it failed.", class_="quiet")
-        parts.append(withheld if public else tag("pre", own_words))
+    if own_words and public and log is None:
+        parts.append(tag("p", "The ingestion log says where it failed.", class_="quiet"))
+    elif shown := log if public else own_words:
+        parts.append(tag("pre", shown))
     return tag("div", *parts, class_="failure")
 
 
@@ -116,7 +121,11 @@ def _score_chart(dataset: DatasetScore, events: list[Event]) -> list[Markup]:
     values = [batch.score for batch in dataset.batches]
     defined = [batch for batch in dataset.batches if batch.score is not None]
     chance = fmean([batch.chance for batch in defined] or [0.0])
-    shown = [chance, *(value for value in values if value is not None)]
+    answered = [batch.score for batch in defined if batch.valid and batch.score is not None]
+    shown = [chance, *answered]
+    if len(answered) < len(defined):  # a penalty would flatten the rest, so it sits at the edge
+        room = 0.2 * ((max(shown) - min(shown)) or abs(chance) or 1)
+        shown.append(min(shown) - room if dataset.higher_is_better else max(shown) + room)
     span = [*shown, chance + 0.1 * min(1.0, max(map(abs, shown)) or 1.0)]
     chart = Chart(1, len(values), span, height=180)
     legend: list[object] = []
@@ -180,7 +189,7 @@ def _batch_table(dataset: DatasetScore) -> Markup:
 
 
 def _number(value: float | None) -> str:
-    return NONE if value is None else f"{value:.4f}"
+    return NONE if value is None else format_score(value)
 
 
 def _period(first: str, last: str) -> str:

@@ -6,12 +6,14 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import groupby
 from statistics import fmean
 
 import numpy as np
 
+from .confined_metric import load_confined
 from .doubts import NO_UPDATE, doubt
 from .files import Reference, ScoringError, read_dates, read_score_columns
 from .metrics import (
@@ -24,11 +26,12 @@ from .metrics import (
     UndefinedError,
     UnscorableError,
 )
-from .own_metric import is_own, load_metric
+from .own_metric import is_own
 from .record import DatasetRecord
 from .tasks import Task, read_labels
 
-CLIPPED = "clipped to the worst score"
+FAR_OFF = 1000  # times the largest label: the error that a failed batch is scored with
+LARGEST_SCORE = 1e150  # beyond it, the squares that statistics need would overflow
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class BatchScore:
     """One test batch. `score` is None where the metric is undefined; `cause` explains a gap.
 
     `others` has those of the task's other standard metrics that are defined here. `doubt` says what
-    is odd about the predictions.
+    is odd about the predictions. `detail` adds to the cause in words that can quote labels.
     """
 
     batch: int
@@ -46,6 +49,13 @@ class BatchScore:
     cause: str = ""
     others: dict[str, float] = field(default_factory=dict)
     doubt: str = ""
+    detail: str = ""
+
+    def outcome(self) -> tuple[float | None, str]:
+        """Return the score; or None, and the whole cause if that is a failure."""
+        if self.valid:
+            return self.score, ""
+        return None, ": ".join(filter(None, [self.cause, self.detail]))
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,18 @@ class DatasetScore:
     def failed(self) -> bool:
         """Whether a batch lacks valid predictions."""
         return not all(batch.valid for batch in self.batches)
+
+    def failures(self, public: bool = False) -> list[str]:
+        """Say which batches got the worst score, and why. If `public`, quote no detail."""
+        failed = [batch for batch in self.batches if not batch.valid and batch.score is not None]
+        lines = []
+        for cause, group in groupby(failed, lambda batch: batch.cause):
+            batches = list(group)
+            detail = "" if public or not batches[0].detail else f": {batches[0].detail}"
+            numbers = _listed([batch.batch for batch in batches])
+            which = f"batch {numbers} gets" if len(batches) == 1 else f"batches {numbers} get"
+            lines.append(f"{which} the worst score: {cause}{detail}")
+        return lines
 
     @property
     def caption(self) -> str:
@@ -99,30 +121,41 @@ class Scorer:
         try:
             value = _value(metric, y, scores)
         except UndefinedError as reason:
-            return BatchScore(
-                number, None, 0.0, True, f"{metric.title} is undefined: {reason}", also
-            )
+            # Unless it is undefined for everyone, a model could choose which batches count.
+            batch = self.fail(number, f"{metric.title} is undefined on these predictions")
+            if batch.score is not None:
+                return replace(batch, detail=str(reason))
+            return replace(batch, valid=True, others=also)
         except UnscorableError as fault:
-            return self.fail(number, str(fault))
-        clipped = metric.clip(value, y)
-        note = "" if math.isclose(clipped, value) else CLIPPED
+            return replace(self.fail(number, str(fault)), detail=fault.detail)
         odd = doubt(self.metric_name, values, scores.shape[-1])
-        return BatchScore(number, clipped, self._chance(metric, y), True, note, also, odd)
+        return BatchScore(number, value, self._chance(metric, y), True, "", also, odd)
 
     def fail(self, number: int, cause: str) -> BatchScore:
-        """Give a batch the worst score, unless the metric is undefined there for everyone."""
+        """Give a batch the metric's worst score, unless that is undefined there for everyone."""
         y, metric = self._batch(number)
         try:
             with suppress(UnscorableError):
-                _value(metric, y, self.task.constant(y).copy())
+                _value(metric, y, self.task.perfect(y).astype(float))
         except UndefinedError as reason:
             return BatchScore(number, None, 0.0, False, f"{metric.title} is undefined: {reason}")
-        return BatchScore(number, float(metric.worst(y)), self._chance(metric, y), False, cause)
+        return BatchScore(number, self._worst(metric, y), self._chance(metric, y), False, cause)
 
     def average(
         self, batches: list[BatchScore], record: DatasetRecord | None, notes: Sequence[str] = ()
     ) -> DatasetScore:
-        """Return the mean over the batches on which the metric is defined."""
+        """Return the mean over the batches on which the metric is defined.
+
+        So that failing does not pay, a failed batch scores no better than any that was answered.
+        """
+        answered = [batch.score for batch in batches if batch.valid and batch.score is not None]
+        worst = [self.metric.worse(*answered)] if answered else []
+        batches = [
+            batch
+            if batch.valid or batch.score is None
+            else replace(batch, score=self.metric.worse(batch.score, *worst))
+            for batch in batches
+        ]
         warnings, doubts = list(notes), Counter(batch.doubt for batch in batches if batch.doubt)
         for text, count in doubts.items():
             warnings.append(f"in {count} of {len(batches)} batches {text}")
@@ -131,8 +164,6 @@ class Scorer:
         for batch in batches:
             if batch.score is None:
                 warnings.append(f"batch {batch.batch} is left out of the mean: {batch.cause}")
-        if clipped := [str(batch.batch) for batch in batches if batch.cause == CLIPPED]:
-            warnings.append(f"{CLIPPED}: batch {', '.join(clipped[:20])}")
         counted = [batch.score for batch in batches if batch.score is not None]
         if not counted:
             warnings.append(f"{self.metric.title} is undefined on every batch, so the score is 0")
@@ -172,15 +203,27 @@ class Scorer:
         if metric.chance:
             return metric.chance(y)
         with suppress(UnscorableError, UndefinedError):
-            return metric.clip(_value(metric, y, self.task.constant(y)), y)
-        return metric.worst(y)
+            return _value(metric, y, self.task.constant(y))
+        return self._worst(metric, y)
+
+    def _worst(self, metric: Metric, y: np.ndarray) -> float:
+        return float(metric.worst(y)) if metric.worst else _value(metric, y, y + self._far_off)
+
+    @cached_property
+    def _far_off(self) -> float:
+        """An error far beyond any sensible model's, even on a batch whose own labels are small.
+
+        It is a power of ten, so that it gives no label away.
+        """
+        largest = max(float(np.abs(y).max()) for y in self.labels) or 1.0
+        return float(FAR_OFF * 10.0 ** math.ceil(math.log10(largest)))
 
     def _others(self, y: np.ndarray, scores: np.ndarray) -> dict[str, float]:
         values = {}
         for name, metric in STANDARD.items():
             if metric.task == self.task.name and name != self.metric_name:
                 with suppress(UndefinedError, UnscorableError):
-                    values[name] = metric.clip(_value(metric, y, scores), y)
+                    values[name] = _value(metric, y, scores)
         return values
 
 
@@ -194,9 +237,10 @@ def find_metric(name: str, dataset: str) -> Metric:
 
 
 def open_metric(reference: Reference, name: str) -> Metric:
-    """Return a dataset's metric. If that is the organiser's own, this runs its file."""
+    """Return a dataset's metric. If that is the organiser's own, its file runs, confined."""
     if is_own(name):
-        metric: Metric = load_metric(reference.folder / f"{reference.name}_metric.py", name[:-3])
+        path = reference.folder / f"{reference.name}_metric.py"
+        metric: Metric = load_confined(path, name[:-3], reference.trusted)
     else:
         metric = find_metric(name, reference.name)
     stated = reference.info.get("task")
@@ -217,9 +261,17 @@ def open_scorer(reference: Reference, metric_name: str) -> Scorer:
 
 
 def _value(metric: Metric, y: np.ndarray, scores: np.ndarray) -> float:
-    """Return a metric's value. It may be infinite on the bad side, where clipping mends it."""
+    """Return a metric's value. Only one that has no bound may overflow."""
     with np.errstate(all="ignore"):
         value = float(metric.function(y, scores))
-    if math.isnan(value) or math.isinf(metric.clip(value, y)):
-        raise UnscorableError(f"{metric.title} is not finite on these predictions")
-    return value
+    if math.isnan(value) or (math.isinf(value) and metric.worst):
+        raise UnscorableError(f"{metric.title} gave {value}, which is not finite")
+    return min(max(value, -LARGEST_SCORE), LARGEST_SCORE)
+
+
+def _listed(numbers: Sequence[int]) -> str:
+    """Write rising numbers briefly."""
+    if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
+        return f"{numbers[0]} to {numbers[-1]}"
+    rest = f" and {len(numbers) - 10} more" if len(numbers) > 10 else ""
+    return ", ".join(map(str, numbers[:10])) + rest

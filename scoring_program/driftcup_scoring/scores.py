@@ -58,5 +58,7 @@ def _score_dataset(reference: Reference, run: PredictionFolder) -> DatasetScore:
             batches.append(scorer.score(number, values))
         except PredictionError as error:
             batches.append(scorer.fail(number, str(error)))
+    if run.hosted:  # where participants can download all that is written
+        batches = [replace(batch, detail="") for batch in batches]
     score = scorer.average(batches, record, warnings)
     return replace(score, skill=scorer.skill(score)) if run.columns > 1 else score

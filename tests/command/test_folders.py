@@ -5,6 +5,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import pandas as pd
@@ -12,7 +13,7 @@ import psutil
 import pytest
 
 import driftcup
-from helpers import COMMAND, ROOT, cli, told, wait_for, write_submission
+from helpers import COMMAND, ROOT, call, cli, told, wait_for, write_submission
 
 FRAME = pd.DataFrame({"x": range(4000), "y": [0, 1] * 2000})
 
@@ -41,7 +42,11 @@ def test_a_run_removes_only_what_the_last_record_lists(play, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["predictions/toy_test2.predict", "predictions/run.json", "scores/scores.json"]
+    "name",
+    [
+        *("predictions/toy_test2.predict", "predictions/run.json", "scores/scores.json"),
+        *("predictions/mine.csv", "predictions/logs/train.log", "scores/mine.csv"),
+    ],
 )
 def test_a_file_of_the_users_that_is_in_the_way_stops_the_run(play, tmp_path, name):
     (path := tmp_path / "out" / name).parent.mkdir(parents=True)
@@ -49,6 +54,22 @@ def test_a_file_of_the_users_that_is_in_the_way_stops_the_run(play, tmp_path, na
     with pytest.raises(driftcup.UsageError, match="is in the way"):
         play()
     assert path.read_text() == "{}"
+
+
+def test_the_scorer_replaces_only_its_own_files(play, data, tmp_path):
+    score = [sys.executable, ROOT / "scoring_program/score.py", data, play().out / "predictions"]
+    (tmp_path / "scores.txt").write_text("mine")
+    assert "scores.txt is in the way" in call(*score, tmp_path).stderr
+    assert (tmp_path / "scores.txt").read_text() == "mine"
+    assert call(*score, tmp_path / "out/scores").returncode == 0
+
+
+def test_force_replaces_a_dataset_but_no_notes_in_its_folder(tmp_path):
+    folder = driftcup.generate("sea", tmp_path, rows=90, batches=3)
+    driftcup.generate("sea", tmp_path, rows=90, batches=3, force=True)
+    (folder / "sea_notes.json").touch()
+    with pytest.raises(driftcup.UsageError, match=r"sea_notes\.json, which is no part"):
+        driftcup.generate("sea", tmp_path, rows=90, batches=3, force=True)
 
 
 def test_a_second_writer_is_refused_and_the_first_is_unharmed(submission, data, tmp_path):
@@ -174,4 +195,4 @@ def test_an_interrupted_comparison_shows_no_traceback(
             wait_for(lambda: any(p.read_text() for p in out.glob("runs/.*/predictions/logs/*")))
         os.killpg(comparison.pid, signal.SIGINT)  # as a terminal does
         printed = comparison.communicate()[0]
-    assert printed.splitlines()[1:] == ["Interrupted. Finished work is kept."]
+    assert printed.partition("3 to do\n")[2] == "Interrupted. Finished work is kept.\n"

@@ -116,11 +116,13 @@ def test_several_runs_fill_it_at_once(clicks, folder):
 def test_it_keeps_to_its_bound_by_dropping_what_earlier_runs_used(clicks, folder, monkeypatch):
     monkeypatch.setattr(batch_cache, "MAX_BYTES", 1_500_000)
     folder.mkdir(parents=True)
-    (folder / "old").write_bytes(bytes(1_400_000))
-    os.utime(folder / "old", (0, 0))
+    old, users = folder / ("0" * 64), folder / "notes"
+    for path, size in ((old, 1_400_000), (users, 1)):
+        path.write_bytes(bytes(size))
+        os.utime(path, (0, 0))
     assert_same(frames(clicks, folder), frames(clicks))
     kept = {path.name: path.stat().st_size for path in folder.iterdir()}
-    assert "old" not in kept
+    assert (old.exists(), users.exists()) == (False, True)
     assert 0 < sum(kept.values()) <= 1_500_000
     frames(clicks, folder)
     assert {path.name for path in folder.iterdir()} == set(kept)

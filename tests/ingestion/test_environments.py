@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import driftcup
-from driftcup_ingestion.environments.building import uv
+from driftcup_ingestion.environments.installer import uv
 from helpers import COMMAND, cli, told, wait_for
 
 TELL_PYTHON = "tell([sys.version[:3], sys.prefix])"

@@ -5,6 +5,8 @@ import json
 import os
 import socket
 import subprocess
+import sys
+import textwrap
 import uuid
 from contextlib import ExitStack
 from pathlib import Path
@@ -79,8 +81,8 @@ def test_no_road_leads_to_a_listener(play, tmp_path_factory):
         listing = ", ".join(f"{name!r}: lambda: {code}" for name, code in roads.items())
         code = f"tell([k for k, v in {{{listing}}}.items() if works(v)])"
         (open_roads,), closed = (
-            told(play(top=ATTEMPT, fit=code)),
-            play({"no_network": True}, top=ATTEMPT, fit=code),
+            told(play({"network": True}, top=ATTEMPT, fit=code)),
+            play(top=ATTEMPT, fit=code),
         )
     assert set(roads) - set(open_roads) <= {"mptcp", "ipv6", "io_uring"}  # a kernel may lack these
     assert told(closed) == [[]]
@@ -96,9 +98,10 @@ def test_the_calls_of_i386_are_no_way_round(play):
     memory.write(bytes.fromhex("53 b867010000 bb02000000 b901000000 31d2 cd80 5b c3"))
     tell(ctypes.CFUNCTYPE(ctypes.c_int)(ctypes.addressof(ctypes.c_char.from_buffer(memory)))() >= 0)
     """
-    if told(play(top=ATTEMPT, fit=code)) != [True]:
+    unconfined = ATTEMPT + "tell = print\n" + textwrap.dedent(code)
+    if call(sys.executable, "-c", unconfined).stdout != "True\n":
         pytest.skip("this kernel takes no such calls")
-    assert told(play({"no_network": True}, top=ATTEMPT, fit=code)) == [False]
+    assert told(play(top=ATTEMPT, fit=code)) == [False]
 
 
 def test_a_refused_connection_is_explained_only_where_we_refused_it(play):
@@ -106,13 +109,13 @@ def test_a_refused_connection_is_explained_only_where_we_refused_it(play):
         unused.bind(("127.0.0.1", 0))
         fetch = f"urllib.request.urlopen('http://127.0.0.1:{unused.getsockname()[1]}')"
         causes = [
-            play({"no_network": off}, top="import urllib.request", fit=fetch)
+            play({"network": not off}, top="import urllib.request", fit=fetch)
             .record.datasets[0]
             .cause
             for off in (True, False)
         ]
     assert "tried to use the network" in causes[0]
-    assert "without --no-network" in causes[0]
+    assert "run with --network" in causes[0]
     assert causes[1] == "training, fit: the model raised an exception"
 
 
@@ -124,7 +127,7 @@ def test_a_helper_that_retries_its_port_for_ever_ends_the_run(play):
             pass
     time.sleep(600)
     """
-    (record,) = play({"no_network": True}, top=ATTEMPT, fit=serve).record.datasets
+    (record,) = play(top=ATTEMPT, fit=serve).record.datasets
     assert "keeps trying to use the network" in record.cause
 
 
@@ -198,7 +201,7 @@ def test_nothing_passes_to_the_next_dataset_and_others_files_stay(
 
 
 @needs_landlock
-def test_a_stranger_cannot_write_on_files_by_their_attributes(play, tmp_path):
+def test_a_model_cannot_write_on_files_by_their_attributes(play, tmp_path):
     (mine := tmp_path / "mine").touch()
     changes = (
         f"os.setxattr('{mine}', 'user.y', b'1')",
@@ -206,7 +209,7 @@ def test_a_stranger_cannot_write_on_files_by_their_attributes(play, tmp_path):
         f"os.utime('{mine}')",
     )
     result = play(
-        {"untrusted": True}, top=ATTEMPT, fit=f"tell([works(lambda: eval(c)) for c in {changes}])"
+        {"network": True}, top=ATTEMPT, fit=f"tell([works(lambda: eval(c)) for c in {changes}])"
     )
     (worked,) = told(result)
     assert not any(worked if result.record.isolation["shared_memory"] == "private" else worked[:1])

@@ -3,8 +3,6 @@
 import json
 import os
 
-import pytest
-
 import driftcup
 from driftcup_ingestion.isolation.confinement import landlock_abi
 from helpers import cli, needs_landlock, told, without_landlock, write_data, write_submission
@@ -88,9 +86,3 @@ def test_a_kernel_without_landlock_is_reported_or_refused(submission, data, tmp_
     strict = cli(*arguments, "--require-isolation", preexec_fn=without_landlock)
     assert strict.returncode == 2
     assert "no Landlock" in strict.stderr
-
-
-@needs_landlock
-def test_requiring_isolation_refuses_to_build_requirements(play):
-    with pytest.raises(driftcup.UsageError, match="would run their code unconfined"):
-        play({"require_isolation": True}, files={"requirements.txt": "six"})

@@ -10,7 +10,7 @@ import pytest
 
 import driftcup
 from driftcup_ingestion.child import keeping
-from driftcup_ingestion.data import header, reader, small_files
+from driftcup_ingestion.data import header
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.files import MAX_LINE_BYTES
 from driftcup_ingestion.output import Output
@@ -116,14 +116,12 @@ def ids_in_small_files(folder, seed=0):
         lambda text: text.replace(b" ", b"\t"),
     ],
 )
-def test_small_files_parsed_together_are_as_parsed_alone(tmp_path, monkeypatch, respell):
+def test_a_small_files_spacing_changes_no_frame(tmp_path, respell):
     data, _ = ids_in_small_files(tmp_path)
+    clean = driftcup.load(data)
     path = data / "table_test7.data"
     path.write_bytes(respell(path.read_bytes()))
-    monkeypatch.setattr(small_files, "STRETCH_BYTES", 200_000)
-    together = driftcup.load(data)
-    monkeypatch.setattr(reader, "LEAST_TOGETHER", 100)
-    for (X, _), (expected, _) in zip(together, driftcup.load(data)):
+    for (X, _), (expected, _) in zip(driftcup.load(data), clean):
         pd.testing.assert_frame_equal(X, expected, check_exact=True)
         pd.testing.assert_series_equal(X["id"].cat.codes, expected["id"].cat.codes)
 

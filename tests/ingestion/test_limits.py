@@ -75,6 +75,18 @@ def test_memory_counts_the_whole_tree(play):
     assert record.batches[0].status == "ok"
 
 
+@pytest.mark.parametrize("processes", [1, 2])
+def test_a_mapped_file_is_no_memory_but_a_shared_mapping_is(play, tmp_path, processes):
+    with (path := tmp_path / "weights").open("wb") as file:
+        file.truncate(600 << 20)
+    helper = "self.helper = subprocess.Popen(['sleep', '60'])\n" * (processes - 1)
+    limits = {"memory_limit": 400, "allow_read": [path]}
+    scan = f"self.mapped = np.memmap('{path}', mode='r'); self.mapped.max(); time.sleep(0.3)"
+    assert play(limits, fit=helper + scan).ok
+    fill = "import mmap; self.mapped = mmap.mmap(-1, 600 << 20); np.frombuffer(self.mapped)[:] = 1"
+    assert play(limits, fit=helper + fill).record.datasets[0].status == "out_of_memory"
+
+
 def test_memory_shared_by_forks_counts_once(play):
     forks = """
     self.block = b'1' * (200 << 20)

@@ -77,7 +77,8 @@ def test_log_loss_refuses_what_is_no_probability(row):
 def test_a_metrics_direction_leads_from_its_worst_over_chance_to_the_truth(name):
     metric, y = METRICS[name], np.arange(12) % 3
     truth = y.astype(float) if metric.task == "regression" else np.eye(3)[y]
-    steps = np.diff([metric.worst(y), metric.chance(y), metric.function(y, truth)])
+    worst = metric.worst(y) if metric.worst else metric.function(y, y + 1000)
+    steps = np.diff([worst, metric.chance(y), metric.function(y, truth)])
     assert (steps > 0).all() if metric.higher_is_better else (steps < 0).all()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftcup_ingestion.child.wire import code_type
+from driftcup_ingestion.data.codes import code_type
 from driftcup_ingestion.data.header import TEXT_KINDS
 from driftcup_ingestion.errors import DataError
 
@@ -209,7 +209,7 @@ class Converter:
         if not values.equals(encoded.dictionary):
             merged = values.dictionary_encode()
             values, indices = merged.dictionary, merged.indices.take(indices)
-        narrow = indices.cast(pa.from_numpy_dtype(np.dtype(code_type(len(values)))), safe=False)
+        narrow = indices.cast(pa.from_numpy_dtype(code_type(len(values))), safe=False)
         return pa.DictionaryArray.from_arrays(narrow, values, safe=False)
 
     def _decimal_mark(self) -> str:

@@ -5,6 +5,7 @@ import inspect
 import os
 import random
 import sys
+from types import ModuleType
 from typing import Any, Callable, Dict, List, Optional, Tuple
 
 import numpy as np
@@ -18,10 +19,24 @@ from .interfaces import AutoML3, Native, is_automl3
 IMPORTABLE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "importable")
 
 
+class _Main(ModuleType):
+    """A ``__main__`` that also has the names of ``model.py``.
+
+    A pickle that ``python model.py`` wrote looks for its classes there.
+    """
+
+    def __getattr__(self, name: str) -> Any:
+        names = vars(sys.modules["model"]) if "model" in sys.modules else {}
+        if name.startswith("__") or name not in names:
+            raise AttributeError("module '__main__' has no attribute {!r}".format(name))
+        return names[name]
+
+
 def import_model(folder: str) -> Any:
     """Return what a submission's ``model.py`` calls ``Model``."""
     sys.path.insert(0, folder)
     sys.path.append(IMPORTABLE)
+    sys.modules["__main__"].__class__ = _Main
     model = getattr(importlib.import_module("model"), "Model", None)
     if not callable(model) and not hasattr(model, "fit"):
         raise RuleError("no_model", "")
@@ -38,7 +53,7 @@ class Driver:
     def __init__(self, load: Callable[[], Any], briefing: Dict[str, Any], line: Line) -> None:
         info = Info(briefing["info"], line)
         self._frames = FrameBuilder(info.feature_types, briefing["names"], briefing["escaped"])
-        self._line, self._label_type = line, briefing["label_type"]
+        self._line = line
         self._classes = info.n_classes
         self._arrived: List[Tuple[pd.DataFrame, np.ndarray, np.ndarray]] = []
         random.seed(info.seed)
@@ -80,8 +95,8 @@ class Driver:
             self.interface.update(X, np.concatenate(labels))
 
     def _labels_and_positions(self, buffers: List[Any]) -> Tuple[np.ndarray, np.ndarray]:
-        labels = np.frombuffer(buffers.pop(), self._label_type).copy()
-        return labels, np.frombuffer(buffers.pop(), np.int64)
+        labels = buffers.pop().copy()
+        return labels, buffers.pop()
 
 
 def _by_labels(answer: Any, n_classes: Optional[int]) -> Any:

@@ -6,8 +6,9 @@ import importlib
 import os
 import re
 import traceback
+from contextlib import contextmanager
 from types import TracebackType
-from typing import Dict, Optional
+from typing import Dict, Iterator, Optional
 
 _PLUMBING = (os.path.dirname(os.path.abspath(__file__)), "<frozen", importlib.__file__ or "<frozen")
 _NO_OPENMP = r"libgomp\S*: cannot open shared object|Library not loaded: \S*libomp"
@@ -32,6 +33,21 @@ class RuleError(Exception):
     """The submission breaks the interface. The arguments are a reason code and a detail."""
 
 
+class HarnessError(Exception):
+    """driftcup's own code failed, while it made a batch ready for the model."""
+
+
+@contextmanager
+def own_work() -> Iterator[None]:
+    """Mark code that calls nothing of the model's, so that a fault in it is not blamed on that."""
+    try:
+        yield
+    except (MemoryError, HarnessError):  # it is the model that has taken the memory
+        raise
+    except Exception as error:
+        raise HarnessError("{}: {}".format(type(error).__name__, error)) from error
+
+
 def describe(error: BaseException, folder: str = "") -> Dict[str, str]:
     """Return a reason code for an exception, with its message and traceback.
 
@@ -52,6 +68,8 @@ def describe(error: BaseException, folder: str = "") -> Dict[str, str]:
 
 def _reason(error: BaseException, detail: str, text: str) -> str:
     """Name a cause only where the exception shows it. Otherwise the traceback speaks."""
+    if isinstance(error, HarnessError):
+        return "harness"
     if isinstance(error, (OSError, ImportError)) and re.search(_NO_OPENMP, text):
         return "openmp"
     if re.match(_PYTHON_2, detail):

@@ -33,7 +33,7 @@ class Host:
     def answer(self, request: wire.Header, buffers: List[Any]) -> None:
         """Carry out one call, and reply with its result or its failure."""
         self._line.deadline, memory.is_tight = request["deadline"], request["is_tight"]
-        self._largest = max(self._largest, sum(map(len, buffers)))
+        self._largest = max(self._largest, sum(memoryview(buffer).nbytes for buffer in buffers))
         try:
             reply: Reply = getattr(self, "_" + request["call"])(request, buffers) or ({}, [])
         except BaseException as error:
@@ -52,6 +52,9 @@ class Host:
     def _report(self, event: wire.Header) -> None:
         print("[{kind}] {message}".format(**event))
         self._send({"event": event}, [])
+
+    def _greet(self, request: wire.Header, buffers: List[Any]) -> None:
+        """Show that this process has started, before anything of the model's is imported."""
 
     def _start(self, request: wire.Header, buffers: List[Any]) -> None:
         self._driver = Driver(lambda: import_model(self._folder), request, self._line)

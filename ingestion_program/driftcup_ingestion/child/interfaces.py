@@ -9,7 +9,7 @@ from typing import Any, Callable, Dict, List, Optional
 import numpy as np
 import pandas as pd
 
-from .failures import RuleError
+from .failures import RuleError, own_work
 from .frames import FrameBuilder
 from .info import Info
 from .keeping import keep
@@ -152,6 +152,7 @@ class AutoML3:
         # The dataset's start is moved on by the pauses, so that "now - start" is the time charged.
         return [self._run_started, time.time() - (self._info.time_budget - self._info.time_left())]
 
+    @own_work()
     def _features(self, X: pd.DataFrame) -> Dict[str, Any]:
         times, numbers, categories, lists = self._positions
         return {

@@ -8,9 +8,12 @@ from typing import Any, Callable
 import pandas as pd
 from pandas.api.types import CategoricalDtype
 
+from .failures import own_work
+
 MOST_CELLS_IN_MEMORY = 25_000_000
 
 
+@own_work()
 def keep(X: pd.DataFrame) -> Callable[[], pd.DataFrame]:
     """Return a function that gives, once, a copy of `X`. A large one waits in a temporary file."""
     if X.size > MOST_CELLS_IN_MEMORY:
@@ -34,6 +37,7 @@ def _on_disk(X: pd.DataFrame) -> Callable[[], pd.DataFrame]:
         def persistent_load(self, number: int) -> Any:
             return dtypes[number]
 
+    @own_work()
     def load() -> pd.DataFrame:
         with file:
             file.seek(0)

@@ -1,4 +1,7 @@
-"""Messages between harness and child: a JSON header, then raw buffers. Nothing is pickled."""
+"""Messages between harness and child: a JSON header, then raw buffers. Nothing is pickled.
+
+The header gives each buffer's type and size, so an array arrives with the type that it was sent in.
+"""
 
 import json
 import socket
@@ -6,24 +9,23 @@ import struct
 from itertools import accumulate
 from typing import Any, Dict, List, Tuple
 
+import numpy as np
+
 from .memory import give_back
 
 Header = Dict[str, Any]
 STABLE_CODES = 10_000  # how many values of a text column both sides remember between batches
 MAX_HEADER_BYTES = 16 << 20
 SMALL_BYTES = 1 << 20  # a message under this is sent and read in one piece
+TYPES = ("bytes", "i1", "i2", "i4", "i8", "f8")
 _LENGTH = struct.Struct("!I")
-
-
-def code_type(count: int) -> str:
-    """Name the type of a column's codes, given its number of values. pandas picks the same."""
-    return "i1" if count < 2**7 - 1 else "i2" if count < 2**15 - 1 else "i4"
 
 
 def send(channel: socket.socket, header: Header, buffers: List[Any]) -> None:
     """Send one message. Buffers are bytes or contiguous arrays, and leave the list as they go."""
     sizes = [memoryview(buffer).nbytes for buffer in buffers]
-    text = json.dumps([header, sizes]).encode()
+    types = [b.dtype.str[1:] if isinstance(b, np.ndarray) else "bytes" for b in buffers]
+    text = json.dumps([header, types, sizes]).encode()
     buffers.insert(0, _LENGTH.pack(len(text)) + text)
     if sum(sizes) < SMALL_BYTES:
         buffers[:] = [b"".join(buffers)]
@@ -37,25 +39,32 @@ def send(channel: socket.socket, header: Header, buffers: List[Any]) -> None:
     give_back(sum(sizes))
 
 
-def receive(channel: socket.socket, max_bytes: float) -> Tuple[Header, List[bytearray]]:
+def receive(channel: socket.socket, max_bytes: float) -> Tuple[Header, List[Any]]:
     """Receive one message.
 
     Raises EOFError if the other side is gone, and ValueError if the message is malformed or
     its buffers exceed `max_bytes`.
     """
     (length,) = _LENGTH.unpack(_read(channel, _LENGTH.size))
-    if length > MAX_HEADER_BYTES:
+    if length > max(MAX_HEADER_BYTES, max_bytes):
         raise ValueError("oversized header")
     try:
-        header, sizes = json.loads(_read(channel, length).decode())
+        header, types, sizes = json.loads(_read(channel, length).decode())
         if not isinstance(header, dict) or min(sizes, default=0) < 0 or sum(sizes) > max_bytes:
             raise ValueError("malformed message")
-        if sum(sizes) >= SMALL_BYTES:
-            return header, [_read(channel, size) for size in sizes]
-        whole = _read(channel, sum(sizes))
-        return header, [whole[end - size : end] for size, end in zip(sizes, accumulate(sizes))]
+        if len(types) != len(sizes) or not set(types) <= set(TYPES):
+            raise ValueError("malformed message")
+        parts = zip(types, _read_parts(channel, sizes))
+        return header, [b if kind == "bytes" else np.frombuffer(b, kind) for kind, b in parts]
     except (TypeError, RecursionError):
         raise ValueError("malformed message") from None
+
+
+def _read_parts(channel: socket.socket, sizes: List[int]) -> List[bytearray]:
+    if sum(sizes) >= SMALL_BYTES:
+        return [_read(channel, size) for size in sizes]
+    whole = _read(channel, sum(sizes))
+    return [whole[end - size : end] for size, end in zip(sizes, accumulate(sizes))]
 
 
 def _read(channel: socket.socket, size: int) -> bytearray:

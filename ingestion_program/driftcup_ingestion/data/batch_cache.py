@@ -11,6 +11,7 @@ import hashlib
 import json
 import mmap
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -25,11 +26,12 @@ from ..cache import cache_folder
 from ..child.wire import STABLE_CODES
 from ..settings import Settings
 from .parser import ParsedBatch, Parser
-from .small_files import SMALL_BYTES
 
 FORMAT_VERSION = 1  # raise it whenever the same text would be parsed to other buffers
+SMALL_BYTES = 256 << 10
 MAX_BYTES = 20 << 30
 RECENT_SECONDS = 3  # some file systems cannot tell two changes apart within two seconds
+_OURS = re.compile(r"[0-9a-f]{64}|partial-\w{8}")
 
 
 def batches_folder() -> Path:
@@ -93,10 +95,8 @@ class BatchCache:
 
     def _make_room(self, size: int) -> bool:
         if size > self._room:
-            entries = sorted(
-                ((path.stat(), path) for path in self._folder.iterdir()),
-                key=lambda pair: pair[0].st_mtime,
-            )
+            ours = (path for path in self._folder.iterdir() if _OURS.fullmatch(path.name))
+            entries = sorted(((p.stat(), p) for p in ours), key=lambda pair: pair[0].st_mtime)
             used = sum(facts.st_size for facts, _ in entries)
             room = min(MAX_BYTES, (used + shutil.disk_usage(self._folder).free) // 4) - used
             for facts, path in entries:

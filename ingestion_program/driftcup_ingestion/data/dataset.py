@@ -33,6 +33,7 @@ class Dataset(Header):
     train: list[Batch]
     test: list[Batch]
     archive: Path | None = None  # that it was unpacked from
+    trusted: bool = False  # whether the user vouches for its own metric's code
 
     @property
     def batches(self) -> list[Batch]:

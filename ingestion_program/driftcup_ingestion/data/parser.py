@@ -19,9 +19,10 @@ from typing import Any, BinaryIO, Optional, Union
 
 import numpy as np
 
-from ..child.wire import STABLE_CODES, code_type
+from ..child.wire import STABLE_CODES
 from ..errors import DataError
 from ..files import MAX_LINE_BYTES, too_long
+from .codes import code_type
 from .header import TEXT_KINDS
 
 MISSING_NUMBERS = {b"NA", b"N/A", b"null", b"NULL", b"None"}
@@ -120,10 +121,6 @@ class Parser:
         with path.open("rb") as file:
             buffers = read_regular(file, [known.lines if known else None for known in self._known])
         return ParsedBatch(len(buffers[0]), buffers) if buffers else None
-
-    def counts(self) -> list[int | None]:
-        """Return each text column's number of lasting values, and None for the other columns."""
-        return [values.count if values else None for values in self._known]
 
     def learn(self, batch: ParsedBatch) -> ParsedBatch:
         """Give lasting codes to the new values of what `parse` has just made, and pass it on."""

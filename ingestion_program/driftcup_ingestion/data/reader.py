@@ -11,12 +11,10 @@ from ..ticker import Echo, Ticker
 from .batch_cache import BatchCache
 from .dataset import Batch, Dataset
 from .parser import ParsedBatch, Parser, count_rows
-from .small_files import parse_together, stretches
 from .source import BatchSource
 
 PRELOAD_BYTES = 48 << 20
 PREVIEW_ROWS = 50
-LEAST_TOGETHER = 12  # fewer small files do not repay the import of pyarrow
 Read = Callable[[Path], ParsedBatch]
 
 
@@ -36,7 +34,7 @@ class BatchReader:
         for dataset in datasets:
             parser, batches = Parser(dataset.feature_types), dataset.batches
             read = self._read[dataset.name] = partial(cache.read, parser) if cache else parser.read
-            features = self._features[dataset.name] = read_batches(dataset, parser, read)
+            features = self._features[dataset.name] = read_batches(dataset, read)
             size = sum(batch.path.stat().st_size for batch in batches)
             loaded, fits = [], size <= room
             for number, batch in enumerate(batches, 1):
@@ -63,19 +61,14 @@ class BatchReader:
         )
 
 
-def read_batches(
-    dataset: Dataset, parser: Parser | None = None, read: Read | None = None
-) -> Iterator[ParsedBatch]:
+def read_batches(dataset: Dataset, read: Read | None = None) -> Iterator[ParsedBatch]:
     """Parse each batch in turn, and check that its rows match its labels in number."""
-    parser = parser or Parser(dataset.feature_types)
-    batches = iter(dataset.batches)
-    for paths in stretches([batch.path for batch in dataset.batches]):
-        ahead = len(paths) >= LEAST_TOGETHER and parse_together(parser, paths)
-        for path in paths:
-            features = parser.learn(ahead.pop(0)) if ahead else (read or parser.read)(path)
-            _check_length(next(batches), features.rows)
-            yield features
-            del features  # or it would stay in memory while the next one is parsed
+    read = read or Parser(dataset.feature_types).read
+    for batch in dataset.batches:
+        features = read(batch.path)
+        _check_length(batch, features.rows)
+        yield features
+        del features  # or it would stay in memory while the next one is parsed
 
 
 def _check_length(batch: Batch, rows: int) -> None:

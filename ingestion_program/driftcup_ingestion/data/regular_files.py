@@ -15,7 +15,7 @@ import pyarrow as pa
 from pyarrow import compute, csv
 
 from ..child import memory
-from ..child.wire import code_type
+from .codes import code_type
 
 BLOCK_BYTES = 400_000  # small enough for the processor's cache
 PIECE_BYTES = 4 << 20  # pyarrow takes four times the text's size, so it gets a piece at a time

@@ -9,15 +9,15 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from ..errors import SubmissionError, UsageError
+from ..errors import MOVE_TMPDIR, SubmissionError, needing_room
 from ..progress import Echo
 from ..settings import Settings
 from ..submission import unpack
 from ..vault import refuse_own_command
-from .building import build_environment, read_declaration
+from .building import build_environment
 from .images import IMAGES, stock_tag
 from .interpreter import Interpreter, probe
-from .untrusted import wheels_only
+from .requirements import made_relative, read_declaration, refuse_unnamed
 from .wheels import ON_X86_LINUX, Wheels, read_wheels
 
 NOT_INSTALLED = (
@@ -35,7 +35,8 @@ def choose_interpreter(
     """
     with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
         folder = Path(temporary)
-        unpack(submission, folder, hidden)
+        with needing_room(folder.parent, MOVE_TMPDIR):
+            unpack(submission, folder, hidden)
         wheels = read_wheels(folder)
         if hosted:
             refuse_own_command(submission, folder)
@@ -50,20 +51,10 @@ def choose_interpreter(
         declaration = read_declaration(folder)
         if not declaration:
             return probe(sys.executable)
-        if settings.untrusted and declaration.has_requirements:
-            return wheels_only(declaration, echo)
-        if settings.require_isolation and declaration.has_requirements:
-            raise UsageError(
-                "--require-isolation: building the submission's requirements.txt would run their "
-                "code unconfined; pass --untrusted, which installs only wheels, or --python"
-            )
-        python = build_environment(declaration, echo)
-    try:
-        return probe(str(python))
-    except UsageError as error:  # the submission's own choice is at fault
-        raise SubmissionError(
-            "environment_error", "its environment does not start", str(error)
-        ) from None
+        if settings.untrusted:
+            refuse_unnamed(declaration.requirements)
+        declaration = made_relative(declaration, submission, settings.allow_read, hidden)
+        return build_environment(declaration, settings, hidden, echo)
 
 
 def _image_of(wheels: Wheels, echo: Echo) -> Interpreter:

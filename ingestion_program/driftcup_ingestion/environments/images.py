@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..progress import Echo
-from .building import Declaration, build_environment
+from ..settings import Settings
+from .building import build_environment
+from .requirements import Declaration, read_requirements
 
 PLATFORM = "x86_64-manylinux_2_28"  # uv's name for a system that both images are newer than
 
@@ -26,9 +27,8 @@ class Image:
 
     def stand_in(self, echo: Echo) -> Path:
         """Return an interpreter with the image's Python and pins, building it on first use."""
-        with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
-            (Path(temporary) / "requirements.txt").write_text(self.requirements())
-            return build_environment(Declaration(Path(temporary), self.python, True), echo)
+        pinned = Declaration(self.python, read_requirements(self.requirements()))
+        return Path(build_environment(pinned, Settings(untrusted=True), (), echo).executable)
 
 
 _BOTH = frozenset(

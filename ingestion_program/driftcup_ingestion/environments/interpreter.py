@@ -24,14 +24,17 @@ for name in sys.argv[1:]:
         sys.exit("it has no %s; install numpy and pandas in it" % name)
     if not os.path.exists(find_spec(name).cached or "/"):
         __import__(name)  # writes the byte code, which the confined child cannot do
-versions = {"python": platform.python_version()}
+versions, stores = {"python": platform.python_version()}, []
 for folder in reversed(list(filter(os.path.isdir, sys.path))):
     for entry in os.listdir(folder):
         if entry.endswith((".dist-info", ".egg-info")) and "-" in entry.rpartition(".")[0]:
             name, version = entry.rpartition(".")[0].split("-")[:2]
             versions[name.lower().replace("_", "-")] = version
-roots = sys.path + [sys.prefix, sys.base_prefix, os.path.realpath(sys.executable)]
-print(json.dumps([sys.executable, roots, site.getuserbase(), versions]))
+            metadata = os.path.join(folder, entry, "METADATA")
+            if os.path.islink(metadata):  # the package is links into a store, such as uv's cache
+                stores.append(os.path.dirname(os.path.dirname(os.path.realpath(metadata))))
+roots = sys.path + stores + [sys.prefix, sys.base_prefix, os.path.realpath(sys.executable)]
+print(json.dumps([sys.executable, roots, sys.base_prefix, site.getuserbase(), versions]))
 """
 _INHERITED = ("PATH", "TZ", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR")
 _INHERITED_PREFIXES = ("LANG", "LC_", "CUDA_", "NVIDIA_", "OPENBLAS_")
@@ -50,16 +53,16 @@ _THREAD_COUNTS = (
 class Interpreter:
     """A Python that can host a submission, and the folders that it needs to read.
 
-    If it `adds_wheels`, those that the submission brings come before its own packages.
-    `packages` is a further folder of them, which only the child has on its path.
+    `base` is the root that holds the whole installation. If it `adds_wheels`, those that the
+    submission brings come before its own packages.
     """
 
     executable: str
     roots: list[str]
+    base: str
     user_base: str
     versions: dict[str, str]
     adds_wheels: bool = False
-    packages: str = ""
 
     def variables(self, home: Path, cores: int, seed: int) -> dict[str, str]:
         """Return the child's environment. Few variables are inherited, so none leaks a secret."""
@@ -79,12 +82,11 @@ class Interpreter:
             "PYTHONHASHSEED": str(seed),
             "PYTHONIOENCODING": "utf-8:backslashreplace",
             "MPLBACKEND": "Agg",
-            **({"PYTHONPATH": self.packages} if self.packages else {}),
         }
 
 
 def probe(python: str, needs: Sequence[str] = ("numpy", "pandas")) -> Interpreter:
-    """Describe the interpreter at a path, or of a name on ``PATH``."""
+    """Describe the interpreter at a path, or of a name on ``PATH``. This runs it, unconfined."""
     executable = shutil.which(os.path.expanduser(python))
     if not executable:
         raise UsageError(f"--python {python}: no such program; give a Python interpreter's path")

@@ -11,8 +11,8 @@ import psutil
 
 from ..cache import cache_folder
 from ..errors import SubmissionError, UsageError
-from .building import uv
 from .images import PLATFORM
+from .installer import uv
 
 
 def vendored_packages() -> Path:
@@ -24,7 +24,7 @@ def vendored_packages() -> Path:
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as temporary:
         partial = Path(temporary) / "new"
         image = ["--python-platform", PLATFORM, "--python-version", "3.9"]
-        place = ["--python", sys.executable, "--target", str(partial)]
+        place = ["--python", sys.executable, "--target", str(partial), "--link-mode", "copy"]
         try:
             uv(["pip", "install", *image, *place, "--no-build", f"psutil=={psutil.__version__}"])
         except SubmissionError as failure:

@@ -26,8 +26,8 @@ _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
 _MAKE_CHAR, _MAKE_BLOCK, _TRUNCATE, _IOCTL = 1 << 6, 1 << 11, 1 << 14, 1 << 15
 _FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _IOCTL
 _RIGHTS_BY_ABI = {1: 13, 2: 14, 3: 15, 4: 15}  # how many bits each version knows; 16 from 5 on
-_SCOPE_SOCKETS_AND_SIGNALS, _RESOLVE_UNIX = 3, 1 << 16
-SIGNALS_ABI, UNIX_SOCKETS_ABI = 6, 9  # of Linux 6.12 and 7.1
+_SCOPE_SOCKETS_AND_SIGNALS, _RESOLVE_UNIX, _CONNECT_TCP = 3, 1 << 16, 2
+PORTS_ABI, SIGNALS_ABI, UNIX_SOCKETS_ABI = 4, 6, 9  # of Linux 6.7, 6.12 and 7.1
 _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 4, 36, 38
 _CAPABILITIES_V3, _CAP_DAC_OVERRIDE = 0x20080522, 1 << 1
 
@@ -70,12 +70,14 @@ def confine(
     browse: Iterable[str],
     abi: int | None = None,
     no_network: bool = False,
+    ports: Iterable[int] | None = None,
 ) -> None:
     """Limit this process and its descendants, for good, to the given paths.
 
     `browse` allows listing names only, which Python needs to import from a carved folder.
     Landlock also bars the memory and open files of every process outside the sandbox.
-    With `no_network` it bars other programs' Unix sockets too, if its version `abi` can.
+    As far as its version `abi` can, it bars connections to any TCP port but the `ports`, if those
+    are given; and then, or with `no_network`, to other programs' Unix sockets.
     """
     if not LINUX:
         return
@@ -85,10 +87,14 @@ def confine(
     if not abi:
         return
     handled = (1 << _RIGHTS_BY_ABI.get(abi, 16)) - 1
-    sockets = _RESOLVE_UNIX if no_network and abi >= UNIX_SOCKETS_ABI else 0  # granted nowhere
+    is_limited = no_network or ports is not None
+    sockets = _RESOLVE_UNIX if is_limited and abi >= UNIX_SOCKETS_ABI else 0  # granted nowhere
+    tcp = _CONNECT_TCP if ports is not None and abi >= PORTS_ABI else 0
     scope = _SCOPE_SOCKETS_AND_SIGNALS if abi >= SIGNALS_ABI else 0
-    attributes = struct.pack("QQQ", handled | sockets, 0, scope)
+    attributes = struct.pack("QQQ", handled | sockets, tcp, scope)
     ruleset = libc("syscall", _CREATE_RULESET, attributes, len(attributes), 0)
+    for port in ports if ports and tcp else ():
+        libc("syscall", _ADD_RULE, ruleset, 2, struct.pack("QQ", tcp, port), 0)
     for paths, rights in (
         (browse, _READ_DIR),
         (read, _EXECUTE | _READ_FILE | _READ_DIR),

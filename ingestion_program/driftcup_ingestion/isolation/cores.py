@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ..cache import cache_folder, hold_lock
+from ..cache import cache_folder
+from ..locks import locked
 
 
 def usable_cores() -> list[int]:
@@ -47,8 +48,8 @@ def claim_cores(count: int | None, wait: bool = False) -> Iterator[set[int]]:
 def _claim(folder: Path, usable: list[int], count: int, claims: ExitStack) -> list[int]:
     free: list[int] = []
     for core in usable:
-        if len(free) < count:
-            lock = claims.enter_context((folder / str(core)).open("w"))
-            if hold_lock(lock, wait=False):
-                free.append(core)
+        if len(free) == count:
+            break
+        if claims.enter_context(locked(folder / str(core), wait=False)) is not None:
+            free.append(core)
     return free

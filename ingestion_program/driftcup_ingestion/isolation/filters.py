@@ -19,6 +19,7 @@ _NUMBERS = {
     **{"seccomp": (317, 277), "socket": (41, 198), "socketpair": (53, 199)},
     **{"io_uring_setup": (425, 425), "io_uring_enter": (426, 426), "openat2": (437, 437)},
     "fallocate": (285, 47),
+    **{"sendto": (44, 206), "sendmsg": (46, 211), "sendmmsg": (307, 269)},
     **{"add_key": (248, 217), "request_key": (249, 218), "keyctl": (250, 219)},
     **{
         "setxattr": (188, 5),
@@ -61,6 +62,7 @@ _IPC = [name for name in _NUMBERS if name.startswith(("shm", "sem", "msg", "mq_"
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 _ALLOW, _NOTIFY, _ERRNO = 0x7FFF0000, 0x7FC00000, 0x50000
 _CALL, _ARCHITECTURE, _ARGUMENTS, _X32, _AF_UNIX = 0, 4, 16, 0x40000000, 1
+_UDP, _FAST_OPEN = 17, 0x20000000  # the protocols above UDP include SCTP and MPTCP
 _SET_FILTER, _HAS_ACTION, _KEEP_SPECULATION, _NEW_LISTENER, _UNINTERRUPTED = 1, 2, 4, 8, 32
 Step = tuple[int, int, int, int]  # an operation, the steps to skip if true and if false, a value
 
@@ -72,9 +74,10 @@ def can_filter() -> bool:
     return False
 
 
-def install(no_network: bool, watch_names: bool) -> int:
+def install(no_network: bool, some_ports: bool, watch_names: bool) -> int:
     """Filter this process and its descendants, for good.
 
+    With `some_ports`, the ways to connect that Landlock's rules for ports miss are refused.
     With `watch_names`, System V's shared objects and POSIX queues are refused, and a call that
     makes a name waits for an answer on the descriptor that is returned.
     """
@@ -92,6 +95,10 @@ def install(no_network: bool, watch_names: bool) -> int:
         steps += _rule(name, _ERRNO | code)
     for name in ("socket", "socketpair") * no_network:
         steps += _rule(name, _ERRNO | errno.ENETDOWN, 0, (_IF_EQUAL, 1, 0, _AF_UNIX))
+    if some_ports and not no_network:
+        steps += _rule("socket", _ERRNO | errno.EPROTONOSUPPORT, 2, (_IF_AT_LEAST, 0, 1, _UDP + 1))
+        for name, flags in (("sendto", 3), ("sendmsg", 2), ("sendmmsg", 3)):
+            steps += _rule(name, _ERRNO | errno.ENOTSUP, flags, (_IF_ANY_BIT, 0, 1, _FAST_OPEN))
     for name in MAKERS.keys() & NUMBERS if watch_names else ():
         creates = (_IF_ANY_BIT, 0, 1, os.O_CREAT) if name.startswith("open") else None
         steps += _rule(name, _NOTIFY, MAKERS[name] + 1, creates)

@@ -20,7 +20,7 @@ Orders = dict[str, Any]
 
 def start_child(orders: Orders) -> tuple[subprocess.Popen[bytes], str]:
     """Return the child, and what becomes of its shared memory. Only trying tells what works."""
-    needed = [orders["scratch"], *orders["access"]["read"]]
+    needed = [orders["scratch"], *orders["keeps"], *orders["access"]["read"]]
     if LINUX and not any(path.startswith(os.path.realpath(namespaces.SHM)) for path in needed):
         with suppress(subprocess.SubprocessError, OSError):
             return _spawn(orders, private=True), PRIVATE
@@ -49,15 +49,17 @@ def _spawn_watched(orders: Orders) -> subprocess.Popen[bytes]:
 
 
 def _spawn(orders: Orders, private: bool = False, hand_over: Any = None) -> subprocess.Popen[bytes]:
-    scratch, no_network = orders["scratch"], orders["no_network"]
+    scratch, access = orders["scratch"], orders["access"]
+    can_filter = filters.can_filter()
 
     def guard() -> None:
         if private:
-            namespaces.enter(os.path.join(scratch, "shm"), scratch if no_network else None)
+            namespaces.enter(os.path.join(scratch, "shm"), [scratch, *orders["keeps"]])
         _set_ceilings(orders["ceilings"])
-        confinement.confine(**orders["access"], no_network=no_network)
-        if no_network or hand_over:
-            listener = filters.install(no_network, watch_names=bool(hand_over))
+        confinement.confine(**access)
+        if can_filter:
+            some_ports = access["ports"] is not None
+            listener = filters.install(access["no_network"], some_ports, bool(hand_over))
             if hand_over:
                 hand_over(listener)
 
@@ -67,7 +69,7 @@ def _spawn(orders: Orders, private: bool = False, hand_over: Any = None) -> subp
         env=orders["variables"],
         stdin=subprocess.DEVNULL,
         stdout=sys.stderr,
-        pass_fds=[orders["channel"]],
+        pass_fds=orders["descriptors"],
         start_new_session=True,
         preexec_fn=guard,
     )

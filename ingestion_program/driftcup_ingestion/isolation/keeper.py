@@ -30,7 +30,8 @@ def keep(orders: dict[str, Any]) -> int | None:
     child, shared_memory = guards.start_child(orders)
     _tell(shared_memory)
     confinement.shield_memory()
-    os.close(orders["channel"])
+    for descriptor in orders["descriptors"]:
+        os.close(descriptor)
     try:
         while sys.stdin not in select.select([sys.stdin, woken], [], [])[0]:
             if set(os.read(woken, 4096)) != {signal.SIGCHLD}:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -38,9 +39,16 @@ class Log:
         return printable("\n".join(line[:300] for line in lines), 6100)
 
     def _drain(self, pipe: IO[bytes], path: Path) -> None:
+        with pipe:
+            with suppress(OSError):  # a full disk must not break the model's pipe
+                self._write(pipe, path)
+            while pipe.read(TAIL_BYTES):
+                pass
+
+    def _write(self, pipe: IO[bytes], path: Path) -> None:
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         total = 0
-        with pipe, path.open("w", encoding="utf-8", newline="") as file:
+        with path.open("w", encoding="utf-8", newline="") as file:
             while block := pipe.read(TAIL_BYTES):
                 if total < HEAD_BYTES:
                     file.write(decoder.decode(block[: HEAD_BYTES - total]))

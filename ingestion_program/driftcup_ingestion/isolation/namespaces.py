@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import struct
+from collections.abc import Sequence
 from contextlib import suppress
 
 from .kernel import libc
@@ -14,11 +15,11 @@ _BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
 _MOUNT_SETATTR, _HERE, _AT_RECURSIVE, _READ_ONLY = 442, -100, 0x8000, 1
 
 
-def enter(shm: str, only_writable: str | None) -> None:
+def enter(shm: str, writable: Sequence[str]) -> None:
     """Move this process to new namespaces, in which the folder `shm` is ``/dev/shm``.
 
-    All but the folder `only_writable`, if given, is mounted read-only. That keeps files' modes and
-    times from being changed, which Landlock does not. After an OSError the process is of no use.
+    All but the `writable` folders is mounted read-only. That keeps files' modes and times from
+    being changed, which Landlock does not. After an OSError the process is of no use.
     """
     user, group = os.geteuid(), os.getegid()
     try:
@@ -31,13 +32,13 @@ def enter(shm: str, only_writable: str | None) -> None:
                 file.write(line)
     libc("mount", None, b"/", None, _RECURSIVE | _PRIVATE, None)  # so that no mount reaches out
     _bind(shm, SHM)
-    if only_writable:
-        _bind(only_writable, only_writable)
-        with suppress(OSError):  # before Linux 5.12
-            _set_read_only("/", True, _AT_RECURSIVE)
-            _set_read_only(only_writable, False)
-            _set_read_only(SHM, False)
-        os.chdir(os.getcwd())
+    for folder in writable:
+        _bind(folder, folder)
+    with suppress(OSError):  # before Linux 5.12
+        _set_read_only("/", True, _AT_RECURSIVE)
+        for folder in (*writable, SHM):
+            _set_read_only(folder, False)
+    os.chdir(os.getcwd())
 
 
 def _bind(source: str, target: str) -> None:

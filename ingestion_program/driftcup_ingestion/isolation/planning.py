@@ -23,18 +23,22 @@ def plan_isolation(settings: Settings, hosted: bool = False) -> tuple[Isolation,
 
     A platform's worker does what it can, since no participant could choose another.
     """
-    abi, asked = confinement.landlock_abi(), settings.no_network or settings.untrusted
-    no_network, caveats = asked and can_filter(), []
+    abi, is_strict = confinement.landlock_abi(), settings.no_network or settings.untrusted
+    no_network, caveats = not settings.network and can_filter(), []
+    if settings.untrusted and not (abi and no_network):
+        raise UsageError(
+            f"strangers' code cannot be confined here: {UNFILTERED if abi else UNCONFINED}; use "
+            "another machine, or if you trust the code, pass --trusted and not --untrusted"
+        )
     if not abi:
-        if settings.untrusted or settings.require_isolation:
-            option = "--untrusted" if settings.untrusted else "--require-isolation"
-            raise UsageError(f"{option}: {UNCONFINED}")
+        if settings.require_isolation:
+            raise UsageError(f"--require-isolation: {UNCONFINED}")
         caveats.append(f"not isolated: {'this worker has no Landlock' if hosted else UNCONFINED}")
-    if asked and not no_network:
-        if not hosted:
+    if not settings.network and not no_network:
+        if is_strict and not hosted:
             raise UsageError(f"{UNFILTERED}; use such a machine")
-        caveats.append("this worker cannot turn the network off")
-    if no_network and abi < confinement.UNIX_SOCKETS_ABI and not hosted:
+        caveats.append(f"the submission can connect, since {UNFILTERED}")
+    if is_strict and abi < confinement.UNIX_SOCKETS_ABI and not hosted:
         caveats.append(
             "before Linux 7.1 a submission can still connect to your other programs' Unix sockets, "
             "such as Docker's; run strangers' code as a user who has none"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from contextlib import suppress
 
@@ -61,24 +62,26 @@ class ProcessTree:
     def memory(self, limit: float) -> int:
         """Return the bytes in use, counting pages that forked processes share only once.
 
-        That count is slow, and it is made on the submission's cores. So it is repeated only now
+        Pages of mapped files do not count, since the kernel can drop them at any time.
+
+        Sharing out pages is slow, and is done on the submission's cores. So it is repeated only now
         and then, or whenever the plain sum of resident sizes, which is never less, passes `limit`.
         """
         resident = {}
         for process in self._members:
             with suppress(psutil.Error):
-                resident[process] = process.memory_info().rss
+                own = _read_bytes(f"/proc/{process.pid}/status", "RssAnon", "RssShmem")
+                resident[process] = process.memory_info().rss if own is None else own
         if len(resident) < 2:
             return sum(resident.values())
         if sum(resident.values()) <= limit and time.monotonic() < self._next_count:
             return max(resident.values())
         for process in resident:
-            try:
-                resident[process] = process.memory_full_info().pss
-            except psutil.NoSuchProcess:
+            share = _read_bytes(f"/proc/{process.pid}/smaps_rollup", "Pss_Anon", "Pss_Shmem")
+            if share is not None:
+                resident[process] = share
+            elif not _is_alive(process):
                 resident[process] = 0
-            except (psutil.AccessDenied, AttributeError):  # macOS has no such figure
-                pass
         self._next_count = time.monotonic() + SECONDS_BETWEEN_COUNTS
         return sum(resident.values())
 
@@ -123,3 +126,21 @@ class ProcessTree:
         for process in self._members:
             with suppress(psutil.Error):
                 getattr(process, action)()
+
+
+def _read_bytes(path: str, *names: str) -> int | None:
+    """Add up these sizes from one of Linux's files about a process. None if it has none of them."""
+    try:
+        with open(path, "rb") as file:
+            text = file.read().decode("latin-1")
+    except OSError:
+        return None
+    sizes = re.findall(rf"\n(?:{'|'.join(names)}):\s*(\d+) kB", text)
+    return 1024 * sum(map(int, sizes)) if sizes else None
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return bool(process.memory_info().rss)
+    except psutil.Error:
+        return False

@@ -6,6 +6,7 @@ import os
 import shutil
 import stat
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -19,14 +20,15 @@ SHARE_OF_TIME = 0.02  # for scanning
 
 
 class DiskGauge:
-    """Measures what a run has added to its scratch folder and to ``/dev/shm``.
+    """Measures what a run has added to its scratch folder, to ``/dev/shm`` and to `others`.
 
     Walking a full folder is slow. So it is done only now and then, or when the file systems have
     lost enough room for a limit to be in doubt.
     """
 
-    def __init__(self, scratch: str) -> None:
+    def __init__(self, scratch: str, others: Iterable[str] = ()) -> None:
         self._scratch, self._given = scratch, (0, 0)
+        self._folders = [*(os.path.join(scratch, name) for name in WRITABLE), *others]
         self._given = self._scan(())
         self._used, self._room = (0, 0), self._free()
         self._next_scan = 0.0
@@ -51,8 +53,7 @@ class DiskGauge:
 
     def _scan(self, pids: Iterable[int]) -> tuple[int, int]:
         sizes: dict[tuple[int, int], int] = {}
-        paths = [os.path.join(self._scratch, name) for name in WRITABLE]
-        paths += made(os.path.join(self._scratch, LEDGER))
+        paths = self._folders + made(os.path.join(self._scratch, LEDGER))
         for path in paths:  # it grows
             if len(paths) > MAX_FILES + self._given[1] or len(path) > 4000:  # or too deep to follow
                 return 0, MAX_FILES + 1
@@ -71,6 +72,14 @@ class DiskGauge:
                         if stat.S_ISREG(facts.st_mode) and not facts.st_nlink:
                             sizes[facts.st_dev, facts.st_ino] = 512 * facts.st_blocks
         return sum(sizes.values()) - self._given[0], len(sizes) - self._given[1]
+
+
+def make_scratch() -> str:
+    """Make a scratch folder under ``TMPDIR``."""
+    scratch = os.path.realpath(tempfile.mkdtemp(prefix="driftcup-"))
+    for name in (*WRITABLE, LEDGER):
+        os.mkdir(os.path.join(scratch, name))
+    return scratch
 
 
 def short_name(scratch: str) -> str:

@@ -74,7 +74,7 @@ def test_a_comparison_ranks_reports_failures_and_resumes(submission, data, tmp_p
 
 @pytest.fixture
 def cluster(tmp_path):
-    """A scheduler and two worker processes. Yields the address and the workers."""
+    """A scheduler and two worker processes. Yields the address and the processes."""
     dask, file = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with ExitStack() as stack:
@@ -84,25 +84,26 @@ def cluster(tmp_path):
             stack.callback(process.kill)
             return process
 
-        start("scheduler", "--port", "0", "--scheduler-file", file)
+        scheduler = start("scheduler", "--port", "0", "--scheduler-file", file)
         wait_for(lambda: file.exists() and file.read_text().endswith("}"))
         address = json.loads(file.read_text())["address"]
-        yield address, [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in "ab"]
+        workers = [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in "ab"]
+        yield address, workers, scheduler
 
 
 def test_a_lost_workers_run_is_repeated_and_a_killed_comparison_resumes(
     cluster, submission, data, tmp_path
 ):
-    address, workers = cluster
+    address, workers, _ = cluster
     out, gate = tmp_path / "out", tmp_path / "gate"
     gate.mkdir()
     wait = f"""
-    while self.info.seed and str(self.info.seed) not in os.listdir('{gate}'):
+    while self.info.seed and not os.path.exists('{gate}/' + str(self.info.seed)):
         time.sleep(0.05)
     """
     model = submission(init="print('seed', self.info.seed)", fit=wait)
     arguments = ["compare", model, "--data", data, "--out", out, "--scheduler", address]
-    arguments += ["--allow-read", gate, "--time-budget", "200", "--seeds"]
+    arguments += ["--time-budget", "200", "--seeds"]
 
     def attempts(seed):
         return [
@@ -125,6 +126,27 @@ def test_a_lost_workers_run_is_repeated_and_a_killed_comparison_resumes(
     assert [row["score"] for row in rows_of(out / "runs.csv")] == ["1.0"] * 3
     assert first.stat().st_mtime_ns == written
     assert not attempts(1)
+
+
+def test_a_lost_scheduler_is_explained(cluster, submission, data, tmp_path):
+    address, _, scheduler = cluster
+    out = tmp_path / "out"
+    arguments = ["compare", submission(fit="time.sleep(50)"), "--data", data, "--out", out]
+    command = [*COMMAND, *arguments, "--scheduler", address]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as comparison:
+        wait_for(lambda: list(out.glob("runs/.*/predictions/logs/*")))
+        scheduler.kill()
+        printed = comparison.communicate()[1]
+    assert (comparison.returncode, "Traceback" in printed) == (2, False), printed
+    assert "scheduler was lost" in printed
+
+
+def test_the_callers_variables_stay_as_they_were(submission, data, tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    before = dict(os.environ)
+    driftcup.compare([submission()], data, tmp_path / "out", quiet=True)
+    assert dict(os.environ) == before
 
 
 def test_an_entry_given_twice_is_refused(submission, data, tmp_path):

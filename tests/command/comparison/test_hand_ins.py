@@ -7,38 +7,32 @@ import zipfile
 import pytest
 
 import driftcup
-from driftcup_ingestion.environments.untrusted import named_requirements
+from driftcup_ingestion.environments.requirements import read_requirements, refuse_unnamed
 from driftcup_ingestion.errors import SubmissionError
-from helpers import ROOT, cli, needs_landlock, write_data, write_submission
+from helpers import ROOT, cli, needs_landlock, write_data, write_submission, write_wheel
 
 pytestmark = needs_landlock
 
 
-def write_wheel(folder, marker):
-    """Write a package whose .pth file leaves a mark whenever it runs outside the sandbox."""
-    folder.mkdir()
+def write_packages(folder, marker):
+    """Write two packages that leave a mark whenever they run outside the sandbox."""
     start = f"try: open({str(marker)!r}, 'w')\nexcept OSError: sys.started = True"
     files = {
         "sly.py": "",
         "sly.pth": f"import sys; exec({start!r})\n",
         "sitecustomize.py": f"import sys\n{start}",
-        "sly-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: sly\nVersion: 1\n",
-        "sly-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        "sly-1.dist-info/RECORD": "",
     }
-    with zipfile.ZipFile(folder / "sly-1-py3-none-any.whl", "w") as wheel:
-        for name, text in files.items():
-            wheel.writestr(name, text)
+    write_wheel(folder, "sly", files)
     with zipfile.ZipFile(folder / "unbuilt-1.zip", "w") as source:
         source.writestr("unbuilt-1/setup.py", f"open({str(marker)!r}, 'w')")
 
 
 def test_each_bad_hand_in_fails_alone_and_everyone_gets_a_page(data, tmp_path, monkeypatch):
     folder, marker, out = tmp_path / "hand_ins", tmp_path / "escaped", tmp_path / "out"
-    write_wheel(tmp_path / "index", marker)
+    write_packages(tmp_path / "index", marker)
     monkeypatch.setenv("UV_FIND_LINKS", str(tmp_path / "index"))
     monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
-    write_submission(folder / "ann", fit="print('<b>hello')")
+    write_submission(folder / "ann")
     (folder / "bob_123_file").mkdir()
     driftcup.pack(folder / "ann", folder / "bob_123_file/mine.zip")
     files = {"requirements.txt": "sly==1  # mine", "uv.toml": "no-index = true"}
@@ -55,7 +49,7 @@ def test_each_bad_hand_in_fails_alone_and_everyone_gets_a_page(data, tmp_path, m
     }.items():
         write_submission(folder / name, files={"requirements.txt": line})
 
-    done = cli("compare", folder, "--data", data, "--out", out, "--untrusted")
+    done = cli("compare", folder, "--data", data, "--out", out)
     assert done.returncode == 1, done.stderr
     assert not marker.exists()
     runs = {
@@ -76,7 +70,6 @@ def test_each_bad_hand_in_fails_alone_and_everyone_gets_a_page(data, tmp_path, m
     assert "marks.xlsx" in done.stdout
     page = (out / "feedback/ann.html").read_text()
     assert "Tied for places 1 to 2 of 8" in page
-    assert "&lt;b&gt;hello" in page
     assert "bob_123" not in page
 
 
@@ -94,13 +87,13 @@ def test_each_bad_hand_in_fails_alone_and_everyone_gets_a_page(data, tmp_path, m
         "${HOME}",
     ],
 )
-def test_a_strangers_requirements_only_name_packages(tmp_path, line):
-    path, allowed = tmp_path / "r.txt", ["a_b[x, y] >=1.2,<2", "c==1.* ; sys_platform == 'linux'"]
-    path.write_text("\n".join([*allowed, "d==1 \\", "    --hash=sha256:ab", "# note"]))
-    assert named_requirements(path) == [*allowed, "d==1"]
-    path.write_text(line)
+def test_a_strangers_requirements_only_name_packages(line):
+    allowed = ["a_b[x, y] >=1.2,<2", "c==1.* ; sys_platform == 'linux'"]
+    read = read_requirements("\n".join([*allowed, "d==1 \\", "    --hash=sha256:ab", "# note"]))
+    assert [requirement.text for requirement in read] == [*allowed, "d==1 --hash=sha256:ab"]
+    refuse_unnamed(read)
     with pytest.raises(SubmissionError, match="line 1"):
-        named_requirements(path)
+        refuse_unnamed(read_requirements(line))
 
 
 def test_a_submission_in_a_subfolder_is_still_one_entry(data, tmp_path, monkeypatch):

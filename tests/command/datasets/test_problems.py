@@ -11,6 +11,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import mean_absolute_error, r2_score
 
 import driftcup
+from driftcup_scoring import report
 from helpers import ROOT, cli
 
 GAIN = """
@@ -74,15 +75,14 @@ def test_a_regression_metric_makes_the_target_an_amount(prepare, play, sales, tm
 
 
 @pytest.mark.parametrize("metric", ["r2", "rmse", "mae", "logloss"])
-def test_failing_is_no_better_than_the_wildest_answer(prepare, play, metric):
+def test_failing_is_no_better_than_a_wild_answer(prepare, play, metric):
     folder = prepare("sold" if metric == "logloss" else "amount", metric=metric, batches=3)
-    wild = "(X['x'] < 0.5) * 1.0" if metric == "logloss" else "np.full(len(X), 1e300)"
+    wild = "(X['x'] < 0.5) * 1.0" if metric == "logloss" else "np.full(len(X), -1e5)"
     failed, answered = (play(on=folder, predict=f"return {v}") for v in ("None", wild))
     sign = 1 if metric == "r2" else -1
     assert answered.ok
     assert np.isfinite(failed.scores["table"])
     assert sign * failed.scores["table"] <= sign * answered.scores["table"] < 0
-    assert ("clipped" in str(answered)) == (metric != "logloss")
 
 
 def test_lower_is_better_in_every_ranking(prepare, tmp_path, monkeypatch):
@@ -115,8 +115,8 @@ def test_evaluate_takes_a_regressor_for_amounts_and_refuses_a_mismatch(sales, pr
 
 def test_an_own_metric_gets_its_columns_even_if_the_model_does_not(prepare, play, sales):
     how = {"score_columns": ["x", "shop", "cost"], "drop": ["shop", "amount"], "batches": 3}
-    folder = prepare(code=GAIN, anonymise=True, **how)
-    result = play(on=folder, predict="assert list(X) == ['x1', 'x2', 'x3']")
+    folder = prepare(code=GAIN, **how)
+    result = play(on=folder, predict="assert list(X) == ['x', 'day', 'cost']")
     assert result.scores["table"] == pytest.approx(
         ((sales["sold"] == "yes") * sales["x"] ** 2)[60:].mean()
     )
@@ -131,7 +131,7 @@ def test_an_own_metric_gets_its_columns_even_if_the_model_does_not(prepare, play
         driftcup.evaluate(Model, sales, "sold", metric=metric, **how).score
         == result.scores["table"]
     )
-    assert [finding.rule for finding in driftcup.check(folder).findings] == ["carries code"]
+    assert [finding.rule for finding in driftcup.check(folder).findings] == []
     metric.write_text("import lightgbm\n" + GAIN)
     assert "line 1: it imports lightgbm" in str(driftcup.check(folder))
     with pytest.raises(driftcup.UsageError, match="it imports lightgbm"):
@@ -145,7 +145,9 @@ def test_loading_a_dataset_runs_none_of_its_code(prepare):
     assert "it ran" in str(driftcup.check(folder))
 
 
-def test_an_own_metric_that_fails_on_an_answer_gives_the_worst_and_quotes_no_label(prepare, play):
+def test_an_own_metric_that_fails_on_an_answer_gives_the_worst_and_publishes_no_label(
+    prepare, play
+):
     code = """
 TASK, HIGHER_IS_BETTER, WORST = "regression", False, 500
 def score(y, predictions, rows):
@@ -157,9 +159,10 @@ def score(y, predictions, rows):
     answers = "return X['x'] * [0, 0, 1000, -1000][self.batch]"
     result = play(on=prepare("amount", code=code, batches=4), predict=answers)
     first, second, third = result.details.datasets[0].batches
-    assert (first.score, first.cause) == (500, "table_metric.py, line 5 raised ValueError")
-    assert second.score < 200 < third.score == 500
-    assert "SECRET" not in report_of(result)
+    assert first.cause == "table_metric.py, line 5 raised ValueError"
+    assert second.score < 200 < 500 < third.score == first.score
+    assert "SECRET" in report_of(result)
+    assert "SECRET" not in report.section(result.details.datasets[0], public=True)
 
 
 SCORE = "WORST = 0\ndef score(y, predictions, rows):\n    "

@@ -1,0 +1,113 @@
+"""A confined process, as the harness sees it: started by a keeper, which also clears up."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from . import confinement, keeper
+from .log import Log
+from .processes import ProcessTree
+
+PACKAGE = Path(__file__).resolve().parents[1]
+
+
+@dataclass(frozen=True)
+class Access:
+    """The arguments of `confinement.confine`."""
+
+    read: Sequence[str]
+    write: Sequence[str]
+    browse: Sequence[str] = ()
+    no_network: bool = False
+    ports: Sequence[int] | None = None
+    abi: int = field(default_factory=lambda: confinement.landlock_abi())
+
+
+@dataclass(frozen=True)
+class Orders:
+    """What the keeper is to start.
+
+    Attributes
+    ----------
+    scratch
+        A folder from `scratch.make_scratch`, which the keeper removes at the end.
+    keeps
+        Further folders that the process may change, and that outlast it.
+    descriptors
+        Those that the process inherits.
+    """
+
+    command: Sequence[str]
+    cwd: str
+    variables: Mapping[str, str]
+    scratch: str
+    access: Access
+    ceilings: Mapping[str, int]
+    keeps: Sequence[str] = ()
+    descriptors: Sequence[int] = ()
+
+
+class Confined:
+    """Carries out `orders`, and writes what the process prints to `log_path`.
+
+    Attributes
+    ----------
+    shared_memory
+        What becomes of the process's, in the words of `guards`; empty if it could not be started.
+    exit_code, last_output
+        Known after `close`. The code is None if the process had to be killed.
+    """
+
+    def __init__(self, orders: Orders, log_path: Path) -> None:
+        self._scratch = orders.scratch
+        self._keeper = subprocess.Popen(
+            [sys.executable, "-I", "-S", keeper.__file__],
+            bufsize=0,
+            cwd="/",
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            pass_fds=orders.descriptors,
+            start_new_session=True,
+        )
+        assert self._keeper.stdin and self._keeper.stdout and self._keeper.stderr
+        self._lifeline = self._keeper.stdin
+        self._report = self._keeper.stdout
+        self._log = Log(self._keeper.stderr, log_path)
+        self.tree = ProcessTree(self._keeper.pid)
+        path = [str(PACKAGE.parent), *filter(None, sys.path)]
+        self._lifeline.write(json.dumps({**asdict(orders), "path": path}).encode() + b"\n")
+        self.shared_memory: str = json.loads(self._report.readline() or '""')
+        self.exit_code: int | None = None
+        self.last_output = ""
+
+    @property
+    def keeper_failed(self) -> bool:
+        """Whether the keeper ended on an exception of its own."""
+        return (self._keeper.returncode or 0) > 0
+
+    def wait(self, seconds: float) -> None:
+        """Give the process so long to end by itself."""
+        with suppress(subprocess.TimeoutExpired):
+            self._keeper.wait(seconds)
+
+    def kill(self) -> None:
+        """Kill the process and its descendants, without waiting."""
+        self.tree.kill()
+        self._lifeline.close()
+
+    def close(self) -> None:
+        """End the process, and wait until nothing is left of it."""
+        self._lifeline.close()
+        with self._report, suppress(ValueError):
+            self.exit_code = json.loads(self._report.read())
+        if self._keeper.wait():  # the keeper was killed, so its work falls to us
+            self.tree.kill()
+            keeper.remove_scratch(self._scratch)
+        self.last_output = self._log.close()

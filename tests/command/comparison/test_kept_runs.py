@@ -1,0 +1,74 @@
+"""A comparison reuses a run only while all that the run could read is the same."""
+
+import json
+import os
+import sys
+
+import pytest
+
+import driftcup
+from driftcup_ingestion.environments.installer import uv
+
+
+@pytest.fixture
+def compare(data, tmp_path, monkeypatch, capsys):
+    """Compare one entry. Return its score, and whether it had to be run."""
+    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
+
+    def run(model, **options):
+        (only,) = driftcup.compare([model], data, tmp_path / "out", **options).runs
+        return only.result.score, "1 to do" in capsys.readouterr().out
+
+    return run
+
+
+def rewrite(path, text):
+    """Change a file, and neither its size nor its date."""
+    facts = path.stat()
+    path.write_text(text)
+    os.utime(path, ns=(facts.st_atime_ns, facts.st_mtime_ns))
+
+
+def test_a_changed_file_under_allow_read_runs_it_again(compare, submission, tmp_path):
+    (sign := tmp_path / "weights/sign").parent.mkdir()
+    sign.write_text("+1")
+    model = submission(predict=f"return X[0] * float(open('{sign}').read())")
+    assert compare(model, allow_read=[sign.parent]) == (1, True)
+    sign.touch()
+    assert compare(model, allow_read=[sign.parent]) == (1, False)
+    rewrite(sign, "-1")
+    assert compare(model, allow_read=[sign.parent]) == (-1, True)
+
+
+def test_a_changed_package_runs_it_again(compare, submission, tmp_path):
+    python = tmp_path / "venv/bin/python"
+    uv(["venv", "--no-project", "--python", sys.executable, str(tmp_path / "venv")])
+    uv(["pip", "install", "--python", str(python), "numpy", "pandas"])
+    module = next(tmp_path.glob("venv/lib/*/site-packages")) / "mylib.py"
+    module.write_text("SIGN = +1")
+    model = submission(top="import mylib", predict="return X[0] * mylib.SIGN")
+    assert [compare(model, python=python) for _ in "ab"] == [(1, True), (1, False)]
+    rewrite(module, "SIGN = -1")
+    assert compare(model, python=python) == (-1, True)
+
+
+def test_a_run_that_had_the_network_is_never_reused(compare, submission):
+    model = submission()
+    assert [compare(model, network=True) for _ in "ab"] == [(1, True)] * 2
+
+
+def test_a_result_of_the_first_format_holds_if_its_packages_do(compare, submission, tmp_path):
+    model = submission()
+    compare(model)
+    (result,) = tmp_path.glob("out/runs/*/result.json")
+    first = {**json.loads(result.read_text()), "format_version": 1}
+    del first["inputs"], first["public_cause"]
+    result.write_text(json.dumps(first))
+    assert compare(model) == (1, False)
+    assert json.loads(result.read_text())["inputs"]
+    result.write_text(json.dumps({**first, "status": "exception"}))
+    assert compare(model) == (1, True)
+    result.write_text(json.dumps(first))
+    record = result.with_name("predictions") / "run.json"
+    record.write_text(record.read_text().replace('"numpy": "', '"numpy": "0.'))
+    assert compare(model) == (1, True)
