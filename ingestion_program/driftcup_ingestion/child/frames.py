@@ -42,8 +42,11 @@ class Vocabulary:
             return Coded(codes, self._lasting)
         if self._escaped and "%" in text:
             new = [unquote(value) for value in new]
-        values = np.concatenate([self._lasting, np.array(new, dtype=object)])
-        if len(self._lasting) < STABLE_CODES:
+        known = len(self._lasting)
+        values = np.empty(known + len(new), dtype=object)
+        values[:known] = self._lasting
+        values[known:] = new
+        if known < STABLE_CODES:
             self._lasting = values[:STABLE_CODES].copy()
             self._index = pd.Index(self._lasting, dtype=object)
         return Coded(codes, values)
@@ -51,7 +54,7 @@ class Vocabulary:
     def categorical(self, column: Coded) -> pd.Categorical:
         """Return the column that was decoded last, as a model gets it."""
         all_last = len(column.values) == len(self._index)
-        index = self._index if all_last else pd.Index(column.values, dtype=object)
+        index = self._index if all_last else pd.Index(column.values, dtype=object, copy=False)
         return pd.Categorical.from_codes(column.codes, index)
 
 
