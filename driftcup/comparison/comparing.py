@@ -113,7 +113,8 @@ def compare(
     datasets = open_datasets(data, trusted)
     own_folders = [out / name for name in (RUNS, COPIES, FEEDBACK)]
     data_folders = sorted(set().union(*(dataset.folders() for dataset in datasets)))
-    entries = list_entries(submissions, untrusted, [out, *data_folders], echo)
+    hidden = (out, *own_folders, *data_folders)
+    entries = list_entries(submissions, untrusted, hidden, echo)
     strictest = for_hand_ins(common) if any(entry.hand_in for entry in entries) else common
     for caveat in [] if scheduler else plan_isolation(strictest)[1]:
         echo(f"Warning: {caveat}")
@@ -123,7 +124,7 @@ def compare(
         scorer_of(dataset)  # which refuses a metric that cannot be run
     with claimed_folder(out):
         refuse_others(out, page_names(entry.name for entry in entries).values())
-        jobs = _jobs(entries, datasets, seeds, common, (out, *own_folders, *data_folders))
+        jobs = _jobs(entries, datasets, seeds, common, hidden)
         jobs = [replace(job, retry_failed=retry_failed) for job in jobs]
         if not scheduler:
             jobs = _with_inputs(jobs, echo)

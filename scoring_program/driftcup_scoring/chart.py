@@ -20,7 +20,8 @@ class Chart:
 
     def __init__(self, first: int, last: int, span: Sequence[float], height: int) -> None:
         self._first, self._count, self._height = first, last - first + 1, height
-        step = _round_step((max(span) - min(span) or 1) / 4)
+        size = max(max(span) - min(span), 1e-9 * abs(max(span)))  # or the ticks would be equal
+        step = _round_step((size if max(span) > min(span) else max(size, 1)) / 4)
         lowest, highest = math.floor(min(span) / step), math.ceil(max(span) / step - 1e-9)
         ticks = [index * step for index in range(lowest, max(highest, lowest + 1) + 1)]
         self._low, self._high = ticks[0], ticks[-1]
