@@ -50,6 +50,27 @@ def hand_ins(
     return found
 
 
+def refuse_loose_model(path: Path, others: Collection[Path] = ()) -> None:
+    """Stop where a ``model.py`` lies beside several other models, which its code never names.
+
+    That may be a class with a starter file, or one submission with its old versions.
+    """
+    models = _models(unpacked(path) if is_archive(path) and _may_be_an_export(path) else path)
+    if len(models) != 1 or not models[0].is_dir():
+        return
+    (folder,) = models
+    code = b"".join(file.read_bytes() for file in folder.glob("*.py") if file.is_file())
+    names = [without_ending(holder.name) for holder in _Search(others).holders(folder)]
+    strangers = [name for name in names if os.fsencode(name) not in code]
+    if len(strangers) > 1:
+        as_one = f"name {folder / 'model.py'}" if path.is_dir() else "unpack it, and name model.py"
+        raise UsageError(
+            f"{path} has a model.py beside other models ({printable(', '.join(strangers), 200)}); "
+            f"if those are hand-ins, take that model.py out, and if it is all one submission, "
+            f"{as_one}"
+        )
+
+
 def for_hand_ins(settings: Settings) -> Settings:
     """Return the settings under which hand-ins run: as strangers' code, unless they are trusted."""
     if settings.network and not settings.trusted:
@@ -144,11 +165,14 @@ def _unwrapped(path: Path) -> Path:
 
 
 def _may_be_an_export(archive: Path) -> bool:
-    """Tell whether an archive has several models, or further archives, outside one another."""
+    """Tell whether an archive has several models, or further archives."""
     members = _members(archive) or []
     folders = {member.name.parent for member in members if member.name.name == "model.py"}
-    packed = [m for m in members if _is_packed(m) and folders.isdisjoint(m.name.parents)]
-    return bool(packed) or sum(folders.isdisjoint(folder.parents) for folder in folders) > 1
+    packed = [member for member in members if _is_packed(member)]
+    if len(packed) + len(folders) > 2:  # perhaps beside a starter file
+        return True
+    is_outside = any(folders.isdisjoint(member.name.parents) for member in packed)
+    return is_outside or sum(folders.isdisjoint(folder.parents) for folder in folders) > 1
 
 
 def _members(archive: Path) -> list[Member] | None:

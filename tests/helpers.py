@@ -46,6 +46,11 @@ class Model:
     def update(self, X, y):
 {update}
 """
+SETUP = """
+from setuptools import setup
+open("mylib.py", "a").write(f"\\nBUILD = {globals().get('WORKED')}")
+setup(name="mylib", version="1", py_modules=["mylib"])
+"""
 
 
 def write_submission(folder, top="", files=None, **methods):
@@ -74,6 +79,13 @@ def write_wheel(folder, name, files):
             wheel.writestr(file, text)
         for file, text in about.items():
             wheel.writestr(f"{name}-1.dist-info/{file}", text)
+
+
+def write_library(folder, code, before_setup=""):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "mylib.py").write_text(code)
+    (folder / "setup.py").write_text(before_setup + SETUP)
+    return folder
 
 
 def write_batches(root, name, kinds, train, test, **info):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from driftcup_ingestion.settings import Settings
 from ..arguments import as_path, gather
 from ..console import Echo, printable, progress_printer
 from ..downloads import as_folder, is_archive
-from ..hand_ins import for_hand_ins, hand_ins
+from ..hand_ins import for_hand_ins, hand_ins, refuse_loose_model
 from ..kit import PathLike
 from .bundle_rules import check_bundle
 from .dataset_rules import check_datasets
@@ -70,30 +71,38 @@ def check(
     """
     settings, echo = gather(Settings, locals()), progress_printer(quiet)
     given = [as_path(one, "path") for one in (path if isinstance(path, (list, tuple)) else [path])]
-    subjects: list[tuple[Path, Settings]] = []
+    subjects: list[tuple[Path, Settings, str]] = []
     for one in given:
         if not one.exists():
             raise UsageError(f"{one} does not exist; give a submission, a dataset or a bundle")
         is_bundle = not untrusted and any(Path(n).name == "competition.yaml" for n in _names(one))
         found = {} if is_bundle else hand_ins(one, untrusted and len(given) == 1, echo)
-        subjects += [(p, for_hand_ins(settings)) for p in found.values()] or [(one, settings)]
+        if not (found or is_bundle or untrusted):
+            refuse_loose_model(one)
+        own = for_hand_ins(settings) if found else settings
+        subjects += [(p, own, f"{one}/{name}") for name, p in found.items()] or [(one, own, "")]
     if len(subjects) == 1:
-        ((one, own),) = subjects
+        ((one, own, name),) = subjects
         is_packed = is_archive(one) or zipfile.is_zipfile(one)
         if not (one.is_dir() or one.name == "model.py" or is_packed):
             raise UsageError(
                 f"{one} is neither a folder nor a zip; for a table, use `driftcup prepare`"
             )
-        return _check_one(one, data, own, image, echo)
+        return _named(_check_one(one, data, own, image, echo), name)
     parts = []
-    for count, (one, own) in enumerate(subjects, 1):
-        echo(printable(f"[{count}/{len(subjects)}] {one}", 500))
-        parts.append(_check_one(one, data, own, image, echo))
+    for count, (one, own, name) in enumerate(subjects, 1):
+        echo(printable(f"[{count}/{len(subjects)}] {name or one}", 500))
+        parts.append(_named(_check_one(one, data, own, image, echo), name))
     return Reports(
         f"{sum(part.ok for part in parts)} of {len(parts)} passed",
         [f for part in parts for f in part.findings],
         parts,
     )
+
+
+def _named(report: Report, hand_in: str) -> Report:
+    """Call a hand-in by its owner's name, since its files may lie in a temporary folder."""
+    return replace(report, subject=f"submission {hand_in}") if hand_in else report
 
 
 def _names(path: Path) -> list[str]:

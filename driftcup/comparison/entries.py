@@ -19,7 +19,7 @@ from driftcup_ingestion.submission import locate
 from ..arguments import as_path, wrong_kind
 from ..console import Echo, printable
 from ..downloads import ENDINGS, is_archive, without_ending
-from ..hand_ins import hand_ins, rival_models
+from ..hand_ins import hand_ins, refuse_loose_model, rival_models
 from ..kit import PathLike
 from .collection import LEADERBOARD, MANIFEST, read_collection
 
@@ -51,6 +51,7 @@ def list_entries(
     named = [submissions] if is_one else list(submissions)
     several_archives = sum(str(given).lower().endswith(ENDINGS) for given in named) > 1
     entries: list[Entry] = []
+    exports: dict[PathLike, Path] = {}  # that each hand-in was found in
     for given in named:
         as_path(given.submission if isinstance(given, Entry) else given, "a submission", FOR_MODELS)
         if isinstance(given, Entry):
@@ -62,6 +63,8 @@ def list_entries(
             if entry.hand_in and several_archives and is_archive(Path(path)):
                 archive = printable(without_ending(Path(path).name), 100)
                 entry = replace(entry, name=f"{archive}/{entry.name}")
+            if entry.hand_in:
+                exports[entry.submission] = Path(path)
             entries += _varied(entry, axes)
     for entry in entries:
         if doubt := rival_models(Path(entry.submission)):
@@ -74,7 +77,8 @@ def list_entries(
                 e is not entry and Path(e.submission) == place.with_suffix("") != place
                 for e in entries
             )
-            entries[index] = replace(entry, name=f"{place.parent}/{entry.name}{end}")
+            origin = exports.get(entry.submission, place.parent)
+            entries[index] = replace(entry, name=f"{origin}/{entry.name}{end}")
     names = Counter(entry.name for entry in entries)
     if len(names) < max(1, len(entries)):
         twice = [name for name, count in names.items() if count > 1]
@@ -96,6 +100,8 @@ def _at(
     if path.name in (MANIFEST, LEADERBOARD) and read_collection(path.parent):
         return []  # the shell's expansion of FOLDER/*
     found = hand_ins(path, alone and untrusted, echo, others)
+    if not found and not untrusted:
+        refuse_loose_model(path, others)
     places = found or {locate(path).name.removesuffix(".zip"): path}
     return [
         Entry(printable(" ".join(name.splitlines()), 300), place, hand_in=bool(found))

@@ -78,7 +78,7 @@ def _files(root: str) -> Iterator[str]:
 
 def _content(path: str) -> str:
     with suppress(OSError):  # what we cannot read, a run cannot either
-        facts = os.stat(path)
+        facts = os.lstat(path)  # a link leads only to what is covered, or cannot be read
         if stat.S_ISREG(facts.st_mode):
             return _hashed(path, (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns))
     return os.readlink(path) if os.path.islink(path) else ""

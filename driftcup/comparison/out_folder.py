@@ -5,6 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+import shutil
+import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -44,6 +46,8 @@ def write_files(out: Path, content: Mapping[str, Any], texts: Mapping[str, str])
     """Write the index with this `content`, and the `texts`. Remove the pages of earlier entries."""
     refuse_others(out, texts)  # again, since the runs may have taken hours
     index = _read_index(out)
+    if index and "files" not in index:
+        _set_aside(out, index)
     files = {name: text.encode(errors="replace") for name, text in texts.items()}
     for name in (f"{FEEDBACK}/{path.name}" for path in listing(out / FEEDBACK)):
         if name not in files and _is_ours(out, name, index):
@@ -57,6 +61,16 @@ def write_files(out: Path, content: Mapping[str, Any], texts: Mapping[str, str])
     for name, new in {INDEX: json.dumps(stored, indent=1).encode(), **files}.items():
         with staged(out / name) as partial:
             partial.write_bytes(new)
+
+
+def _set_aside(out: Path, index: dict[str, Any]) -> None:
+    """Copy the tables and pages of the first format, which cannot show whether they were edited."""
+    copies = Path(tempfile.mkdtemp(prefix="before-upgrade-", dir=out))
+    names = [*TABLES, *(f"{FEEDBACK}/{path.name}" for path in listing(out / FEEDBACK))]
+    for name in names:
+        if _is_ours(out, name, index):
+            (copies / name).parent.mkdir(exist_ok=True)
+            shutil.copy2(out / name, copies / name)
 
 
 def _read_index(out: Path) -> dict[str, Any] | None:

@@ -21,6 +21,7 @@ class Outcome:
     """What a run gave on one dataset. A failure is one too, with its cause and the worst scores.
 
     A run that is ``ok`` has a `cause` too if the metric failed on some of its predictions.
+    `is_penalised` says that some batch got the worst score.
     `public_cause` leaves out the words that could quote test labels.
     """
 
@@ -33,6 +34,7 @@ class Outcome:
     peak_memory_mb: float
     higher_is_better: bool = True
     public_cause: str = ""
+    is_penalised: bool = False
 
     @classmethod
     def of(cls, scored: DatasetScore) -> Outcome:
@@ -54,6 +56,7 @@ class Outcome:
             peak_memory_mb=record.peak_memory_mb,
             higher_is_better=scored.higher_is_better,
             public_cause="; ".join(filter(None, public)),
+            is_penalised=bool(scored.failures()),
         )
 
 
@@ -78,7 +81,8 @@ class Cell:
         The score's mean and standard deviation over seeds; one seed has no spread.
     p_value
         Of the gap to the dataset's best entry: a t-test paired over batches, with Holm's
-        correction. None for the best entry, and where there is one batch only.
+        correction. None for the best entry, and where there is one batch only. It is 0 for an
+        entry that failed where the best did not, since a penalty is no noise.
     """
 
     mean: float
@@ -116,7 +120,7 @@ def rank(runs: Sequence[EntryOutcome]) -> list[Standing]:
                 cells=cells,
                 seconds=float(np.mean([result.seconds for result in results])),
                 peak_memory_mb=max(result.peak_memory_mb for result in results),
-                failures=sum(result.status != "ok" for result in results),
+                failures=sum(result.status != "ok" or result.is_penalised for result in results),
             )
         )
     return sorted(standings, key=lambda standing: standing.mean_rank)
@@ -148,6 +152,9 @@ def _cells(by_entry: dict[str, list[Outcome]]) -> dict[str, Cell]:
     best = int(ranks.argmin())
     others = [index for index in range(len(means)) if index != best and len(batches[best]) > 1]
     p_values = _holm({index: _paired(batches[best] - batches[index]) for index in others})
+    penalised = [any(result.is_penalised for result in results) for results in by_entry.values()]
+    if not penalised[best]:
+        p_values.update({index: 0.0 for index in others if penalised[index]})
     return {
         entry: Cell(
             mean=float(means[index]),

@@ -67,7 +67,7 @@ def pack(
             unpack(source, folder, {source / "driftcup_output"})
             refuse_own_command(folder)
             if with_packages:
-                echo(_describe(add_wheels(folder, image or DEFAULT_IMAGE)))
+                echo(_describe(add_wheels(folder, source, image or DEFAULT_IMAGE, echo)))
                 list_folder(folder)  # which refuses it if it has grown too large
             check_source(folder, image, report)
         except SubmissionError as failure:

@@ -12,7 +12,7 @@ import pytest
 import driftcup
 from driftcup_ingestion.environments.installer import uv
 from driftcup_ingestion.isolation import confinement
-from helpers import needs_landlock, told, write_wheel
+from helpers import needs_landlock, told, write_library, write_wheel
 
 pytestmark = needs_landlock
 ATTEMPTS = """
@@ -25,23 +25,11 @@ def works(code):
     return True
 WORKED = [name for name, code in {attempts!r}.items() if works(code)]
 """
-SETUP = """
-from setuptools import setup
-open("mylib.py", "a").write(f"\\nBUILD = {globals().get('WORKED')}")
-setup(name="mylib", version="1", py_modules=["mylib"])
-"""
 
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
-
-
-def write_library(folder, code, before_setup=""):
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "mylib.py").write_text(code)
-    (folder / "setup.py").write_text(before_setup + SETUP)
-    return folder
 
 
 def run(model, data, **options):

@@ -9,6 +9,7 @@ from sklearn import metrics
 from sklearn.linear_model import Ridge
 
 import driftcup
+from driftcup_scoring.chart import Chart
 from driftcup_scoring.metrics import METRICS
 from driftcup_scoring.scorer import Scorer
 from driftcup_scoring.tasks import Regression
@@ -115,3 +116,9 @@ def test_a_model_cannot_make_an_own_metric_leave_its_hard_batches_out(sales, pla
     )
     result = play(on=sales, predict="return np.full(len(X), 1 if self.batch == 1 else 2000)")
     assert [batch.score for batch in result.details.datasets[0].batches][1:] == [100, 100]
+
+
+def test_equal_huge_scores_can_be_drawn():
+    chart = Chart(1, 2, [1e150, 1e150], height=100)
+    chart.dots([1e150, 1e150])
+    assert chart.html("Scores").count("<circle") == 2

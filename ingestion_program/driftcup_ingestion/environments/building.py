@@ -23,11 +23,12 @@ from ..digests import digest_files
 from ..errors import SubmissionError
 from ..progress import Echo
 from ..settings import Settings
-from .confined_build import install_confined
-from .installer import building, uv
+from .confined_build import run_confined
+from .installer import building, uv, uv_command
 from .interpreter import Interpreter, probe
 from .pythons import find_python
-from .requirements import Declaration
+from .requirements import Declaration, read_requirements
+from .sources import borrowed_from_pip
 
 FORMAT_VERSION = 2
 ALWAYS = ("numpy", "pandas")
@@ -50,7 +51,7 @@ def build_environment(
             roots = [root for root in empty.roots if folder not in Path(root).parents]
             empty = replace(empty, roots=roots)
             if not _install_wheels(declaration, folder, settings.untrusted, lock):
-                install_confined(declaration, ALWAYS, folder, empty, settings, hidden)
+                _install_confined(declaration, folder, empty, settings, hidden)
             built = replace(empty, versions={**_versions(folder), **empty.versions})
             record.write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(built)}))
     stored = json.loads(record.read_bytes())
@@ -90,10 +91,28 @@ def _install_wheels(declaration: Declaration, folder: Path, wheels_only: bool, l
     return len(named) == len(requirements)
 
 
+def _install_confined(
+    declaration: Declaration,
+    folder: Path,
+    python: Interpreter,
+    settings: Settings,
+    hidden: Collection[Path],
+) -> None:
+    command = [*uv_command(), "--no-config", "pip", "install", "--python", python.executable]
+    command += ["--compile-bytecode", "--link-mode", "copy", "-r", "requirements.txt"]
+    requirements = [*declaration.requirements, *read_requirements("\n".join(ALWAYS))]
+    whole = replace(declaration, requirements=requirements)
+    run_confined(command, whole, folder, python, settings, hidden)
+
+
 def _install(lines: Sequence[str], options: Sequence[str], lock: int) -> None:
     with tempfile.NamedTemporaryFile("w", suffix=".txt", prefix="driftcup-") as listing:
         print(*lines, sep="\n", file=listing, flush=True)
-        uv(["pip", "install", *options, "-r", listing.name], lock=lock)
+        uv(
+            ["pip", "install", *options, "-r", listing.name],
+            lock=lock,
+            variables=borrowed_from_pip(),
+        )
 
 
 def _versions(folder: Path) -> dict[str, str]:

@@ -1,7 +1,7 @@
-"""Installing requirements that run their authors' code, such as a ``setup.py``, in a sandbox.
+"""Running uv or pip in a sandbox, for requirements that run their authors' code.
 
-The build reads the system's programs, its Python and a copy of the submission. It writes to its
-environment, and to a cache of its own that ends with it, so it cannot spoil another's packages.
+The build reads the system's programs, its Python and a copy of the submission. It writes to one
+folder, and to a cache of its own that ends with it, so it cannot spoil another's packages.
 """
 
 from __future__ import annotations
@@ -10,13 +10,12 @@ import math
 import os
 import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from ..errors import SubmissionError
 from ..isolation import confinement
@@ -25,9 +24,18 @@ from ..isolation.cores import usable_cores
 from ..isolation.scratch import WRITABLE, DiskGauge, make_scratch, remove_scratch, short_name
 from ..isolation.watchdog import Limits, Watchdog
 from ..settings import DEFAULT_DISK_MB, Settings, default_memory_mb
-from .installer import not_built, uv, uv_command
+from .installer import not_built
 from .interpreter import Interpreter
 from .requirements import Declaration
+from .sources import (
+    AS_PIP_DOES,
+    Source,
+    as_variables,
+    borrowed_from_pip,
+    local_folders,
+    names_an_index,
+    package_sources,
+)
 
 BUILD_SECONDS = 2 * 3600
 HTTPS = 443
@@ -36,42 +44,48 @@ _SETTINGS = (
     *("ld.so.*", "alternatives", "passwd", "group", "localtime", "*-release", "python*"),
     *("resolv.conf", "hosts", "host.conf", "nsswitch.conf", "gai.conf", "services", "protocols"),
     *("ssl/certs", "ssl/*.cnf", "ssl/*.pem", "pki/ca-trust", "pki/tls/certs", "pki/tls/*.cnf"),
-    *("ca-certificates", "crypto-policies", "mime.types"),
+    *("ca-certificates", "crypto-policies", "mime.types", "*_version"),
 )
 _MACHINE = ("/proc/cpuinfo", "/proc/meminfo", "/proc/stat")
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy")
 _PASSED_ON = (
     *("no_proxy", "cc", "cxx", "cflags", "cxxflags", "ldflags", "uv_native_tls", "uv_system_certs"),
     *("uv_http_timeout", "uv_offline", "uv_insecure_host", "uv_index_strategy", "uv_exclude_newer"),
+    *("pip_cert", "pip_trusted_host"),
 )
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 WITHOUT_PASSWORD = ". A build is not given the password of your index or proxy, unless --trusted"
 
 
-def install_confined(
+def run_confined(
+    command: Sequence[str],
     declaration: Declaration,
-    also: Sequence[str],
-    environment: Path,
+    kept: Path,
     python: Interpreter,
     settings: Settings,
     hidden: Collection[Path],
 ) -> None:
-    """Install the requirements, and `also` these packages, into the `environment` of `python`."""
+    """Run a `command` that reads ``requirements.txt``, and leaves its work in the folder `kept`."""
     cores = set(usable_cores())
     limits = Limits(BUILD_SECONDS, default_memory_mb(), cores, math.inf, 2 * DEFAULT_DISK_MB)
     with ExitStack() as stack:
         logs = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="driftcup-")))
-        sources = _sources(logs)
-        if any(re.match("-i|--index-url", line.text) for line in declaration.requirements):
+        lines = [requirement.text for requirement in declaration.requirements]
+        borrowed = borrowed_from_pip(lines)
+        sources = package_sources(borrowed)
+        if names_an_index(lines):
             sources = [source for source in sources if source[0] != "--index-url"]
+        elif "--index-url" not in dict(sources):
+            command = [*command, "--no-index"]
         scratch = Path(make_scratch())
         stack.callback(remove_scratch, str(scratch))
         if declaration.folder:
             shutil.copytree(declaration.folder, scratch / "work", symlinks=True, dirs_exist_ok=True)
-        lines = [*(requirement.text for requirement in declaration.requirements), *also]
         (scratch / "work" / "requirements.txt").write_text("\n".join(lines), "utf-8")
-        orders = _orders(scratch, environment, python, sources, settings, hidden)
-        disk = DiskGauge(str(scratch), [str(environment)])
+        orders = _orders(command, scratch, kept, python, sources, settings, hidden)
+        if borrowed:
+            orders = replace(orders, variables={**AS_PIP_DOES, **orders.variables})
+        disk = DiskGauge(str(scratch), [str(kept)])
         build = Confined(replace(orders, ceilings=limits.ceilings()), logs / "build.log")
         stack.callback(build.close)
         watchdog = Watchdog(build.tree, limits, build.kill, disk)
@@ -85,19 +99,12 @@ def install_confined(
         raise not_built(build.last_output, WITHOUT_PASSWORD if is_refused else "")
 
 
-def _sources(folder: Path) -> list[tuple[str, str]]:
-    """Ask the user's uv where it takes packages from. Return each option with its address."""
-    (folder / "nothing.in").touch()
-    options = ["--offline", "--no-header", "--emit-index-url", "--emit-find-links"]
-    printed = uv(["pip", "compile", str(folder / "nothing.in"), "-p", sys.executable, *options])
-    return re.findall(r"(?m)^(--[\w-]+) (.+)$", printed)
-
-
 def _orders(
+    command: Sequence[str],
     scratch: Path,
-    environment: Path,
+    kept: Path,
     python: Interpreter,
-    sources: Sequence[tuple[str, str]],
+    sources: Sequence[Source],
     settings: Settings,
     hidden: Collection[Path],
 ) -> Orders:
@@ -114,21 +121,19 @@ def _orders(
     if settings.trusted:
         with suppress(OSError):
             shutil.copyfile(os.environ.get("NETRC") or Path.home() / ".netrc", home / ".netrc")
-    command = [*uv_command(), "--no-config", "pip", "install", "--python", python.executable]
-    command += ["--compile-bytecode", "--link-mode", "copy", "-r", "requirements.txt"]
-    variables.update(_as_variables((option, shown(address)) for option, address in sources))
-    addresses = [urlsplit(address) for _, address in sources]
+    for tool in ("UV", "PIP"):
+        variables.update(as_variables([(key, shown(address)) for key, address in sources], tool))
     readable: list[str | Path] = [
         *(folder for folder in confinement.SYSTEM_FOLDERS if folder not in ("/etc", "/proc")),
         *(path for pattern in _SETTINGS for path in Path("/etc").glob(pattern)),
         *_MACHINE,
         *python.roots,
         command[0],
-        *(unquote(address.path) for address in addresses if address.scheme in ("", "file")),
+        *(folder for _, address in sources for folder in local_folders(address)),
     ]
-    for name in ("LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR"):
+    for name in ("LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "PIP_CERT"):
         readable += variables.get(name, "").split(os.pathsep)
-    writable = [str(environment), *(str(scratch / name) for name in WRITABLE)]
+    writable = [str(kept), *(str(scratch / name) for name in WRITABLE)]
     ports = sorted({HTTPS, *_ports([*(address for _, address in sources), *proxies.values()])})
     access = Access(
         read=confinement.reachable(readable, hidden),
@@ -137,18 +142,7 @@ def _orders(
         ports=None if settings.network else ports,
     )
     work = str(scratch / "work")
-    return Orders(command, work, variables, str(scratch), access, {}, keeps=[str(environment)])
-
-
-def _as_variables(sources: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """Give uv its sources so that other users, who can read command lines, see no password."""
-    grouped: dict[str, list[str]] = {}
-    for option, address in sources:
-        grouped.setdefault(option, []).append(address)
-    return {
-        "UV" + option[1:].upper().replace("-", "_"): ("," if "links" in option else " ").join(own)
-        for option, own in grouped.items()
-    }
+    return Orders(command, work, variables, str(scratch), access, {}, keeps=[str(kept)])
 
 
 def _ports(addresses: Iterable[str]) -> Iterator[int]:

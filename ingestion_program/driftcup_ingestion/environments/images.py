@@ -15,9 +15,13 @@ PLATFORM = "x86_64-manylinux_2_28"  # uv's name for a system that both images ar
 
 @dataclass(frozen=True)
 class Image:
-    """An image's Python, its pinned numerical packages, and all that it is known to import."""
+    """An image's Python, its pinned numerical packages, and all that it is known to import.
+
+    Its Python is the `release` or a later one of that series.
+    """
 
     python: str
+    release: str
     pins: dict[str, str]
     modules: frozenset[str]
 
@@ -41,11 +45,13 @@ _BOTH = frozenset(
 IMAGES = {
     "py39": Image(
         "3.9",
+        "3.9.12",
         {"numpy": "1.22.4", "pandas": "1.4.2", "scikit-learn": "1.1.1", "scipy": "1.8.1"},
         _BOTH | {"tensorflow", "keras", "theano", "h5py"},
     ),
     "py312": Image(
         "3.12",
+        "3.12.10",
         {"numpy": "1.26.4", "pandas": "2.2.3", "scikit-learn": "1.5.1", "scipy": "1.11.4"},
         _BOTH | {"psutil", "imutils"},
     ),

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import platform
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,11 +26,17 @@ def uv_command() -> list[str]:
     return [find_uv_bin(), "--no-python-downloads", "--color=never"]
 
 
-def uv(arguments: Sequence[str], cwd: Path | None = None, lock: int | None = None) -> str:
+def uv(
+    arguments: Sequence[str],
+    cwd: Path | None = None,
+    lock: int | None = None,
+    variables: Mapping[str, str] | None = None,
+) -> str:
     """Run uv and return what it prints. It keeps `lock` held even if it outlives this process."""
     done = subprocess.run(
         [*uv_command(), *arguments],
         cwd=cwd or "/",
+        env={**(variables or {}), **os.environ},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         errors="replace",

@@ -101,7 +101,7 @@ def refuse_unnamed(requirements: Sequence[Requirement]) -> None:
         if not requirement.is_named:
             raise requirement.fault(
                 "only packages' names and versions are allowed, and no option, path or address; "
-                "delete the line, and list only what is imported"
+                "delete the line, and put code of your own beside model.py"
             )
 
 

@@ -13,6 +13,7 @@ from ..cache import cache_folder
 from ..errors import SubmissionError, UsageError
 from .images import PLATFORM
 from .installer import uv
+from .sources import borrowed_from_pip
 
 
 def vendored_packages() -> Path:
@@ -26,7 +27,8 @@ def vendored_packages() -> Path:
         image = ["--python-platform", PLATFORM, "--python-version", "3.9"]
         place = ["--python", sys.executable, "--target", str(partial), "--link-mode", "copy"]
         try:
-            uv(["pip", "install", *image, *place, "--no-build", f"psutil=={psutil.__version__}"])
+            wheel = ["--no-build", f"psutil=={psutil.__version__}"]
+            uv(["pip", "install", *image, *place, *wheel], variables=borrowed_from_pip())
         except SubmissionError as failure:
             raise UsageError(f"the bundle needs psutil from PyPI, once: {failure.detail}") from None
         with suppress(OSError):  # another bundle got there first

@@ -194,3 +194,10 @@ def test_identical_entries_share_their_rank_without_a_verdict():
     standings = rank(runs_from(np.full((3, 2, 1, 4), 0.5)))
     assert [line.mean_rank for line in standings] == [2, 2, 2]
     assert friedman(standings)[0] == 1
+
+
+def test_a_failure_is_not_marked_as_noise(submission, data, tmp_path):
+    late_crash = submission(predict="assert self.batch < 3")
+    ranking = driftcup.compare([submission(), late_crash], data, tmp_path / "out", quiet=True)
+    assert ranking.standings[1].cells["toy"].p_value == 0
+    assert "~" not in repr(ranking).splitlines()[2]

@@ -9,6 +9,7 @@ import zipfile
 import pytest
 
 import driftcup
+from driftcup.comparison.entries import list_entries
 from driftcup.hand_ins import hand_ins
 from driftcup_ingestion.submission import unpack
 from helpers import ROOT, cli, needs_landlock, without_landlock, write_submission
@@ -138,3 +139,32 @@ def test_where_they_cannot_be_confined_they_take_trusted(data, tmp_path, monkeyp
     assert (refused.returncode, "pass --trusted" in refused.stderr) == (2, True)
     assert not (tmp_path / "out").exists()
     assert cli(*arguments, "--trusted", preexec_fn=without_landlock).returncode == 0
+
+
+@pytest.mark.parametrize("ending", [".zip", "folder"])
+def test_a_starter_file_among_hand_ins_is_not_graded_in_their_place(data, tmp_path, ending):
+    export = tmp_path / f"export{ending}"
+    files = {"Task/model.py": b"pass", "Task/ann.zip": work("ann"), "Task/bob.zip": work("bob")}
+    if ending == "folder":
+        zipfile.ZipFile(io.BytesIO(packed(files))).extractall(export)
+    else:
+        export.write_bytes(packed(files))
+    with pytest.raises(driftcup.UsageError, match=r"beside other models \(ann, bob\)"):
+        driftcup.compare([export], data, tmp_path / "out")
+    with pytest.raises(driftcup.UsageError, match=r"take that model\.py out"):
+        driftcup.check(export)
+
+
+def test_a_model_whose_code_names_its_parts_is_one_submission(tmp_path):
+    files = {"model.py": b"import net, trees", "net/model.py": b"", "trees/model.py": b""}
+    zipfile.ZipFile(io.BytesIO(packed(files))).extractall(tmp_path / "mine")
+    assert [entry.name for entry in list_entries(tmp_path / "mine", False, (), print)] == ["mine"]
+
+
+@needs_landlock
+def test_a_hand_in_is_never_called_by_its_temporary_path(export, data, tmp_path):
+    namesake = write_submission(tmp_path / "own" / "bob")
+    names = {entry.name for entry in list_entries([export, namesake], False, (), print)}
+    assert names == {"Zoë", f"{export}/bob", str(namesake)}
+    subjects = [part.subject for part in driftcup.check(export, data=data).parts]
+    assert subjects == [f"submission {export}/{name}" for name in ("Zoë", "bob")]

@@ -56,6 +56,16 @@ def test_what_the_user_has_edited_or_added_stays(submission, data, tmp_path):
     assert pages == ["all", "submission0", "submission1"]
 
 
+def test_the_first_formats_pages_are_copied_since_they_may_be_edited(submission, data, tmp_path):
+    out = tmp_path / "out"
+    out.mkdir()
+    (out / "comparison.json").write_text('{"format_version": 1, "runs": []}')
+    (out / "leaderboard.csv").write_text("my grades")
+    driftcup.compare([submission()], data, out, quiet=True)
+    (copy,) = out.glob("before-upgrade-*/leaderboard.csv")
+    assert copy.read_text() == "my grades"
+
+
 def test_a_full_out_folder_is_named(submission, data, tmp_path):
     model = submission(files={"weights": "0" * 30_000})
     done = cli(

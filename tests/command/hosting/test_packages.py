@@ -6,7 +6,15 @@ import zipfile
 import pytest
 
 import driftcup
-from helpers import SAMPLE, cli, write_data, write_submission
+from helpers import (
+    SAMPLE,
+    cli,
+    needs_landlock,
+    write_data,
+    write_library,
+    write_submission,
+    write_wheel,
+)
 from workers import CodabenchB, CodaLab
 
 LIGHTGBM = {
@@ -54,7 +62,7 @@ def test_a_brought_version_comes_first_and_the_wrong_image_is_named(images, tmp_
     ("files", "options", "words"),
     [
         ({}, {}, "needs a requirements.txt"),
-        ({"requirements.txt": "pyrfr==0.6.0"}, {}, "no wheels were found"),
+        ({"requirements.txt": "six==0.0.1"}, {}, "no wheels were found"),
         ({"requirements.txt": "six"}, {"image": "py37"}, "use one of py39, py312"),
     ],
 )
@@ -62,6 +70,42 @@ def test_what_cannot_be_brought_is_refused(submission, tmp_path, files, options,
     with pytest.raises(driftcup.UsageError, match=words):
         driftcup.pack(submission(files=files), tmp_path / "s.zip", with_packages=True, **options)
     assert not (tmp_path / "s.zip").exists()
+
+
+@needs_landlock
+def test_a_library_without_a_wheel_is_built_in_a_sandbox(submission, data, tmp_path):
+    model = submission(top="from mylib import ANSWER", files={"requirements.txt": "mylib @ ./own"})
+    attempt = f"try: open('{tmp_path}/marker', 'w')\nexcept OSError: pass\n"
+    write_library(model / "own", "ANSWER = 1", before_setup=attempt)
+    packed = driftcup.pack(model, tmp_path / "s.zip", with_packages=True)
+    assert wheels_in(packed) == {"mylib"}
+    assert not (tmp_path / "marker").exists()
+    assert not any("egg-info" in name for name in zipfile.ZipFile(packed).namelist())
+    assert driftcup.run(packed, data, tmp_path / "out", quiet=True).ok
+
+
+def test_compiled_code_without_a_wheel_is_refused(submission, tmp_path):
+    model = submission(files={"requirements.txt": "./own"})
+    compiled = "import setuptools\nsetuptools.Distribution.has_ext_modules = lambda self: True\n"
+    write_library(model / "own", "", before_setup=compiled)
+    with pytest.raises(driftcup.UsageError, match="mylib has compiled code"):
+        driftcup.pack(model, tmp_path / "s.zip", with_packages=True)
+
+
+def test_a_release_that_excludes_the_first_pythons_of_a_series_is_brought(submission, tmp_path):
+    model = submission(files={"requirements.txt": "cryptography>=44"})
+    packed = driftcup.pack(model, tmp_path / "s.zip", with_packages=True, image="py39")
+    assert "cryptography" in wheels_in(packed)
+
+
+def test_packages_come_from_the_index_that_pip_is_set_to(submission, tmp_path, monkeypatch):
+    write_wheel(tmp_path / "simple/six", "six", {"six.py": "OURS = True"})
+    (tmp_path / "simple/six/index.html").write_text('<a href="six-1-py3-none-any.whl">six</a>')
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("PIP_INDEX_URL", (tmp_path / "simple").as_uri())
+    model = submission(files={"requirements.txt": "six"})
+    packed = driftcup.pack(model, tmp_path / "s.zip", with_packages=True)
+    assert "driftcup_wheels/six-1-py3-none-any.whl" in zipfile.ZipFile(packed).namelist()
 
 
 def test_a_damaged_wheel_is_the_submissions_failure(submission, data, tmp_path):
