@@ -27,10 +27,10 @@ class Cost(NamedTuple):
         return f"{self.seconds:.1f} s, {self.cpu:.1f} s CPU, {self.megabytes:.0f} MB"
 
 
-def measure(*command, exit_code=0):
+def measure(*command, exit_code=0, python=sys.executable):
     """Run Python. The resident sizes are summed every 20 ms."""
     before, started, peak, polls = os.times(), time.perf_counter(), 0, 0
-    process = psutil.Popen([sys.executable, *map(str, command)], stdout=subprocess.DEVNULL)
+    process = psutil.Popen([*map(str, [python, *command])], stdout=subprocess.DEVNULL)
     tree = [process]
     while process.poll() is None:
         with suppress(psutil.Error):

@@ -20,7 +20,13 @@ from driftcup_scoring.scores import Scores, score_run
 from . import kit
 from .arguments import as_path, gather
 from .console import Echo, progress_printer
-from .datasets.folders import as_data_error, open_datasets, reference_of, scorer_of
+from .datasets.folders import (
+    as_data_error,
+    open_datasets,
+    practice_datasets,
+    reference_of,
+    scorer_of,
+)
 from .kit import PathLike
 from .staging import claimed_folder
 
@@ -82,7 +88,8 @@ def run(
     submission
         A folder or an archive with ``model.py``. Default: the sample submission.
     data
-        One dataset's folder, or a folder or archive of them. Default: the sample data.
+        One dataset's folder, or a folder or archive of them. Default: the sample data; in a
+        competition's kit, that which is like the competition's own.
     out
         Gets ``predictions/`` and ``scores/``, replacing those of an earlier run.
     time_budget, memory_limit, cores
@@ -126,15 +133,19 @@ def run(
     """
     settings = gather(Settings, locals())
     folder = _or_sample(submission, "submission", "sample_code_submission")
-    datasets = open_datasets(_or_sample(data, "data", "sample_data"), trusted)
+    practice = practice_datasets(trusted) if _is_absent(data) else []
+    datasets = practice or open_datasets(_or_sample(data, "data", "sample_data"), trusted)
     echo = progress_printer(quiet)
     with claimed_folder(as_path(out, "out")):
         return run_on(folder, datasets, Path(out), settings, echo, debug=debug)
 
 
 def _or_sample(given: PathLike | None, place: str, sample: str) -> Path:
-    absent = given is None or (isinstance(given, str) and not given)
-    return kit.sample(sample) if absent else as_path(given, place)
+    return kit.sample(sample) if _is_absent(given) else as_path(given, place)
+
+
+def _is_absent(given: object) -> bool:
+    return given is None or (isinstance(given, str) and not given)
 
 
 def run_on(

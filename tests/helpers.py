@@ -16,6 +16,7 @@ import numpy as np
 import psutil
 import pytest
 
+import driftcup
 from driftcup_ingestion.isolation.confinement import landlock_abi
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -113,6 +114,14 @@ def write_data(root, name="toy", tests=3, rows=40, seed=0, **info):
         text = "".join(f"{value} {rng.choice(['a', 'b'])}\n" for value in x)
         batches.append((text, (x > 0.5).astype(int)))
     return write_batches(root, name, ["Numerical", "Categorical"], batches[:1], batches[1:], **info)
+
+
+def make_bundle(folder, settings=""):
+    """Bundle toy data in two phases, the first of which is open."""
+    dates = "" if "start:" in settings else "start: 2020-01-01\n"
+    (folder / "b.settings.yaml").write_text(f"{dates}final_start: 2040-01-01\n{settings}")
+    data, final = write_data(folder / "data"), write_data(folder / "final", seed=1)
+    return driftcup.bundle(data, folder / "b.zip", final_data=final, quiet=True)
 
 
 def log_of(result, name="toy"):

@@ -1,4 +1,4 @@
-"""A small Codabench on loopback, which answers the calls that we make as v1.25 does.
+"""A small Codabench on loopback, which answers the calls that we make.
 
 It runs nothing: a submission goes through the real one's states, a step for each time that it is
 asked after, and ends with made-up scores. Its file storage has an address of its own.
@@ -10,6 +10,7 @@ import re
 import threading
 import uuid
 import zipfile
+from datetime import datetime, timezone
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -30,7 +31,11 @@ class Handler(BaseHTTPRequestHandler):
             status, reply = site.store(self.command, url.path[1:], body)
         else:
             call = f"{self.command} {url.path}"
-            status, reply = site.route(call, dict(parse_qsl(url.query)), body, signed)
+            site.calls.append(call)
+            if trouble := site.trouble(call):
+                status, reply = trouble, b""
+            else:
+                status, reply = site.route(call, dict(parse_qsl(url.query)), body, signed)
             if site.hang_up and re.search(site.hang_up, call):  # it was done, but no reply comes
                 status, reply, site.hang_up = 500, b"", None
         self.send_response(status)
@@ -41,17 +46,22 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(reply if isinstance(reply, bytes) else json.dumps(reply).encode())
 
-    do_GET = do_POST = do_PUT = answer
+    do_GET = do_POST = do_PUT = do_DELETE = answer
 
     def log_message(self, *_):
         pass
 
 
 class StandIn:
-    """Set `later` for a server that pages its submissions, guards its files and has avg_rank."""
+    """Unless it is a `later` server, it is as v1.25.
+
+    A later one pages its submissions, guards its files, has avg_rank and keeps to a phase's dates.
+    `trouble` may give a call a status in place of its answer.
+    """
 
     def __init__(self):
-        self.later, self.failing, self.hang_up, self.moved_to = False, "", None, None
+        self.later, self.failing, self.hang_up, self.moved_to = True, "", None, None
+        self.trouble, self.calls, self.scoring_log = lambda call: None, [], lambda name: ""
         self.files, self.uploads, self.jobs = {}, {}, []
         self.competitions, self.submissions, self.sent_to_storage = [], [], []
         self.api, self.storage = (ThreadingHTTPServer(("127.0.0.1", 0), Handler) for _ in "ab")
@@ -107,6 +117,7 @@ class StandIn:
     def new_upload(self):
         key = self.keep(b"")
         self.uploads[key] = {"name": "", **self.body, "file_size": 0, "competition": None}
+        self.uploads[key].update(id=len(self.files), key=key)
         return 201, {"key": key, "sassy_url": f"{self.storage_url}/{key}?Signature=s"}
 
     def list_uploads(self):
@@ -114,6 +125,13 @@ class StandIn:
         reply = json.loads(json.dumps(self.page(found, "datasets")))
         self.unpack()
         return reply
+
+    def delete_upload(self, number):
+        (key,) = (key for key, upload in self.uploads.items() if upload["id"] == int(number))
+        if any(entry.get("upload") == key for entry in self.submissions):
+            return 400, {"error": "Cannot delete submission"}
+        del self.uploads[key]
+        return 204, b""
 
     def complete(self, key):
         self.uploads[key]["file_size"] = len(self.files[key])
@@ -148,6 +166,7 @@ class StandIn:
                         key: top[key]
                         for key in ("title", "docker_image", "registration_auto_approve")
                     },
+                    "leaderboards": top["leaderboards"],
                     **{"id": number, "published": False, "created_by": "organiser"},
                     **{"secret_key": str(uuid.uuid4()), "phases": phases},
                 }
@@ -187,10 +206,13 @@ class StandIn:
         return (404, b"") if self.later else (302, f"{self.storage_url}/{key}")
 
     def submit(self):
-        key = self.body["data"]
-        return 201, self.enter(
-            "organiser", self.body["phase"], self.files[key], self.uploads[key]["file_name"]
-        )
+        key, number = self.body["data"], self.body["phase"]
+        phase = self.competitions[number // 10 - 1]["phases"][number % 10]
+        now = datetime.now(timezone.utc)
+        if self.later and isoparse(phase["start"]) > now:
+            return 400, {"non_field_errors": ["This phase is not currently accepting submissions."]}
+        name, facts = self.uploads[key]["file_name"], {"created_when": now.isoformat()}
+        return 201, self.enter("organiser", number, self.files[key], name, upload=key, **facts)
 
     def enter(self, owner, phase, content, filename="model.zip", **facts):
         entry = {"id": len(self.submissions) + 1, "owner": owner, "phase": phase, "scores": []}
@@ -212,32 +234,37 @@ class StandIn:
         return entry
 
     def details(self, number):
-        log = self.keep(b"python3: command not found")
-        return {"logs": [{"name": "prediction_stderr", "data_file": f"{self.storage_url}/{log}"}]}
+        entry = self.submissions[int(number) - 1]
+        logs = {"scoring_stdout": self.scoring_log(entry["filename"])}
+        if entry["status"] == "Failed":
+            logs["prediction_stderr"] = "python3: command not found"
+        urls = {name: f"{self.storage_url}/{self.keep(logs[name].encode())}" for name in logs}
+        return {"logs": [{"name": name, "data_file": url} for name, url in urls.items()]}
 
     def list_submissions(self):
         found = [s for s in self.submissions[::-1] if str(s["phase"]) == self.query.get("phase")]
         return self.page(found, "submissions") if self.later else found
 
     def download_many(self):
-        keys = (self.submissions[pk - 1]["key"] for pk in self.body["pks"])
-        return [{"name": key, "url": f"{self.storage_url}/{key}"} for key in keys]
-
-    def results(self, number):
-        entries = [s for s in self.submissions if str(s["phase"]) == self.query["phase"]]
-        lines = [f"{s['owner']}-{s['id']},,-0.2500000000" for s in entries if s["on_leaderboard"]]
-        return "\r\n".join(["Username,fact_sheet_answers,Feedback(1)-toy", *lines, ""]).encode()
+        entries = (self.submissions[pk - 1] for pk in reversed(self.body["pks"]))
+        return [
+            {
+                "name": f"{s['id']}_{s['owner']}_{s['filename']}",
+                "url": f"{self.storage_url}/{s['key']}",
+            }
+            for s in entries
+        ]
 
 
 ROUTES = {  # each with whether it answers a visitor who is logged out
     r"POST /api/api-token-auth/": (StandIn.log_in, True),
     r"POST /api/datasets/": (StandIn.new_upload, False),
     r"GET /api/datasets/": (StandIn.list_uploads, False),
+    r"DELETE /api/datasets/(\d+)/": (StandIn.delete_upload, False),
     r"PUT /api/datasets/completed/(.+)/": (StandIn.complete, False),
     r"GET /api/competitions/(\d+)/creation_status/": (StandIn.creation_status, False),
     r"GET /api/competitions/(\d+)/": (StandIn.competition, True),
     r"POST /api/competitions/(\d+)/toggle_publish/": (StandIn.toggle, False),
-    r"GET /api/competitions/(\d+)/results.csv": (StandIn.results, False),
     r"GET /datasets/download/(.+)/": (StandIn.download, True),
     r"POST /api/submissions/": (StandIn.submit, False),
     r"GET /api/submissions/": (StandIn.list_submissions, True),

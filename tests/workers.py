@@ -56,6 +56,7 @@ class CodabenchA(Worker):
         (app / "output").mkdir()
         self.before_ingestion(files, app / "output")
         self.log = self.execute(program, self.placeholders(app, "input_data"), program)
+        self.ingestion_errors = self.errors
         assert not (app / "output/metadata").exists()
         (app / "output/metadata").write_text("exitCode: null\nelapsedTime: 1\n")
 
@@ -65,7 +66,7 @@ class CodabenchA(Worker):
         program = self.mount("scoring_program", scoring / "program")
         self.before_scoring(files, self.res)
         self.output = scoring / "output"
-        self.execute(program, self.placeholders(scoring, "input"), program)
+        self.scoring_log = self.execute(program, self.placeholders(scoring, "input"), program)
         return None if self.failed else json.loads((self.output / "scores.json").read_text())
 
     def before_ingestion(self, files, output):
@@ -118,7 +119,7 @@ class CodaLab(Worker):
         self.res, self.output = shutil.copytree(predictions, job / "input/res"), job / "output"
         self.mount("reference_data", job / "input/ref")
         program = self.mount("scoring_program", job / "program")
-        self.execute(
+        self.scoring_log = self.execute(
             program, {"$program": program, "$input": job / "input", "$output": self.output}, job
         )
         if self.failed:

@@ -46,6 +46,12 @@ def data_faults(task: Mapping[str, Any], parts: Parts) -> Iterator[tuple[str, st
             )
 
 
+def is_outdated(parts: Parts) -> bool:
+    """Tell whether a task is an earlier release's, whose programs give labels and rows away."""
+    is_ours = "driftcup_scoring/metrics.py" in parts.get("scoring_program", {})
+    return is_ours and any(re.search(r"_test\d+\.data$", n) for n in parts.get("input_data", {}))
+
+
 def vault_fault(parts: Parts) -> str:
     """Say what is wrong with the labels in a Codabench ingestion program, if anything is."""
     scored = batches_labelled(parts.get("reference_data", {}))

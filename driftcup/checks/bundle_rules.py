@@ -17,8 +17,8 @@ from PIL import Image
 from ..hosting.competition import PAGES
 from ..hosting.platforms import PARTS
 from ..staging import temporary_folder
-from .bundle_data import Parts, batches_labelled, data_faults, vault_fault
-from .findings import Report
+from .bundle_data import Parts, batches_labelled, data_faults, is_outdated, vault_fault
+from .findings import Finding, Report
 
 SHARED_QUEUE_SECONDS = 600
 MAX_BYTES = 200 << 30
@@ -47,6 +47,12 @@ FORMS = {
     "queue": (r"(-?[0-9a-fA-F]){32}", "the queue's vhost, a UUID on the server's Queues page"),
 }
 DESCRIBING = re.compile(r"^metadata|_public\.info$|^driftcup_scoring/metrics\.py$")
+OUTDATED = Finding(
+    "warning",
+    "outdated",
+    "an earlier driftcup made this bundle, so a submission can read its test rows, and work out "
+    "labels from its reports; run `driftcup bundle` again",
+)
 Definition = dict[str, Any]
 
 
@@ -150,6 +156,8 @@ class _Rules:
                 self.report.error("program", f"{task[program]}: write $input, not $input_data")
         for rule, message in data_faults(task, parts):
             self.report.error(rule, message)
+        if is_outdated(parts) and OUTDATED not in self.report.findings:
+            self.report.findings.append(OUTDATED)
         return parts
 
 

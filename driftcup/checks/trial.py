@@ -27,7 +27,7 @@ from driftcup_scoring.scores import score_run
 
 from .. import kit
 from ..console import progress_printer
-from ..datasets.folders import open_datasets, reference_of
+from ..datasets.folders import open_datasets, practice_datasets, reference_of
 from ..hand_ins import rival_models
 from ..kit import PathLike
 from ..staging import temporary_folder
@@ -96,7 +96,7 @@ class _Shape:
 
 def _shapes(data: PathLike | None) -> list[_Shape]:
     """Describe the trial's datasets: like `data`, or of every column kind for the kit's tasks."""
-    if data is not None and str(data):
+    if given := open_datasets(data) if data is not None and str(data) else practice_datasets():
         return [
             _Shape(
                 Description(
@@ -110,7 +110,7 @@ def _shapes(data: PathLike | None) -> list[_Shape]:
                 f"on data like {d.name}, ",
                 is_given=True,
             )
-            for d in open_datasets(data)
+            for d in given
         ]
     in_kit = {2}
     with suppress(UsageError):

@@ -183,7 +183,7 @@ def _publish(parser: ArgumentParser) -> None:
     add("bundle", help="the zip that `bundle` wrote; the same command resumes")
     _server(parser)
     add("--public", action="store_true", help="then list the competition for everyone")
-    add("--force", action="store_true", help="with --public: even if the labels can be downloaded")
+    add("--force", action="store_true", help="the data is public anyway: upload it unguarded")
     add("--no-submit", action="store_false", dest="submit", help="submit no trial entries")
     add("--wait", type=float, metavar="MINUTES", help="for each step (default: 60)")
 

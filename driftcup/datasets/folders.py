@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,8 +15,10 @@ from driftcup_scoring.own_metric import is_own
 from driftcup_scoring.scorer import Scorer, open_metric
 from driftcup_scoring.tasks import task_for
 
+from .. import kit
 from ..arguments import as_path
 from ..downloads import as_folder
+from ..files import read_text
 from ..kit import PathLike
 
 
@@ -39,6 +42,18 @@ def open_datasets(data: PathLike, trusted: bool = False) -> list[Dataset]:
             if dataset.rules.withheld(batch.labels).any():
                 raise DataError(f"{batch.label_path} has gaps; scoring needs every row's label")
     return datasets
+
+
+def practice_datasets(trusted: bool = False) -> list[Dataset]:
+    """Open the datasets that a competition's kit has to practise on, if we are in such a kit."""
+    path = kit.sample("sample_data") / kit.PRACTICE
+    if not path.is_file():
+        return []
+    try:
+        names = json.loads(read_text(path))["datasets"]
+        return [d for d in open_datasets(path.parent, trusted) if d.name in names]
+    except (ValueError, KeyError, TypeError):
+        raise DataError(f"{path} is damaged; delete it, or pass --data") from None
 
 
 def open_one(folder: PathLike, trusted: bool = False) -> Dataset:

@@ -11,7 +11,7 @@ from ..files import refuse_overwrite
 
 ENDINGS = (
     r"(train|test)\d+\.(data|solution|arrival|rows)|(public|private)\.info|feat\.type"
-    r"|(feat|label)\.name|(dates|drift)\.json|metric\.py"
+    r"|(feat|label|target)\.name|(dates|drift)\.json|metric\.py"
 )
 
 

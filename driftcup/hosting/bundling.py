@@ -2,46 +2,47 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import secrets
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
 
-import numpy as np
 import yaml
 
-from driftcup_ingestion.data.dataset import Dataset, find_datasets
+from driftcup_ingestion.data import parsed_file
+from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import INFO_SUFFIX
-from driftcup_ingestion.data.reader import BatchReader
+from driftcup_ingestion.data.parser import ParsedBatch
+from driftcup_ingestion.data.reader import BatchReader, read_batches
 from driftcup_ingestion.data.writer import write_revealed
 from driftcup_ingestion.environments.vendor import vendored_packages
 from driftcup_ingestion.errors import DataError, UsageError
 from driftcup_ingestion.ticker import Ticker
-from driftcup_ingestion.vault import FORMAT_VERSION, MANIFEST
+from driftcup_ingestion.vault import FEEDBACK, FINAL, FORMAT_VERSION, MANIFEST, ONLY
 from driftcup_scoring import metrics
 from driftcup_scoring.metrics import METRICS
 from driftcup_scoring.own_metric import is_own
-from driftcup_scoring.scores import LARGEST
+from driftcup_scoring.rounding import LARGEST
 
 from .. import kit
 from ..arguments import as_path
 from ..checks.bundle_rules import check_bundle
 from ..console import Echo, progress_printer
 from ..datasets.folders import open_datasets, scorer_of
-from ..datasets.generating import generate
 from ..datasets.metric_choice import check_own_metric
 from ..files import refuse_overwrite
 from ..kit import PathLike
 from ..staging import staged
 from .competition import DEFAULTS, Competition, Phase, read_competition
+from .competition_kit import write_starting_kit
+from .overlap import share_rows
 from .packing import zip_folder
-from .pages import describe_image, render_pages
+from .pages import render_pages
 from .platforms import PARTS, PLATFORMS, STARTING_KIT, Platform, score_columns
-from .practice import write_practice
-from .starting import PROGRAMS, copy_program, copy_tree, write_kit
+from .starting import PROGRAMS, copy_files, copy_program, copy_tree
 
 
 def bundle(
@@ -85,19 +86,25 @@ def bundle(
     phases = competition.phases(_open(data, trusted, echo), final)
     if (end := phases[0].end) and end < datetime.now(timezone.utc):
         echo(f"Warning: the feedback phase ends on {end:%Y-%m-%d %H:%M} UTC, which is past")
-    if final and _labels(phases[0].datasets) & _labels(phases[1].datasets):
-        echo("Warning: the final phase has batches that the feedback phase reveals")
+    roles = [ONLY]
+    if final:
+        is_revealed = share_rows(phases[0].datasets, final)
+        roles = [ONLY if is_revealed else FEEDBACK, FINAL]
+        if is_revealed:
+            echo("Warning: the final phase is tested on rows that the feedback phase reveals")
+    phases = [replace(phase, role=role) for phase, role in zip(phases, roles)]
 
     with staged(out) as partial:
         refuse_overwrite(out, force)
         root, work = partial.with_name("bundle"), partial.with_name("work")
         tick = Ticker(echo)
-        practice = _write_starting_kit(work, competition, phases, echo)
+        practice = write_starting_kit(work, competition, phases, echo)
         _write_description(root, competition, phases, PLATFORMS[platform], practice)
         zip_folder(work, root / STARTING_KIT)
         shutil.rmtree(work)
         for phase in phases:
-            _write_phase(work, competition, phase, len(score_columns(phases)), PLATFORMS[platform])
+            _write_programs(work, competition)
+            _write_data(work, phase, len(score_columns(phases)), PLATFORMS[platform], tick)
             for part in PARTS:
                 zip_folder(work / part, root / phase.file(part), echo=tick)
             shutil.rmtree(work)
@@ -117,7 +124,7 @@ def bundle(
 def _open(data: PathLike, trusted: bool, echo: Echo) -> list[Dataset]:
     datasets = open_datasets(data, trusted)
     for dataset in datasets:
-        BatchReader([dataset], echo=echo)
+        BatchReader([dataset], echo=echo)  # which refuses most faults before the long work
         if is_own(dataset.metric):
             check_own_metric(dataset)
         elif getattr(METRICS[dataset.metric].function, "__module__", "") != metrics.__name__:
@@ -153,13 +160,10 @@ def _write_description(
     definition = yaml.safe_dump(platform.define(competition, phases), sort_keys=False)
     (root / "competition.yaml").write_text(definition)
     requirements = kit.ROOT / "sample_code_submission" / "requirements.txt"
-    _copy([kit.TEMPLATES / "Dockerfile", requirements], root / "docker")
+    copy_files([kit.TEMPLATES / "Dockerfile", requirements], root / "docker")
 
 
-def _write_phase(
-    work: Path, competition: Competition, phase: Phase, columns: int, platform: Platform
-) -> None:
-    """Write a phase's four parts as folders of `work`."""
+def _write_programs(work: Path, competition: Competition) -> None:
     for name in PROGRAMS:
         copy_program(name, work / name)
     copy_tree(vendored_packages(), work / "ingestion_program" / "vendor")
@@ -174,79 +178,36 @@ def _write_phase(
     _add_options(work / "ingestion_program", options)
     _add_options(work / "scoring_program", " --trusted")  # the metric is the organiser's own
 
+
+def _write_data(work: Path, phase: Phase, columns: int, platform: Platform, tick: Echo) -> None:
+    """Write a phase's data. No row goes into ``input_data``, which a submission's command reads."""
     vault, reference = work / platform.vault, work / "reference_data"
     for dataset in phase.datasets:
-        public = [*dataset.descriptions(), *(batch.path for batch in dataset.batches)]
-        if dataset.label_delay is not None:  # otherwise some training labels are late, too
-            public += [batch.label_path for batch in dataset.train]
-        _copy(public, work / "input_data" / dataset.name)
+        copy_files(dataset.descriptions(), work / "input_data" / dataset.name)
         for_scoring = [dataset.folder / (dataset.name + INFO_SUFFIX), *dataset.metric_files()]
-        _copy(
-            [*for_scoring, *dataset.dates_files(), *(b.label_path for b in dataset.test)], reference
-        )
+        copy_files([*for_scoring, *(batch.label_path for batch in dataset.test)], reference)
         write_revealed(dataset, vault)
+        path = vault / (dataset.name + parsed_file.SUFFIX)
+        batches = _parsed(dataset, tick)
+        parsed_file.write_parsed(path, batches, dataset.feature_types, len(dataset.train))
     manifest = {
         "format_version": FORMAT_VERSION,
         "key": secrets.token_hex(32),
         "time_limit": phase.time_limit,
         "columns": columns,
+        "role": phase.role,
     }
     for folder in (vault, reference):
         (folder / MANIFEST).write_text(json.dumps(manifest))
+
+
+def _parsed(dataset: Dataset, tick: Echo) -> Iterator[ParsedBatch]:
+    for batch, features in zip(dataset.batches, read_batches(dataset)):
+        tick(f"parsing {batch.path.name}")
+        yield features
 
 
 def _add_options(program: Path, options: str) -> None:
     """Append to the command, which is the first line of a program's ``metadata``."""
     metadata = program / "metadata"
     metadata.write_bytes(metadata.read_text().replace("\n", f"{options}\n", 1).encode())
-
-
-def _write_starting_kit(
-    folder: Path, competition: Competition, phases: Sequence[Phase], echo: Echo
-) -> list[str]:
-    """Write the kit, and return the names of the organiser's own datasets in it."""
-    write_kit(folder)
-    with (folder / "README.md").open("a", encoding="utf-8") as readme:
-        readme.write(f"\n{describe_image(competition.docker_image)}\n")
-    copy_tree(kit.PACKAGE, folder / "driftcup", "_kit")
-    _copy([kit.ROOT / "setup.cfg", kit.ROOT / "pyproject.toml"], folder)
-    hidden = _labels([dataset for phase in phases for dataset in phase.datasets])
-    samples = folder / "sample_data"
-    for dataset in find_datasets(samples):
-        if _labels([dataset]) & hidden:  # the competition is on the sample data itself
-            shutil.rmtree(dataset.folder)
-    sliced = phases[0].datasets if competition.practice_rows else []
-    for dataset in sliced:
-        shutil.rmtree(samples / dataset.name, ignore_errors=True)
-        write_practice(dataset, competition.practice_rows or 0, samples / dataset.name, echo)
-    given = open_datasets(competition.practice_data) if competition.practice_data else []
-    for dataset in given:
-        if _labels([dataset]) & hidden:
-            raise UsageError(f"practice_data: {dataset.name} has the competition's hidden labels")
-        shutil.rmtree(samples / dataset.name, ignore_errors=True)
-        _copy(dataset.files() + dataset.dates_files(), samples / dataset.name)
-    if names := sorted({dataset.name for dataset in [*sliced, *given]}):
-        with (folder / "README.md").open("a", encoding="utf-8") as readme:
-            readme.write(
-                "\nThese have the competition's own columns. Give them to `run` and `check`:\n\n"
-            )
-            readme.writelines(f"    --data sample_data/{name}\n" for name in names)
-    if not any(samples.glob(f"*/*{INFO_SUFFIX}")):
-        generate("clicks", samples, rows=8000, seed=secrets.randbits(31), time_budget=60)
-    return names
-
-
-def _labels(datasets: Iterable[Dataset]) -> set[bytes]:
-    """Fingerprint the test labels, except those too few or too even to tell a dataset by."""
-    labels = (batch.labels for dataset in datasets for batch in dataset.test)
-    return {
-        hashlib.sha256(y.tobytes()).digest()
-        for y in labels
-        if y is not None and y.std() * len(y) > 8 * min(1, np.ptp(y))
-    }
-
-
-def _copy(paths: Iterable[Path], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for path in paths:
-        shutil.copyfile(path, folder / path.name)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import csv
-import io
-from contextlib import suppress
-from datetime import datetime, timezone
-
-from dateutil.parser import isoparse
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
 
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.submission import MAX_BYTES
@@ -18,8 +16,11 @@ from ..console import Echo, printable, progress_printer
 from ..files import as_csv, file_names
 from ..kit import PathLike
 from ..staging import claimed_folder
-from .publishing import ENDED
-from .server import Reply, Server, download
+from .phases import has_begun
+from .server import Reply, Server, ServerError, download
+from .standings import Submissions, ranked
+
+MOST_CALLS = 20  # for the addresses of the zips
 
 
 def collect(
@@ -33,7 +34,8 @@ def collect(
 ) -> Collection:
     """Download each participant's standing submission, and the leaderboard, for `compare`.
 
-    The token, an organiser's, comes from ``CODABENCH_TOKEN`` or is asked for.
+    The token, an organiser's, comes from ``CODABENCH_TOKEN`` or is asked for. A submission
+    that was made outside its phase's dates is named, and left out.
 
     Parameters
     ----------
@@ -59,95 +61,94 @@ def collect(
     ours = {MANIFEST, LEADERBOARD, *(e.file for e in earlier.entries)} if earlier else set()
     site = Server(server, echo)
     site.log_in()
-    page = f"competitions/{int(competition)}/"
-    about = site.call("GET", page)
-    chosen, submissions = _choose(site, about["phases"], phase)
-    board = site.request("GET", f"{page}results.csv", params={"phase": chosen["id"]}).content
-    standing = {s["owner"]: s for s in submissions if s["on_leaderboard"]}
-    files = file_names(sorted(standing), ".zip")
-    entries = [_collected(standing[owner], file) for owner, file in files.items()]
-    names = [*(entry.file for entry in entries), LEADERBOARD, MANIFEST]
-    for path in (folder / name for name in names if name not in ours and not force):
-        if path.exists():
-            raise UsageError(f"{path} already exists; choose another --out, or pass --force")
-
-    title = printable(chosen["name"], 100)
-    collection = Collection(
-        folder, site.origin, int(competition), title, about.get("docker_image", ""), entries
-    )
-    with claimed_folder(folder) as partial:
-        for count, entry in enumerate(entries, 1):
-            (file,) = site.call(
-                "POST", "submissions/download_many/", json={"pks": [entry.submission]}
-            )
-            with (partial / entry.file).open("wb") as copy:
-                copy.writelines(download(file["url"], 2 * MAX_BYTES))
-            echo(f"[{count}/{len(entries)}] {entry.file}")
-        rows = csv.reader(io.StringIO(board.decode("utf-8-sig", "replace"), newline=""))
-        (partial / LEADERBOARD).write_bytes(as_csv([*map(_typed, row)] for row in rows).encode())
-        (partial / MANIFEST).write_text(collection.as_json())
-        for name in ours.difference(names):
-            (folder / name).unlink(missing_ok=True)
-        for name in names:
-            (partial / name).replace(folder / name)
-    _warn(chosen, submissions, standing, echo)
-    now = datetime.now(timezone.utc)
-    for later in () if phase else about["phases"]:
-        if later["index"] > chosen["index"] and isoparse(later["start"]) < now:
+    try:
+        about = site.call("GET", f"competitions/{int(competition)}/")
+        phases = sorted(about["phases"], key=lambda phase: phase["index"])
+        lists = {p["id"]: site.listing("submissions/", phase=p["id"]) for p in phases}
+        by_phase = {key: sorted(own, key=lambda s: s["id"]) for key, own in lists.items()}
+        submissions = Submissions(phases, by_phase)
+        chosen = _choose(submissions, phase)
+        for warning in submissions.warnings(chosen):
+            echo(f"Warning: {warning}")
+        board = _board(about)
+        entries = _entries(submissions.standing(chosen), board)
+        names = [*(entry.file for entry in entries), LEADERBOARD, MANIFEST]
+        for path in (folder / name for name in names if name not in ours and not force):
+            if path.exists():
+                raise UsageError(f"{path} already exists; choose another --out, or pass --force")
+        title, image = printable(chosen["name"], 100), about.get("docker_image", "")
+        collection = Collection(folder, site.origin, int(competition), title, image, entries)
+        with claimed_folder(folder) as new:
+            _download(site, entries, new, echo)
+            (new / LEADERBOARD).write_bytes(as_csv(_rows(entries, board)).encode())
+            (new / MANIFEST).write_text(collection.as_json())
+            for name in ours.difference(names):
+                (folder / name).unlink(missing_ok=True)
+            for name in names:
+                (new / name).replace(folder / name)
+    except ServerError as error:
+        link = f"{site.origin}/competitions/{int(competition)}/"
+        raise ServerError(f"{error}\nThe competition's address is {link}") from None
+    for later in () if phase else phases[phases.index(chosen) + 1 :]:
+        if has_begun(later):
             name = printable(later["name"], 100)
             echo(f"Warning: the {name} phase has begun but has no scores yet; collect again later")
     return collection
 
 
-def _choose(site: Server, phases: list[Reply], wanted: str | None) -> tuple[Reply, list[Reply]]:
-    """Return a phase with its submissions, oldest first."""
-    phases = sorted(phases, key=lambda phase: -phase["index"])
+def _choose(submissions: Submissions, wanted: str | None) -> Reply:
+    phases = list(reversed(submissions.phases))
     if wanted:
-        names = printable(", ".join(phase["name"] for phase in reversed(phases)), 500)
+        names = printable(", ".join(phase["name"] for phase in submissions.phases), 500)
         phases = [phase for phase in phases if phase["name"].casefold() == wanted.casefold()]
         if not phases:
             raise UsageError(f"--phase {wanted!r}: the competition's phases are {names}")
-    now = datetime.now(timezone.utc)
-    for phase in sorted(phases, key=lambda phase: isoparse(phase["start"]) > now):
-        submissions = site.listing("submissions/", phase=phase["id"])
-        if any(submission["on_leaderboard"] for submission in submissions):
-            return phase, sorted(submissions, key=lambda submission: submission["id"])
+    for phase in phases:
+        if submissions.standing(phase):
+            return phase
     raise UsageError(
         f"no submission stands on the leaderboard{f' of {wanted}' if wanted else ''}, as far as "
         "this account can see; collect later, with an organiser's token"
+        + "".join(f"\n{warning}" for warning in submissions.warnings(phases[0]))
     )
 
 
-def _collected(submission: Reply, file: str) -> Collected:
-    scores = {score["column_key"]: float(score["score"]) for score in submission["scores"]}
-    return Collected(
-        submission["owner"], file, submission["id"], submission["created_when"], scores
-    )
+def _board(competition: Reply) -> Reply:
+    """Return the leaderboard's definition, which the server shows to any organiser."""
+    if not competition.get("leaderboards"):
+        raise ServerError("the server shows no leaderboard; collect with an organiser's token")
+    board: Reply = competition["leaderboards"][0]
+    return board
 
 
-def _typed(cell: str) -> object:
-    """Tell numbers from text, so that only text is kept from becoming a formula."""
-    with suppress(ValueError):
-        return float(cell)
-    return cell
+def _entries(standing: Sequence[Reply], board: Reply) -> list[Collected]:
+    files = file_names(sorted(submission["owner"] for submission in standing), ".zip")
+    return [
+        Collected(s["owner"], files[s["owner"]], s["id"], s["created_when"], scores)
+        for s, scores in ranked(standing, board)
+    ]
 
 
-def _warn(phase: Reply, submissions: list[Reply], standing: dict[str, Reply], echo: Echo) -> None:
-    def made(owner: str) -> datetime:
-        return isoparse(standing[owner]["created_when"])
+def _rows(entries: Sequence[Collected], board: Reply) -> Iterator[Sequence[object]]:
+    columns = sorted(board["columns"], key=lambda column: column["index"])
+    yield ["Username", *(column["title"] for column in columns), "Submission"]
+    for entry in entries:
+        yield [entry.owner, *(entry.scores.get(c["key"], "") for c in columns), entry.submission]
 
-    start, end = isoparse(phase["start"]), phase.get("end") and isoparse(phase["end"])
-    running = {s["owner"] for s in submissions if s["status"] not in ENDED}
-    groups = {
-        "a submission is still running, so collect again later": running,
-        "no submission stands": {s["owner"] for s in submissions} - set(standing) - running,
-        "the standing submission came after the phase's end": {
-            o for o in standing if end and made(o) > end
-        },
-        "the standing submission came before the phase's start": {
-            o for o in standing if made(o) < start
-        },
-    }
-    for text, owners in groups.items():
-        if owners:
-            echo(f"Warning: {text}: {printable(', '.join(sorted(owners)), 2000)}")
+
+def _download(site: Server, entries: Sequence[Collected], folder: Path, echo: Echo) -> None:
+    ordered = sorted(entries, key=lambda entry: entry.submission)
+    size = math.ceil(len(entries) / MOST_CALLS)
+    for start in range(0, len(entries), size):
+        some = ordered[start : start + size]
+        numbers = [entry.submission for entry in some]
+        files = site.call("POST", "submissions/download_many/", json={"pks": numbers})
+        files.sort(key=lambda file: file["name"].partition("_")[0].zfill(20))  # as in ID_OWNER_...
+        for count, (entry, file) in enumerate(zip(some, files), start + 1):
+            site.patiently(partial(_save, file["url"], folder / entry.file))
+            echo(f"[{count}/{len(entries)}] {entry.file}")
+
+
+def _save(url: str, path: Path) -> None:
+    with path.open("wb") as copy:
+        copy.writelines(download(url, 2 * MAX_BYTES))

@@ -29,6 +29,7 @@ from driftcup_ingestion.data.arrival import moments
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.environments.images import IMAGES
 from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion.vault import ONLY
 
 from .. import kit
 from ..files import read_text
@@ -37,19 +38,20 @@ DEFAULTS = kit.TEMPLATES / "settings.yaml"
 FORMAT_VERSION = 2
 PAGES = ("overview", "evaluation", "data", "terms")
 LOGO, LOGO_PIXELS = "logo.png", 512
-# What ingestion may need on top of the budgets: to start and stop, and to parse without pyarrow.
+# What ingestion may need on top of the budgets: to start, unpack wheels and stop, and to read.
 OVERHEAD_SECONDS = 60
-BYTES_PER_SECOND = 4_000_000
+BYTES_PER_SECOND = 40_000_000
 
 
 @dataclass(frozen=True)
 class Phase:
-    """A period of the competition, with its datasets."""
+    """A period of the competition, with its datasets. Its `role` decides what it shows."""
 
     name: str
     start: datetime
     end: datetime | None
     datasets: Sequence[Dataset]
+    role: str = ONLY
 
     @property
     def time_limit(self) -> int:

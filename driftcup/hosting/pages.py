@@ -9,6 +9,7 @@ from string import Template
 
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.environments.images import IMAGES, stock_tag
+from driftcup_ingestion.vault import FEEDBACK
 
 from .. import kit
 from ..datasets.folders import scorer_of
@@ -19,11 +20,16 @@ MAX_LISTED = 300
 BY_SCORE = "Submissions are ordered by that score."
 BY_MEAN_RANK = "Submissions are ordered by their mean rank over the datasets."
 BY_OVERALL = """Submissions are ordered by the column Overall, in which all datasets count alike.
-Each dataset's score is rescaled so that chance, the line in your report, is 0 and perfect
+Each dataset's score is rescaled so that chance is 0 and perfect
 predictions are 1. A value x below -1 counts as -2 - 1/x. Overall is the mean of these values, and
 higher is better."""
 FINAL = """In the final phase your last scored submission runs once more, on batches that you have
-not seen. Its logs are hidden; its scores and its report are public."""
+not seen. It gets a rounded score for each dataset, its duration and a status, which are public."""
+SHOWN = {
+    False: "A submission gets a rounded score for each dataset, its duration and a status.",
+    True: "A submission gets a rounded score per dataset and batch, its duration and a status.",
+}
+MADE_UP = "Its rows are made up, so a score there says only that your model runs."
 
 
 def render_pages(
@@ -32,16 +38,18 @@ def render_pages(
     """Return the organiser's own pages, or else default ones that describe the feedback data."""
     datasets, several = phases[0].datasets, any(len(phase.datasets) > 1 for phase in phases)
     folders = ", ".join(f"sample&#95;data/{_literal(name)}" for name in practice)
+    is_made_up = not (competition.practice_rows or competition.practice_data)
     facts = {
         "title": _literal(competition.title),
+        "tasks": "\n".join(f"- **{_literal(d.name)}**: predict {_target(d)}." for d in datasets),
         "packages": describe_image(competition.docker_image)
         + " They have no network." * competition.no_network,
         "ranking": BY_SCORE if not several else BY_MEAN_RANK if mean_rank else BY_OVERALL,
         "final": FINAL if len(phases) > 1 else "",
         "datasets": "\n\n".join(map(_describe, datasets)),
-        "practice": f"To practise on, the starting kit has {folders}."
-        if practice
-        else "The starting kit holds other data in the same format.",
+        "metrics": "\n".join(f"- **{_literal(d.name)}**: {_metric(d)}" for d in datasets),
+        "shown": SHOWN[phases[0].role == FEEDBACK],
+        "practice": f"To practise on, the starting kit has {folders}. {MADE_UP * is_made_up}",
     }
     return {
         page: read_text(own)
@@ -78,7 +86,7 @@ def _describe(dataset: Dataset) -> str:
     )
     sizes = f"{min(test):,}" + (f" to {max(test):,}" if max(test) > min(test) else "")
     facts = {
-        "Predict": _classes(dataset),
+        "Predict": _target(dataset),
         "Metric": _metric(dataset),
         "Training rows": f"{sum(train):,}",
         "Test batches": f"{len(test)}, of {sizes} rows",
@@ -89,19 +97,25 @@ def _describe(dataset: Dataset) -> str:
     columns = [*zip(map(_literal, names), dataset.feature_types)][:MAX_LISTED]
     if width > MAX_LISTED:
         columns.append((f"and {width - MAX_LISTED:,} more", ""))
-    tables = _table(("", ""), facts.items()), _table(("Column", "Kind"), columns)
-    return "\n\n".join([f"## {_literal(dataset.name)}", *tables])
+    listing = "\n".join(f"- **{fact}:** {value}" for fact, value in facts.items())
+    heading = f"## {_literal(dataset.name)}"
+    return "\n\n".join([heading, listing, "### Columns", _table(("Column", "Kind"), columns)])
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ("---", "---"), *rows))
 
 
-def _classes(dataset: Dataset) -> str:
+def _target(dataset: Dataset) -> str:
+    name = f"**{_literal(dataset.target_name())}**, " if dataset.target_name() else ""
     if not dataset.n_classes:
-        return "an amount"
-    named = ", ".join(f"{i} = {_literal(name)}" for i, name in enumerate(dataset.class_names()))
-    return f"one of {dataset.n_classes} classes{named and ': '}{named}"
+        return f"{name}an amount"
+    classes = dataset.class_names()
+    if classes in ([], [*map(str, range(dataset.n_classes))]):
+        last = dataset.n_classes - 1
+        return name + ("one of the classes 0 and 1" if last == 1 else f"a class from 0 to {last}")
+    named = ", ".join(f"{i} = {_literal(text)}" for i, text in enumerate(classes[:MAX_LISTED]))
+    return f"{name}one of {dataset.n_classes} classes: {named}"
 
 
 def _metric(dataset: Dataset) -> str:

@@ -9,13 +9,17 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
+from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.errors import UsageError
+from driftcup_scoring.rounding import DIGITS, decimals
 
 from ..datasets.folders import scorer_of
 from .competition import PAGES, Competition, Phase
 
 PARTS = ("ingestion_program", "scoring_program", "input_data", "reference_data")
 STARTING_KIT = "starting_kit.zip"
+ARROWS = {"desc": "\N{UPWARDS ARROW}", "asc": "\N{DOWNWARDS ARROW}"}  # the way that is better
+TITLE_LENGTH = 36
 Definition = dict[str, Any]
 
 
@@ -26,7 +30,7 @@ class Platform:
     Attributes
     ----------
     vault
-        The part and folder in which ingestion finds the labels to reveal and the signing key,
+        The part and folder in which ingestion finds the batches, the labels and the key,
         out of reach of a submission's own ``command``. Codabench shows ingestion no reference
         data; CodaLab does, but shows the ingestion program to that command.
     has_mean_rank
@@ -45,15 +49,34 @@ class Platform:
 
 def score_columns(phases: Sequence[Phase]) -> dict[str, str]:
     """Return the leaderboard's dataset columns, key by title. One leaderboard serves all phases."""
-    names, *later = ([dataset.name[:36] for dataset in phase.datasets] for phase in phases)
-    if later and later[0] != names:
-        names = [f"Dataset {n + 1}" for n in range(max(len(phase.datasets) for phase in phases))]
-    return {f"set{number}_score": name for number, name in enumerate(names, 1)}
+    titles: dict[str, str] = {}
+    for index in range(max(len(phase.datasets) for phase in phases)):
+        datasets = _paired(phases, index)
+        names = {dataset.name for dataset in datasets}
+        name = names.pop() if len(names) == 1 else f"Dataset {index + 1}"
+        metrics = {scorer_of(dataset).metric.title for dataset in datasets}
+        metric = metrics.pop()[:20] if len(metrics) == 1 else "score"
+        end = f": {metric} {ARROWS[sorting(phases, index)]}"
+        title = name[: TITLE_LENGTH - len(end)] + end
+        # The server's export tells columns apart by their titles.
+        is_taken = title in titles.values()
+        titles[f"set{index + 1}_score"] = f"Dataset {index + 1}{end}" if is_taken else title
+    return titles
+
+
+def _paired(phases: Sequence[Phase], column: int) -> list[Dataset]:
+    return [phase.datasets[column] for phase in phases if column < len(phase.datasets)]
+
+
+def _precision(phases: Sequence[Phase], column: int) -> int:
+    """Return the decimals that the scorer gives a column's smallest scores."""
+    chances = (scorer_of(dataset).fail(1, "").chance for dataset in _paired(phases, column))
+    return min(10, max(decimals(0, chance, DIGITS) for chance in chances))
 
 
 def sorting(phases: Sequence[Phase], column: int) -> str:
     """Return the order that puts a dataset column's best score first, in every phase."""
-    datasets = [phase.datasets[column] for phase in phases if column < len(phase.datasets)]
+    datasets = _paired(phases, column)
     directions = {scorer_of(dataset).metric.higher_is_better for dataset in datasets}
     if len(directions) > 1:
         first, second = (f"{dataset.name} ({dataset.metric})" for dataset in datasets)
@@ -68,7 +91,12 @@ def sorting(phases: Sequence[Phase], column: int) -> str:
 def _codabench(competition: Competition, phases: Sequence[Phase]) -> Definition:
     scores = score_columns(phases)
     columns: list[Definition] = [
-        {"key": key, "title": title, "sorting": sorting(phases, index), "precision": 4}
+        {
+            "key": key,
+            "title": title,
+            "sorting": sorting(phases, index),
+            "precision": _precision(phases, index),
+        }
         for index, (key, title) in enumerate(scores.items())
     ]
     if competition.mean_rank:
@@ -76,7 +104,7 @@ def _codabench(competition: Competition, phases: Sequence[Phase]) -> Definition:
         columns.insert(0, {"key": "mean_rank", "title": "Mean rank", "sorting": "asc", **ranked})
     elif len(scores) > 1:
         columns.insert(0, {"key": "overall", "title": "Overall", "sorting": "desc", "precision": 4})
-    columns.append({"key": "Duration", "title": "Duration (s)", "sorting": "asc", "precision": 1})
+    columns.append({"key": "Duration", "title": "Duration (s)", "sorting": "asc", "precision": 0})
     optional = {key: getattr(competition, key) for key in ("contact_email", "queue")}
     return {
         "version": 2,
@@ -109,10 +137,9 @@ def _codabench(competition: Competition, phases: Sequence[Phase]) -> Definition:
                 "tasks": [index],
                 **_phase_options(competition, phase, final=index > 0),
                 "auto_migrate_to_this_phase": index > 0,
-                # A model can print the labels that it was shown, and the prediction output has
-                # its log. In the final phase even a traceback would be too much. The scores and
-                # the report stay public, whatever is set here.
+                # A second guard: what these hide is sealed, or says no more than the report does.
                 "hide_prediction_output": True,
+                "hide_score_output": True,
                 "hide_output": index > 0,
             }
             for index, phase in enumerate(phases)
@@ -139,7 +166,11 @@ def _codalab(competition: Competition, phases: Sequence[Phase]) -> Definition:
             "selection_default": 1,
         },
         **{
-            key: {"label": name, "sort": sorting(phases, index), "numeric_format": 4}
+            key: {
+                "label": name,
+                "sort": sorting(phases, index),
+                "numeric_format": _precision(phases, index),
+            }
             for index, (key, name) in enumerate(scores.items())
         },
         "Duration": {"label": "Duration (s)", "sort": "asc", "numeric_format": 1},
@@ -205,8 +236,8 @@ PLATFORMS = {
         str,
         "ingestion_program/vault",
         has_mean_rank=False,
-        caution="Note: Codabench v1.25 lets anyone download a competition's labels. "
-        "`driftcup publish` tells whether your server does.",
+        caution="Note: Codabench v1.25 lets anyone download a competition's labels. Upload this "
+        "with `driftcup publish`, which tries the server first.",
     ),
     "codalab": Platform(
         _codalab,
@@ -214,7 +245,7 @@ PLATFORMS = {
         MarkdownIt("gfm-like", {"linkify": False}).render,
         "reference_data",
         has_mean_rank=True,
-        caution="Warning: CodaLab lets participants download their model's log and predictions, "
-        "which can hold the labels that it was shown, in the final phase too.",
+        caution="Warning: CodaLab's worker lets a submission's own command read the hidden data, "
+        "labels included. Offer no prize there.",
     ),
 }

@@ -1,55 +1,88 @@
-"""A public slice of a competition's dataset, cut from the rows that ``fit`` gets anyway."""
+"""A dataset to practise on, with a competition's own columns, metric and timing of labels.
+
+Its rows are made up, unless the organiser asks for some of those that ``fit`` gets anyway.
+"""
 
 from __future__ import annotations
 
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from driftcup_ingestion.data.arrival import by_time
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import TEXT_KINDS
 from driftcup_ingestion.data.writer import Description, write_dataset
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion.errors import DataError, UsageError
 
 from ..console import Echo
-from ..datasets.folders import scorer_of
+from ..datasets.folders import open_one, scorer_of
 from ..datasets.loading import read_frames
-from ..datasets.metric_choice import as_lists
+from ..datasets.metric_choice import as_lists, check_own_metric
+from .made_up import drifting_signal, made_up_amounts, made_up_classes, made_up_column
 
-BATCHES, LONGEST_DELAY, LEAST_ROWS = 5, 3, 5
+BATCHES, LEAST_ROWS = 5, 5
+MADE_UP_ROWS, MOST_CELLS = 400, 2_000_000  # in a batch, and in all
 
 
-def write_practice(dataset: Dataset, rows: int, folder: Path, echo: Echo) -> None:
-    """Write the first `rows` labelled training rows as a dataset on the same terms."""
-    table, y = _training_rows(dataset, rows)
-    delay = 1 if dataset.label_delay is None else min(dataset.label_delay, LONGEST_DELAY)
-    cuts = np.array_split(np.arange(len(y)), BATCHES + delay)
+def write_practice(dataset: Dataset, real_rows: int | None, folder: Path, echo: Echo) -> None:
+    """Write it, from so many of the first labelled training rows if `real_rows` is given."""
+    rng, delay = np.random.default_rng(0), dataset.label_delay
+    count = BATCHES + (1 if delay is None else min(delay, len(dataset.test)))
+    table, y = _training_rows(dataset, real_rows) if real_rows else _made_up(dataset, count, rng)
+    cuts = np.array_split(np.arange(len(y)), count)
     if len(cuts[-1]) < LEAST_ROWS:
         raise UsageError(
-            f"practice_rows: {dataset.name} gives {len(y)} rows, and {len(cuts) * LEAST_ROWS} are "
+            f"practice_rows: {dataset.name} gives {len(y)} rows, and {count * LEAST_ROWS} are "
             "needed; raise it, prepare the data with more --train-batches, or leave it empty"
         )
-    metric, own, scored = dataset.metric, dataset.metric_files()[:1], [*scorer_of(dataset).rows(1)]
-    if hidden := [name for name in scored if name not in table.column_names]:
-        metric, own, scored = "auc_metric" if dataset.n_classes else "r2_metric", [], []
-        echo(f"Note: the practice slice is scored by {metric}, since {hidden[0]!r} is no feature")
-    columns = {name: table[name].combine_chunks() for name in scored}
+    scored = _score_columns(dataset, table, rng)
     description = Description(
         name=dataset.name,
         columns=dataset.feature_names or [],
         kinds=dataset.feature_types,
         classes=dataset.class_names() or [*map(str, range(dataset.n_classes or 0))],
-        metric=metric,
+        metric=dataset.metric,
         time_budget=dataset.time_budget or 0,
-        label_delay=delay,
-        metric_code=b"".join(path.read_bytes() for path in own),
-        score_columns=[as_lists(columns, cut) for cut in cuts[1:] if columns],
+        label_delay=delay or 0,
+        arrivals=_row_by_row(cuts, rng) if delay is None else (),
+        metric_code=b"".join(path.read_bytes() for path in dataset.metric_files()[:1]),
+        score_columns=[as_lists(scored, cut) for cut in cuts[1:] if scored],
+        target=dataset.target_name(),
     )
-    write_dataset(folder, description, (([table.take(cut)], y[cut]) for cut in cuts))
-    also = ", and its metric's code" if own else ""
-    echo(f"The starting kit makes public {len(y):,} training rows of {dataset.name}{also}")
+    batches = [([table.take(cut)], y[cut]) for cut in cuts]
+    write_dataset(folder, description, batches)
+    if description.metric_code and (fault := _metric_fault(folder, dataset.trusted)):
+        metric = "auc_metric" if dataset.n_classes else "r2_metric"
+        echo(f"Note: the practice data is scored by {metric}, since on its rows {fault}")
+        description = replace(description, metric=metric, metric_code=b"", score_columns=())
+        shutil.rmtree(folder)
+        write_dataset(folder, description, batches)
+    public = [f"{len(y):,} training rows"] if real_rows else []
+    public += ["the code of the metric"] if description.metric_code else []
+    if public:
+        echo(f"The starting kit makes public {' and '.join(public)} of {dataset.name}")
+
+
+def _made_up(dataset: Dataset, count: int, rng: np.random.Generator) -> tuple[pa.Table, np.ndarray]:
+    X, real_labels = next(iter(read_frames(dataset)))
+    kinds = dataset.feature_types
+    size = min(MADE_UP_ROWS, MOST_CELLS // (count * len(kinds)))
+    rows = count * max(size, 4 * LEAST_ROWS, 3 * (dataset.n_classes or 0))
+    causes = rng.normal(size=(rows, len(kinds)))
+    columns = {
+        str(name): made_up_column(column, kind, cause)
+        for (name, column), kind, cause in zip(X.items(), kinds, causes.T)
+    }
+    telling = [kind != "Time" for kind in kinds]
+    signal = drifting_signal(causes[:, telling] if any(telling) else causes, rng)
+    if dataset.n_classes:
+        return pa.table(columns), made_up_classes(dataset.n_classes, signal)
+    return pa.table(columns), made_up_amounts(real_labels, signal)
 
 
 def _training_rows(dataset: Dataset, rows: int) -> tuple[pa.Table, np.ndarray]:
@@ -66,3 +99,32 @@ def _training_rows(dataset: Dataset, rows: int) -> tuple[pa.Table, np.ndarray]:
         if not (rows := rows - len(chosen)):
             break
     return pa.concat_tables(tables), np.concatenate(labels)
+
+
+def _score_columns(
+    dataset: Dataset, table: pa.Table, rng: np.random.Generator
+) -> dict[str, pa.Array]:
+    """Take an own metric's columns from the features. Make up those that are no feature."""
+    columns = {}
+    for name, real in scorer_of(dataset).rows(1).items():
+        if name in table.column_names:
+            columns[name] = table[name].combine_chunks()
+        else:
+            kind = "Numerical" if real.dtype.kind == "f" else "Categorical"
+            columns[name] = made_up_column(pd.Series(real), kind, rng.normal(size=len(table)))
+    return columns
+
+
+def _row_by_row(cuts: list[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
+    """Let each label come at once, or one or two batches late."""
+    starts = np.arange(1, len(cuts))
+    lags = (rng.permutation(np.resize([0, 0, 1, 2], len(cut))) for cut in cuts)
+    return [by_time(number, number + 1.0 + lag, starts) for number, lag in enumerate(lags)]
+
+
+def _metric_fault(folder: Path, trusted: bool) -> str:
+    try:
+        check_own_metric(open_one(folder, trusted))
+    except DataError as error:
+        return str(error).partition(";")[0]
+    return ""

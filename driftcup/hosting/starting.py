@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 import driftcup_ingestion
@@ -68,3 +69,10 @@ def copy_tree(source: Path, target: Path, *left_out: str) -> None:
         if path.is_file() and unwanted.isdisjoint(name.parts):
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target / name)
+
+
+def copy_files(paths: Iterable[Path], folder: Path) -> None:
+    """Copy files into a folder, under their own names."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in paths:
+        shutil.copyfile(path, folder / path.name)

@@ -25,7 +25,7 @@ memory_limit:      # megabytes; default: 80% of the worker's
 disk_limit:        # megabytes that a model may write; default: 20000
 no_network: true   # false lets submissions use the worker's network
 cores:             # default: all of the worker's
-practice_rows:     # put this many of each feedback dataset's training rows into the starting kit
+practice_rows:     # real training rows of each dataset for the starting kit; default: made-up ones
 practice_data:     # public datasets to add to the starting kit
 
 docker_image: codalab/codalab-legacy:py312

@@ -9,9 +9,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .data.dataset import find_datasets
+from .disclosure import Disclosure
 from .errors import UsageError
 from .ingest import ingest
 from .isolation.confinement import landlock_abi
+from .record import RunRecord
 from .settings import add_options, settings_from
 from .stopping import StopSignals
 from .vault import find_vault
@@ -62,5 +64,16 @@ def _run(arguments: argparse.Namespace) -> int:
     datasets = find_datasets(data, labels)
     if vault and not landlock_abi():
         vault.destroy(KIT)
-    ingest(submission, datasets, out, settings_from(arguments), hidden=[labels], vault=vault)
+    record = ingest(
+        submission, datasets, out, settings_from(arguments), hidden=[labels], vault=vault
+    )
+    if vault:
+        _print_outcome(record, Disclosure(submission, vault.role))
     return 0
+
+
+def _print_outcome(record: RunRecord, disclosure: Disclosure) -> None:
+    """Say how each dataset ended. A failure goes to both logs, whichever one is opened first."""
+    for entry, told in zip(record.datasets, disclosure.tell(record)):
+        for log in (sys.stdout, sys.stderr) if told.public_failure else (sys.stdout,):
+            print(*told.lines(entry.name), sep="\n", file=log)

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import time
 from collections.abc import Collection, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
 from .data.batch_cache import batches_folder, open_cache
 from .data.dataset import Dataset
 from .data.reader import BatchReader
+from .disclosure import Disclosure
 from .environments.choosing import choose_interpreter
 from .environments.interpreter import Interpreter
+from .environments.unpacking import unpacked_wheels
 from .errors import SubmissionError
 from .failures import reasons_for
 from .isolation import confinement
@@ -21,9 +23,10 @@ from .isolation.planning import UNCONFINED, plan_isolation  # noqa: F401
 from .isolation.sandbox import Launch, Sandbox, require_sandbox
 from .isolation.watchdog import Limits
 from .output import Output
-from .progress import Echo, HostedProgress, Judge, Progress, say
+from .progress import Echo, Judge, Progress, say
 from .record import DatasetRecord, RunRecord, Versions, blank_record
-from .recorded_run import RecordedRun
+from .recorded_run import RecordedRun, Store
+from .sealed_output import SealedOutput
 from .settings import Settings
 from .submission import locate
 from .vault import Vault
@@ -54,8 +57,8 @@ def ingest(
     hidden
         Folders to keep from the submission besides the datasets' own and `out`.
     vault
-        Given in a bundle: the record is signed, nothing is installed or cached, and the
-        platform's time limit holds.
+        Given in a bundle: the output is sealed, no progress is shown, nothing is installed or
+        cached, and the platform's time limit holds.
     outdated
         Files to delete along with the earlier predictions, such as their scores.
     judge
@@ -100,6 +103,7 @@ def ingest(
                 settings.seed,
                 reasons,
                 isolation.no_network,
+                packages,
             ),
             replace(limits, seconds=entry.time_budget),
             output.log_path(entry.name),
@@ -107,8 +111,20 @@ def ingest(
         record.isolation = replace(record.isolation, shared_memory=sandbox.shared_memory)
         return sandbox
 
-    output = Output(out, vault.key if vault else None, outdated, entries)
-    with closing(output), claim_cores(settings.cores) as cpus:
+    output: Store
+    if vault:
+        output = SealedOutput(out, vault.key, Disclosure(submission, vault.role))
+        progress = Progress(lambda line: None)
+    else:
+        output, progress = Output(out, outdated, entries), Progress(echo, judge)
+    with closing(output), ExitStack() as stack:
+        packages = None
+        if isinstance(python, Interpreter) and python.adds_wheels:
+            try:
+                packages = stack.enter_context(unpacked_wheels(submission, python, secret))
+            except SubmissionError as failure:
+                python = failure
+        cpus = stack.enter_context(claim_cores(settings.cores))
         if settings.cores and len(cpus) < settings.cores:
             echo(f"Warning: --cores {settings.cores} asked for, but only {len(cpus)} can be used")
         record = RunRecord.begin(submission.name, settings, entries, isolation, len(cpus))
@@ -117,6 +133,5 @@ def ingest(
         record.isolation = replace(isolation, process_limit=limits.processes)
         if isinstance(python, Interpreter):
             record.versions = Versions(python.versions)
-        progress = HostedProgress(echo, submission) if vault else Progress(echo, judge)
         RecordedRun(launch, record, output, progress).play(map(reader.take, datasets))
     return record

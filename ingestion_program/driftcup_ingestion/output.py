@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-import hmac
 import json
 import os
-import secrets
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
@@ -17,7 +15,7 @@ import numpy as np
 from .errors import UsageError
 from .files import write_atomically
 from .locks import locked
-from .record import FORMAT_VERSION, DatasetRecord, RunRecord
+from .record import DatasetRecord, RunRecord
 
 
 class Output:
@@ -26,20 +24,15 @@ class Output:
     An earlier run's files are deleted, as far as its record lists them, and with them the
     `outdated` files, such as its scores. Any other file that is in the way of this run's
     `datasets` makes it stop.
-
-    With a `key`, the record is also written signed, under a name that no file brought by the
-    submission can have guessed and so overwrite. What a platform has put in the way is deleted.
     """
 
     def __init__(
         self,
         folder: Path,
-        key: bytes | None = None,
         outdated: Collection[Path] = (),
         datasets: Sequence[DatasetRecord] = (),
     ) -> None:
-        self.folder, self._key, self._lock = folder, key, ExitStack()
-        self._receipt = folder / f"receipt-{secrets.token_hex(16)}.json"
+        self.folder, self._lock = folder, ExitStack()
         try:
             folder.mkdir(parents=True, exist_ok=True)
             self._claim()
@@ -80,8 +73,6 @@ class Output:
             listed = [(entry["name"], len(entry["batches"])) for entry in record["datasets"]]
             if record["format_version"] and all(Path(name).name == name for name, _ in listed):
                 ours = [*outdated, *self._files(listed)]
-        if self._key:
-            ours += [*self.folder.glob(f"receipt-{'?' * 32}.json"), *needed]
         others = {*outdated, *needed}.difference(ours)
         if not ours:  # then the folders that we name, rather than the user, must be free too
             logs = self.folder / "logs"
@@ -110,10 +101,6 @@ class Output:
     def save_record(self, record: RunRecord) -> None:
         """Write the record as it stands now."""
         text = json.dumps(asdict(record), indent=1)
-        if self._key:
-            signature = hmac.new(self._key, text.encode(), "sha256").hexdigest()
-            receipt = {"format_version": FORMAT_VERSION, "record": text, "hmac": signature}
-            write_atomically(self._receipt, json.dumps(receipt).encode())
         write_atomically(self.folder / "run.json", text.encode() + b"\n")
 
 

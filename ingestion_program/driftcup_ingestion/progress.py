@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from .failures import public_details
 from .record import DatasetRecord, Event
 from .ticker import Echo
 
@@ -76,15 +75,12 @@ class Progress:
     def failure(self, entry: DatasetRecord, log_path: Path | None) -> None:
         """Explain why a dataset ended early."""
         lines = [f"{entry.name}  FAILED in {entry.cause}"]
-        if shown := self._details(entry):
+        if shown := entry.own_words():
             lines.append(textwrap.indent(shown.rstrip(), "    "))
         lines += self._warnings(entry, entry.failed_batch or 0)
         if log_path and log_path.exists() and log_path.stat().st_size:
             lines.append(f"  The model's output is in {log_path}")
         self._echo("\n".join(lines))
-
-    def _details(self, entry: DatasetRecord) -> str:
-        return entry.traceback + ("" if entry.detail in entry.traceback else entry.detail)
 
     def _events(self, entry: DatasetRecord, batch: int) -> list[Event]:
         return [event for event in entry.events if event.batch == batch]
@@ -94,37 +90,6 @@ class Progress:
         notes = [FALLBACKS[kind] for kind in FALLBACKS if any(e.kind == kind for e in events)]
         warnings = [event.message for event in events if event.kind in ("warning", "no-update")]
         return [f"  note: {text}" for text in notes] + [f"  warning: {t}" for t in warnings[:3]]
-
-
-class HostedProgress(Progress):
-    """The lines that participants read on a platform.
-
-    A model can put labels in any text, and can carry them to a later dataset. So once the run has
-    reached a test batch, a failure shows only places in the uploaded files, and a built-in type.
-    """
-
-    def __init__(self, echo: Echo, submission: Path) -> None:
-        super().__init__(echo)
-        self._files = {path.name for path in submission.rglob("*.py")}
-        self._tested = False
-
-    def begin(self, entry: DatasetRecord, log_path: Path | None) -> None:
-        super().begin(entry, None)
-
-    def step(self, entry: DatasetRecord, batch: int) -> None:
-        self._tested = True
-        super().step(entry, batch)
-
-    def failure(self, entry: DatasetRecord, log_path: Path | None) -> None:
-        super().failure(entry, None)
-
-    def _details(self, entry: DatasetRecord) -> str:
-        if not self._tested:
-            return super()._details(entry)
-        return public_details(entry.traceback, entry.detail, self._files)
-
-    def _events(self, entry: DatasetRecord, batch: int) -> list[Event]:
-        return [e for e in super()._events(entry, batch) if e.kind in FALLBACKS and not batch]
 
 
 def _meaning(event: Event) -> str:

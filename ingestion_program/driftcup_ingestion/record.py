@@ -67,6 +67,10 @@ class DatasetRecord:
     peak_memory_mb: float = 0.0
     events: list[Event] = field(default_factory=list)
 
+    def own_words(self) -> str:
+        """Return what the submission said of its failure."""
+        return self.traceback + ("" if self.detail in self.traceback else self.detail)
+
 
 class _Keyed(dict[str, Any]):
     """A record that is also the dict of its fields, since released programs read it as one."""

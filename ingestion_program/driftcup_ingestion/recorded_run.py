@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -13,7 +14,6 @@ import numpy as np
 from .data.source import BatchSource
 from .errors import DataError, SubmissionError, UsageError
 from .failures import HARNESS_ERROR, OUR_FAULT
-from .output import Output
 from .progress import Progress
 from .protocol import Clock, Player, Referee
 from .record import BatchRecord, DatasetRecord, RunRecord
@@ -33,13 +33,29 @@ class Contestant(Player, Protocol):
         """End it."""
 
 
+class Store(Protocol):
+    """Where a run's files go."""
+
+    def log_path(self, dataset: str) -> Path:
+        """Return where the model's own output goes."""
+
+    def save_predictions(self, dataset: str, batch: int, values: np.ndarray) -> str:
+        """Keep a batch's predictions and return their SHA-256."""
+
+    def save_record(self, record: RunRecord) -> None:
+        """Keep the record as it stands now."""
+
+    def close(self) -> None:
+        """Finish."""
+
+
 @dataclass
 class RecordedRun:
     """One submission's run. `launch` makes a fresh contestant for a dataset."""
 
     launch: Callable[[DatasetRecord], Contestant]
     record: RunRecord
-    output: Output
+    output: Store
     progress: Progress
 
     def play(self, sources: Iterable[BatchSource]) -> None:

@@ -1,4 +1,4 @@
-"""The secrets that a bundle gives ingestion: the labels to reveal and a signing key."""
+"""The secrets that a bundle gives ingestion: the batches, the labels to reveal and a key."""
 
 from __future__ import annotations
 
@@ -9,30 +9,35 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from .data import parsed_file
 from .data.header import SECRET_SUFFIXES
 from .errors import SubmissionError, UsageError
 
 MANIFEST = "competition.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# A phase's role. Only a FEEDBACK phase, which a FINAL on other rows follows, decides nothing.
+FEEDBACK, ONLY, FINAL = "feedback", "only", "final"
 # The YAML key with a value: on the same line or indented below, in a block or in braces.
 _COMMAND = re.compile(rb"""(?m)(^[^\w#]*|[{,]\s*["']?)command["']?\s*:([ \t]*|\s*\n[ \t]+)\S""")
 
 
 @dataclass(frozen=True)
 class Vault:
-    """A folder of labels, with the key and the platform's time limit from its manifest."""
+    """A folder of hidden data, with the key, the time limit and the role of its phase."""
 
     folder: Path
     key: bytes
     time_limit: float
+    role: str
 
     def destroy(self, run_folder: Path) -> None:
-        """Delete this job's copy of the secrets, once they are in memory.
+        """Delete this job's copy of the secrets, once they are in memory or open.
 
         This is for workers that cannot confine the child. CodaLab's also leaves the zips that it
         downloaded in the job's `run_folder`.
         """
-        secrets = [path for path in self.folder.rglob("*") if path.suffix in SECRET_SUFFIXES]
+        endings = (*SECRET_SUFFIXES, parsed_file.SUFFIX)
+        secrets = [path for path in self.folder.rglob("*") if path.suffix in endings]
         try:
             for path in [self.folder / MANIFEST, *secrets]:
                 path.unlink()
@@ -53,7 +58,7 @@ def find_vault(*places: Path) -> Vault | None:
         with suppress(OSError, ValueError, KeyError, TypeError):  # the name is a common one
             manifest = json.loads((folder / MANIFEST).read_bytes())
             if len(key := bytes.fromhex(manifest["key"])) == 32 and "columns" in manifest:
-                return Vault(folder, key, manifest["time_limit"])
+                return Vault(folder, key, manifest["time_limit"], manifest.get("role", ONLY))
     return None
 
 

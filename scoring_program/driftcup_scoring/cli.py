@@ -10,8 +10,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from . import hosted_report
 from .files import ScoringError, find_references
-from .output import refuse_others, summary, void_summary, write_scores
+from .output import refuse_others, summary, write_scores
 from .scores import score_run
 
 KIT = Path(__file__).resolve().parents[2]
@@ -49,7 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         references = [replace(r, trusted=arguments.trusted) for r in find_references(solutions)]
         scores = score_run(references, predictions)
         if scores.run.is_void():  # with no score file, even a worker that ignores the code fails it
-            print(void_summary(scores), file=sys.stderr)
+            for log in (sys.stdout, sys.stderr):
+                print(hosted_report.summary(scores), file=log)
             return 1
         with _alone_in(out):
             refuse_others(out)
@@ -57,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ScoringError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2
-    print(summary(scores))
+    print(hosted_report.summary(scores) if scores.run.hosted else summary(scores))
     return 0
 
 

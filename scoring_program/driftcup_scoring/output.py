@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from . import hosted_report
 from .files import ScoringError
 from .page import format_score
 from .report import render
@@ -19,8 +20,23 @@ FILES = ("batches.json", "scores.json", "scores.txt", "detailed_results.html")
 
 
 def write_scores(scores: Scores, folder: Path) -> None:
-    """Write the platforms' two score files, the scores per batch, and the report."""
-    row = scores.leaderboard_row()
+    """Write the platforms' two score files and the report, and locally the scores per batch."""
+    row, is_hosted = scores.leaderboard_row(), scores.run.hosted
+    texts = (
+        "" if is_hosted else _batches(scores),
+        json.dumps(row, indent=1) + "\n",
+        "".join(f"{key}: {value:.12f}\n" for key, value in row.items()),
+        hosted_report.render(scores) if is_hosted else render(scores),
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in zip(FILES, texts):
+        if text:
+            partial = folder / f".{name}.partial"
+            partial.write_text(text, encoding="utf-8", errors="replace")
+            os.replace(partial, folder / name)
+
+
+def _batches(scores: Scores) -> str:
     datasets = [
         {
             "name": d.name,
@@ -31,17 +47,7 @@ def write_scores(scores: Scores, folder: Path) -> None:
         }
         for d in scores.datasets
     ]
-    texts = (
-        json.dumps({"format_version": FORMAT_VERSION, "datasets": datasets}, indent=1) + "\n",
-        json.dumps(row, indent=1) + "\n",
-        "".join(f"{key}: {value:.12f}\n" for key, value in row.items()),
-        render(scores),
-    )
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, text in zip(FILES, texts):
-        partial = folder / f".{name}.partial"
-        partial.write_text(text, encoding="utf-8", errors="replace")
-        os.replace(partial, folder / name)
+    return json.dumps({"format_version": FORMAT_VERSION, "datasets": datasets}, indent=1) + "\n"
 
 
 def refuse_others(folder: Path) -> None:
@@ -63,18 +69,6 @@ def summary(scores: Scores) -> str:
         lines += [f"  {line}" for line in dataset.failures()]
         lines += [f"  warning: {warning}" for warning in dataset.warnings]
     return "\n".join(lines)
-
-
-def void_summary(scores: Scores) -> str:
-    """Say why a submission gets no score at all."""
-    records = [dataset.record for dataset in scores.datasets if dataset.record]
-    return "\n".join(
-        [
-            "The model answered no batch, so this submission fails, and replaces no earlier one.",
-            *(f"  {record.name}: {record.batches[0].cause}" for record in records),
-            "The ingestion log has more. Try it before you upload, as the starting kit describes.",
-        ]
-    )
 
 
 def headline(dataset: DatasetScore, width: int = 0) -> str:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-import hmac
+import io
 import json
 import re
+import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from .files import PredictionError, ScoringError
+import numpy as np
+
+from .files import PredictionError, ScoringError, read_predictions
 from .record import BatchRecord, DatasetRecord, RunRecord, read_run
+from .sealed_run import unseal
 
 MANIFEST = "competition.json"
 FORMAT_VERSION = 1
@@ -25,14 +29,17 @@ UNSIGNED = (
 class PredictionFolder:
     """A folder of predictions, with ingestion's record of them if there is one.
 
-    A `hosted` run belongs to a bundle: only a record signed with the bundle's key counts, and the
-    report is public. Its leaderboard has `columns` dataset columns, which all its phases share.
+    A `hosted` run belongs to a bundle: only what was `sealed` with the bundle's key counts, and all
+    output is public. Its leaderboard has `columns` dataset columns, which all its phases share. If
+    its phase `decides` the ranking, nothing may go by batch.
     """
 
     folder: Path
     record: RunRecord | None
     hosted: bool
     columns: int = 0
+    decides: bool = True
+    sealed: zipfile.ZipFile | None = None
 
     def dataset(self, name: str) -> DatasetRecord | None:
         """Return the record's entry for a dataset, if it has one."""
@@ -44,30 +51,31 @@ class PredictionFolder:
         entry = self.dataset(name)
         return entry.batches[number - 1] if entry and number <= len(entry.batches) else None
 
-    def predictions(self, name: str, number: int) -> bytes:
-        """Return a batch's prediction file, provided that this run wrote it."""
+    def predictions(self, name: str, number: int) -> np.ndarray:
+        """Return a batch's predictions, provided that this run wrote them."""
         if self.hosted and not self.record:
             raise PredictionError(UNSIGNED)
         entry = self.batch(name, number)
         if self.record and not (entry and entry.status == "ok"):
             raise PredictionError((entry and entry.cause) or "the run did not reach this batch")
+        if self.sealed:
+            values: np.ndarray = np.load(io.BytesIO(self.sealed.read(f"{name}_test{number}.npy")))
+            return values
         path = self.folder / f"{name}_test{number}.predict"
         if not path.is_file():
             raise PredictionError(f"{path.name} is missing")
         content = path.read_bytes()
         if entry and hashlib.sha256(content).hexdigest() != entry.sha256:
-            remedy = (
-                "leave .predict files out of the submission"
-                if self.hosted
-                else "run again, or remove run.json to score the files as they are"
+            raise PredictionError(
+                f"{path.name} is not the file that ingestion wrote; run again, or remove run.json "
+                "to score the files as they are"
             )
-            raise PredictionError(f"{path.name} is not the file that ingestion wrote; {remedy}")
-        return content
+        return read_predictions(content)
 
     def is_void(self) -> bool:
         """Tell whether a hosted run is vouched to have ended without answering a single batch.
 
-        Such a model has seen no test label. One whose record or files are gone may have.
+        Such a model has seen no test label. One whose sealed file is gone may have.
         """
         if not (self.hosted and self.record and self.record.get("status") == "failed"):
             return False
@@ -88,7 +96,7 @@ Run = PredictionFolder  # its released name
 
 
 def open_run(folder: Path, reference_folder: Path) -> PredictionFolder:
-    """Open a folder of predictions. A bundle's reference data carries the key that signs them."""
+    """Open a folder of predictions. A bundle's reference data carries the key that seals them."""
     for manifest in (reference_folder / MANIFEST, reference_folder.parent / MANIFEST):
         try:
             secret = json.loads(manifest.read_bytes())
@@ -96,7 +104,9 @@ def open_run(folder: Path, reference_folder: Path) -> PredictionFolder:
         except (OSError, ValueError, KeyError, TypeError):
             continue  # the name is a common one
         if len(key) == 32:
-            return PredictionFolder(folder, _signed_record(folder, key), True, columns)
+            record, sealed = _newest_sealed(folder, key)
+            decides = secret.get("role") != "feedback"
+            return PredictionFolder(folder, record, True, columns, decides, sealed)
     if not folder.is_dir():
         raise ScoringError(f"{folder} is not a folder; run the ingestion program first")
     path = folder / "run.json"
@@ -115,13 +125,11 @@ def open_run(folder: Path, reference_folder: Path) -> PredictionFolder:
     return run
 
 
-def _signed_record(folder: Path, key: bytes) -> RunRecord | None:
-    """Return the newest record that the key vouches for, so a replayed older one loses."""
-    records = []
-    for path in folder.glob("receipt-*.json"):
-        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            receipt = json.loads(path.read_bytes())
-            signature = hmac.new(key, receipt["record"].encode(), "sha256").hexdigest()
-            if hmac.compare_digest(signature, receipt["hmac"]):
-                records.append(read_run(json.loads(receipt["record"])))
-    return max(records, key=lambda record: record.started, default=None)
+def _newest_sealed(folder: Path, key: bytes) -> tuple[RunRecord | None, zipfile.ZipFile | None]:
+    """Return the newest run that the key vouches for, so a replayed older one loses."""
+    runs = []
+    for path in folder.glob("run-*.sealed"):
+        with suppress(OSError, KeyError):
+            if sealed := unseal(path, key):
+                runs.append((read_run(json.loads(sealed.read("run.json"))), sealed))
+    return max(runs, key=lambda run: run[0].started) if runs else (None, None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
@@ -46,7 +47,10 @@ class BatchRecord(_Stored):
 
 @dataclass(eq=False)
 class DatasetRecord(_Stored):
-    """One dataset. `detail`, `traceback` and `events` are in the submission's own words."""
+    """One dataset. `detail`, `traceback` and `events` are in the submission's own words.
+
+    In a bundle it has none of those, but what ingestion has decided that participants may be told.
+    """
 
     name: str
     metric: str
@@ -61,6 +65,9 @@ class DatasetRecord(_Stored):
     peak_memory_mb: float
     batches: list[BatchRecord]
     events: list[Event]
+    public_failure: str = ""
+    public_details: str = ""
+    public_notes: Sequence[str] = ()
 
 
 @dataclass(eq=False)

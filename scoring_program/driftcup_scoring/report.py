@@ -1,14 +1,13 @@
 """``detailed_results.html``: what happened to the model, batch by batch.
 
-A hosted report is public, and a model can put labels in any text or number that it controls. So
-there the page shows only the harness's own words, which batches had an alarm or an adaptation,
-and whether the model did without a package.
+A model can put labels in any text that it controls. So a `public` section, which goes back to the
+model's author, shows only the harness's own words, which batches had an alarm or an adaptation, and
+whether the model did without a package.
 """
 
 from __future__ import annotations
 
 from itertools import accumulate
-from statistics import fmean
 
 from .chart import AMBER, BLUE, GREEN, Chart
 from .metrics import STANDARD
@@ -33,8 +32,8 @@ def render(scores: Scores) -> str:
 
 def sections(scores: Scores) -> list[Markup]:
     """Return the page's content: an overview, then a section per dataset."""
-    record, public = scores.run.record, scores.run.hosted
-    parts = [tag("h1", "Results" if public or not record else f"Results of {record.submission}")]
+    record = scores.run.record
+    parts = [tag("h1", f"Results of {record.submission}" if record else "Results")]
     if record:
         facts = [f"seed {record.seed}", f"cores {record.cores}"]
         facts.append(f"memory limit {record.memory_limit} MB")
@@ -46,7 +45,7 @@ def sections(scores: Scores) -> list[Markup]:
     numbered = list(enumerate(scores.datasets, 1))
     header = ["Dataset", "Score", "Status", "Metric", "Time (s)", "Peak (MB)"]
     parts.append(table(header, (_overview(index, dataset) for index, dataset in numbered)))
-    return parts + [section(dataset, index, public) for index, dataset in numbered]
+    return parts + [section(dataset, index) for index, dataset in numbered]
 
 
 def _overview(index: int, dataset: DatasetScore) -> list[object]:
@@ -66,12 +65,10 @@ def _unbroken(text: str) -> Markup:
     return tag("span", text, style="white-space:nowrap")
 
 
-def section(
-    dataset: DatasetScore, index: int = 1, public: bool = False, log: str | None = None
-) -> Markup:
+def section(dataset: DatasetScore, index: int = 1, public: bool = False, log: str = "") -> Markup:
     """Return one dataset's part of the page.
 
-    A `public` one refers to the ingestion log for a failure, unless it is given that `log`'s lines.
+    A `public` one has the lines of `log` in place of the model's own words on a failure.
     """
     events = dataset.record.events if dataset.record else []
     notes = [text for kind, text in FALLBACKS.items() if any(e.kind == kind for e in events)]
@@ -105,14 +102,12 @@ def section(
     return tag("section", *parts)
 
 
-def _failure(dataset: DatasetScore, public: bool, log: str | None) -> Markup:
+def _failure(dataset: DatasetScore, public: bool, log: str) -> Markup:
     failed = sum(not batch.valid for batch in dataset.batches)
     parts = [tag("b", f"{failed} of {len(dataset.batches)} batches failed.")]
     parts += [tag("p", line[:1].upper(), line[1:]) for line in dataset.failures(public)[:5]]
     own_words = dataset.record and (dataset.record.traceback or dataset.record.detail)
-    if own_words and public and log is None:
-        parts.append(tag("p", "The ingestion log says where it failed.", class_="quiet"))
-    elif shown := log if public else own_words:
+    if shown := log if public else own_words:
         parts.append(tag("pre", shown))
     return tag("div", *parts, class_="failure")
 
@@ -120,7 +115,7 @@ def _failure(dataset: DatasetScore, public: bool, log: str | None) -> Markup:
 def _score_chart(dataset: DatasetScore, events: list[Event]) -> list[Markup]:
     values = [batch.score for batch in dataset.batches]
     defined = [batch for batch in dataset.batches if batch.score is not None]
-    chance = fmean([batch.chance for batch in defined] or [0.0])
+    chance = dataset.chance
     answered = [batch.score for batch in defined if batch.valid and batch.score is not None]
     shown = [chance, *answered]
     if len(answered) < len(defined):  # a penalty would flatten the rest, so it sits at the edge

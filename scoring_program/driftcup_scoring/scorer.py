@@ -82,6 +82,11 @@ class DatasetScore:
         """Whether a batch lacks valid predictions."""
         return not all(batch.valid for batch in self.batches)
 
+    @property
+    def chance(self) -> float:
+        """What a model that has learnt nothing would score."""
+        return fmean([batch.chance for batch in self.batches if batch.score is not None] or [0.0])
+
     def failures(self, public: bool = False) -> list[str]:
         """Say which batches got the worst score, and why. If `public`, quote no detail."""
         failed = [batch for batch in self.batches if not batch.valid and batch.score is not None]
@@ -186,7 +191,7 @@ class Scorer:
         order, and one failed dataset does not drown the others.
         """
         counted = [batch for batch in result.batches if batch.score is not None]
-        chance = fmean([batch.chance for batch in counted] or [0.0])
+        chance = result.chance
         truths = (self.task.perfect(self._batch(batch.batch)[0]) for batch in counted)
         perfect = [self.score(b.batch, truth, others=False) for b, truth in zip(counted, truths)]
         best = fmean([batch.score or 0.0 for batch in perfect] or [0.0])

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
-from .files import PredictionError, Reference, read_predictions
+from .files import PredictionError, Reference
 from .metrics import REGRESSION
 from .provenance import PredictionFolder, open_run
+from .rounding import DIGITS, rounded
 from .scorer import BatchScore, DatasetScore, find_metric, open_scorer
 
 __all__ = ["BatchScore", "DatasetScore", "Scores", "find_metric", "score_run"]
-LARGEST = 9_999_999_999.0  # that Codabench can store
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,10 @@ class Scores:
         values = [dataset.score for dataset in self.datasets]
         values += [0.0] * (self.run.columns - len(values))
         row = {f"set{index}_score": value for index, value in enumerate(values, 1)}
-        if self.run.hosted:
-            row = {key: max(-LARGEST, min(value, LARGEST)) for key, value in row.items()}
         if self.run.columns > 1:
-            row["overall"] = fmean(dataset.skill for dataset in self.datasets)
-        return {**row, "Duration": self.run.duration()}
+            row["overall"] = round(fmean(dataset.skill for dataset in self.datasets), DIGITS)
+        duration = self.run.duration()
+        return {**row, "Duration": math.ceil(duration) if self.run.hosted else duration}
 
 
 def score_run(references: Sequence[Reference], predictions: Path) -> Scores:
@@ -54,11 +54,11 @@ def _score_dataset(reference: Reference, run: PredictionFolder) -> DatasetScore:
     scorer, batches = open_scorer(reference, name), []
     for number in range(1, len(reference.solutions) + 1):
         try:
-            values = read_predictions(run.predictions(reference.name, number))
-            batches.append(scorer.score(number, values))
+            values = run.predictions(reference.name, number)
+            batches.append(scorer.score(number, values, others=not run.hosted))
         except PredictionError as error:
             batches.append(scorer.fail(number, str(error)))
-    if run.hosted:  # where participants can download all that is written
-        batches = [replace(batch, detail="") for batch in batches]
     score = scorer.average(batches, record, warnings)
+    if run.hosted:  # before the skill is worked out, or that would give the other digits away
+        score = replace(score, score=rounded(score.score, score.chance, DIGITS))
     return replace(score, skill=scorer.skill(score)) if run.columns > 1 else score

@@ -1,14 +1,12 @@
 """Parsed batches on disk, so that the same text is parsed only once.
 
-An entry is named after a digest of the file's content and of the parser's state. It is a line of
-JSON and the buffers, each padded to 8 bytes, then a checksum. Whatever goes wrong here only
-costs a parse.
+An entry is named after a digest of the file's content and of the parser's state. It is an encoded
+batch and a checksum. Whatever goes wrong here only costs a parse.
 """
 
 from __future__ import annotations
 
 import hashlib
-import json
 import mmap
 import os
 import re
@@ -18,16 +16,13 @@ import time
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from ..cache import cache_folder
 from ..child.wire import STABLE_CODES
 from ..settings import Settings
+from .encoding import FORMAT_VERSION, decode, encode
 from .parser import ParsedBatch, Parser
 
-FORMAT_VERSION = 1  # raise it whenever the same text would be parsed to other buffers
 SMALL_BYTES = 256 << 10
 MAX_BYTES = 20 << 30
 RECENT_SECONDS = 3  # some file systems cannot tell two changes apart within two seconds
@@ -73,11 +68,7 @@ class BatchCache:
         return parser.learn(batch)
 
     def _store(self, entry: Path, batch: ParsedBatch) -> None:
-        layout = [(b.dtype.str if isinstance(b, np.ndarray) else "", len(b)) for b in batch.buffers]
-        head = json.dumps({"format_version": FORMAT_VERSION, "rows": batch.rows, "layout": layout})
-        parts: list[Any] = []
-        for part in (head.encode() + b"\n", *batch.buffers):
-            parts += [part, bytes(-memoryview(part).nbytes % 8)]
+        parts = encode(batch)
         self._folder.mkdir(0o700, parents=True, exist_ok=True)
         if not self._make_room(4 + sum(memoryview(part).nbytes for part in parts)):
             return
@@ -129,14 +120,8 @@ def _load(entry: Path) -> ParsedBatch | None:
         checksum = zlib.crc32(memoryview(whole)[:-4], zlib.crc32(entry.name.encode()))
         if whole[-4:] != checksum.to_bytes(4, "big"):
             return None
-        head, end = json.loads(whole.readline()), whole.tell()
-        buffers: list[Any] = []
-        for kind, count in head["layout"]:
-            start = end + -end % 8
-            values = np.frombuffer(whole, kind or "u1", count, start)
-            buffers.append(values if kind else values.tobytes())
-            end = start + values.nbytes
+        batch = decode(whole)
         with suppress(OSError):
             os.utime(entry)
-        return ParsedBatch(head["rows"], buffers)
+        return batch
     return None

@@ -12,6 +12,7 @@ from ..errors import DataError
 from ..files import read_text
 from .arrival import NEVER, Arrival, by_delay, check_delay, read_arrivals
 from .header import INFO_SUFFIX, MAX_BATCHES, Header, read_header
+from .parsed_file import SUFFIX, ParsedFile
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Dataset(Header):
     test: list[Batch]
     archive: Path | None = None  # that it was unpacked from
     trusted: bool = False  # whether the user vouches for its own metric's code
+    parsed: ParsedFile | None = None  # which a bundle has in place of the batches' own files
 
     @property
     def batches(self) -> list[Batch]:
@@ -61,6 +63,11 @@ class Dataset(Header):
         return (
             read_text(path, DataError).split("\n")[: self.n_classes or 0] if path.exists() else []
         )
+
+    def target_name(self) -> str:
+        """The name of the column that held the labels; empty if the dataset does not say."""
+        path = self.folder / f"{self.name}_target.name"
+        return read_text(path, DataError).strip() if path.exists() else ""
 
     def files(self) -> list[Path]:
         """Every file that a run reads."""
@@ -127,14 +134,22 @@ def _files(folder: Path, pattern: str) -> list[Path]:
 def _open(info_path: Path, hidden: Path | None) -> Dataset:
     header, folder = read_header(info_path), info_path.parent
     places = [hidden / header.name, hidden, folder] if hidden else [folder]
-    training, tests = (_numbered(folder, header.name, role) for role in ("train", "test"))
+    parsed_path = hidden and hidden / (header.name + SUFFIX)
+    parsed = ParsedFile(parsed_path) if parsed_path and parsed_path.is_file() else None
+    if parsed:
+        training, tests = (
+            [folder / f"{header.name}_{role}{number + 1}.data" for number in range(count)]
+            for role, count in (("train", parsed.n_train), ("test", parsed.n_test))
+        )
+    else:
+        training, tests = (_numbered(folder, header.name, role) for role in ("train", "test"))
     # Where training labels can come late, they are as hidden as the others.
-    train_places = places if header.label_delay is None else [folder]
+    train_places = places if parsed or header.label_delay is None else [folder]
     train = [_batch(header, path, train_places, 0, len(tests)) for path in training]
     test = [_batch(header, path, places, k, len(tests)) for k, path in enumerate(tests, 1)]
     if not any(np.any(batch.arrival == 0) for batch in train):
         raise DataError(f"{header.name}: no training label arrives at 0, so fit would get no rows")
-    return Dataset(**vars(header), folder=folder, train=train, test=test)
+    return Dataset(**vars(header), folder=folder, train=train, test=test, parsed=parsed)
 
 
 def _numbered(folder: Path, name: str, role: str) -> list[Path]:

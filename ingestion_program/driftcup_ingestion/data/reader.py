@@ -31,7 +31,7 @@ class BatchReader:
         self._read: dict[str, Read] = {}
         self._features: dict[str, Iterator[ParsedBatch]] = {}
         room, tick = PRELOAD_BYTES, Ticker(echo or (lambda line: None))
-        for dataset in datasets:
+        for dataset in (dataset for dataset in datasets if not dataset.parsed):
             parser, batches = Parser(dataset.feature_types), dataset.batches
             read = self._read[dataset.name] = partial(cache.read, parser) if cache else parser.read
             features = self._features[dataset.name] = read_batches(dataset, read)
@@ -50,15 +50,13 @@ class BatchReader:
 
     def take(self, dataset: Dataset) -> BatchSource:
         """Hand over a dataset's batches."""
-        batches, read = dataset.batches, self._read.pop(dataset.name)
-        return BatchSource(
-            dataset,
-            len(dataset.train),
-            [batch.labels for batch in batches],
-            [batch.arrival for batch in batches],
-            self._features.pop(dataset.name),
-            lambda index: read(batches[index].path),
-        )
+        batches = dataset.batches
+        labels, arrivals = [b.labels for b in batches], [b.arrival for b in batches]
+        source = partial(BatchSource, dataset, len(dataset.train), labels, arrivals)
+        if parsed := dataset.parsed:
+            return source(map(parsed.read, range(len(batches))), parsed.read_again)
+        read = self._read.pop(dataset.name)
+        return source(self._features.pop(dataset.name), lambda index: read(batches[index].path))
 
 
 def read_batches(dataset: Dataset, read: Read | None = None) -> Iterator[ParsedBatch]:

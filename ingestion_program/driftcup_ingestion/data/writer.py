@@ -48,6 +48,8 @@ class Description:
         The organiser's own metric, and its columns for each test batch.
     dates
         Each batch's first and last moment, if they are to be shown.
+    target
+        The name of the labels' column, if it is to be shown.
     """
 
     name: str
@@ -62,6 +64,7 @@ class Description:
     metric_code: bytes = b""
     score_columns: Sequence[Mapping[str, list[Any]]] = ()
     dates: Sequence[tuple[str, str]] = ()
+    target: str = ""
 
     def __post_init__(self) -> None:
         Settings(time_budget=self.time_budget)
@@ -112,7 +115,7 @@ def write_revealed(dataset: Dataset, folder: Path) -> None:
     A label that never arrives is left out. Files that `folder` has already stay as they are.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    for batch in dataset.batches if dataset.label_delay is None else dataset.test:
+    for batch in dataset.batches:
         target, never = folder / batch.label_path.name, batch.arrival == NEVER
         if batch.arrival_path:
             shutil.copyfile(batch.arrival_path, folder / batch.arrival_path.name)
@@ -128,6 +131,8 @@ def _write_side_files(folder: Path, description: Description) -> None:
     name, n_train = description.name, description.train_batches
     for stem, arrivals in zip(_stems(description), description.arrivals):
         _write_lines(folder / f"{stem}.arrival", arrivals.tolist())
+    if description.target:
+        _write_lines(folder / f"{name}_target.name", [description.target])
     if description.metric_code:
         (folder / f"{name}_metric.py").write_bytes(description.metric_code)
     for number, columns in enumerate(description.score_columns, 1):

@@ -20,7 +20,6 @@ from ..data.parser import ParsedBatch
 from ..data.source import Labelled
 from ..data.tasks import task_for
 from ..environments.interpreter import Interpreter
-from ..environments.wheels import read_wheels
 from ..errors import MOVE_TMPDIR, SubmissionError, UsageError, needing_room
 from ..failures import HARNESS_ERROR, OUR_FAULT, REASONS, explain
 from ..submission import unpack
@@ -47,7 +46,7 @@ def require_sandbox() -> None:
 
 @dataclass(frozen=True)
 class Launch:
-    """What every child of a run is started from."""
+    """What every child of a run is started from. `packages` has its wheels, unzipped."""
 
     submission: Path
     interpreter: Interpreter
@@ -56,6 +55,7 @@ class Launch:
     seed: int
     reasons: Mapping[str, tuple[str, str]] = field(default_factory=REASONS.copy)
     no_network: bool = False
+    packages: Path | None = None
 
 
 class Sandbox:
@@ -184,12 +184,13 @@ def _orders(launch: Launch, limits: Limits, scratch: Path, channel: int) -> Orde
     home = Path(short_name(str(scratch)))
     python = launch.interpreter
     variables = python.variables(home, len(limits.cpus), launch.seed)
-    if python.adds_wheels and (wheels := read_wheels(scratch / "work")):
-        wheels.install(scratch / "packages")
-        variables["PYTHONPATH"] = str(scratch / "packages")
+    roots = list(python.roots)
+    if launch.packages:
+        variables["PYTHONPATH"] = str(launch.packages)
+        roots.append(str(launch.packages))
     writable = [str(scratch / name) for name in WRITABLE]
     libraries = variables.get("LD_LIBRARY_PATH", "").split(os.pathsep)
-    readable = [*confinement.SYSTEM_FOLDERS, *python.roots, *libraries, *launch.allow_read]
+    readable = [*confinement.SYSTEM_FOLDERS, *roots, *libraries, *launch.allow_read]
     host = PACKAGE / "child" / "__main__.py"
     return Orders(
         command=[python.executable, "-u", "-X", "faulthandler", str(host), str(channel)],
@@ -199,7 +200,7 @@ def _orders(launch: Launch, limits: Limits, scratch: Path, channel: int) -> Orde
         access=Access(
             read=confinement.reachable([*readable, host.parent], launch.hidden),
             write=[*writable, *confinement.reachable(confinement.devices(), launch.hidden)],
-            browse=python.roots,
+            browse=roots,
             no_network=launch.no_network,
         ),
         ceilings=limits.ceilings(),

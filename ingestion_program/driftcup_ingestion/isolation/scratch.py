@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from .ledger import made
 
-WRITABLE, LEDGER = ("work", "tmp", "shm", "packages"), "ledger"
+WRITABLE, LEDGER = ("work", "tmp", "shm"), "ledger"
 MAX_FILES = 250_000
 LEAST_BYTES = 4096  # what a file counts for, so that empty ones are not free
 SHARE_OF_TIME = 0.02  # for scanning

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import sys
-import textwrap
 import zipfile
 from pathlib import Path
 
@@ -23,10 +22,10 @@ from helpers import (
     SAMPLE,
     call,
     without_landlock,
-    without_namespaces,
     write_batches,
     write_data,
     write_submission,
+    write_wheel,
 )
 from workers import CodabenchA, CodabenchB, CodaLab, unzip
 
@@ -86,7 +85,7 @@ def test_a_worker_gives_the_scores_of_a_local_run(hire, contest, submission, tmp
     scores = worker.run(packed)
     assert local.ok
     assert [scores["set1_score"], scores["set2_score"]] == pytest.approx(
-        list(local.scores.values())
+        list(local.scores.values()), abs=5e-5
     )
     assert scores["Duration"] > 0
     assert (worker.output / "detailed_results.html").exists()
@@ -136,14 +135,14 @@ def test_labels_are_kept_from_the_child_without_landlock(hire, submission, kind)
     search = f"""
     from pathlib import Path
     job, found = Path({str(worker.root / "prediction")!r}), []
-    for pattern in ("*_test*.solution", "competition.json", "tmp*.zip"):
+    for pattern in ("*.solution", "*.batches", "competition.json", "tmp*.zip"):
         found += map(str, job.rglob(pattern))
     harness = open(f"/proc/{{os.getppid()}}/stat").read().split()[3]
     try:
         found.append(open(f"/proc/{{harness}}/mem", "rb").name)
     except PermissionError:
         pass
-    assert list(job.rglob("*_train1.solution")) and not found, found
+    assert list(job.rglob("*_feat.type")) and not found, found
     """
     scores = worker.run(upload(submission(fit=search, files={"metadata": "description: x"})))
     assert "not isolated" in worker.log
@@ -159,7 +158,7 @@ def test_the_public_report_holds_nothing_that_the_model_wrote(hire, submission):
     """
     worker.run(upload(submission(update=leak)))
     page = (worker.output / "detailed_results.html").read_text()
-    assert "alarm (1)" in page
+    assert "alarm" not in page
     assert "the model raised an exception" in page
     assert "SECRET" not in page + worker.log
     assert "model.py, line" in worker.log
@@ -172,27 +171,23 @@ def test_only_a_model_that_answered_nothing_goes_free(hire, submission, kind):
     files = {"metadata": "description: x"}
     worker = hire(kind)
     assert worker.run(upload(submission(predict="return None", files=files))) is None
-    assert "shop_a: batch 1, predict: predict must return" in worker.errors
+    assert "shop_a\n  FAILED in batch 1, predict: predict must return" in worker.errors
     once = submission(update="1 / 0", fit="assert self.info.name == 'shop_a'", files=files)
-    assert hire(kind).run(upload(once))["set2_score"] == pytest.approx(-1 / 3)
+    assert hire(kind).run(upload(once))["set2_score"] == -0.3333
 
 
 def test_a_model_that_saw_labels_and_spoils_its_files_is_scored(hire, submission):
-    spoilt = {f"{name}_test{k}.predict": "0" for name in ("shop_a", "clicks") for k in (1, 2, 3)}
-    spoilt["run.json"] = '{"format_version": 1, "status": "failed", "datasets": []}'
-    assert hire(CodabenchB).run(upload(submission(files=spoilt)))["overall"] == -1
+    worker = hire(CodabenchA)
 
-    worker = hire(CodabenchA, preexec_fn=lambda: (without_landlock(), without_namespaces()))
-    roll_back = f"""
-    from pathlib import Path
-    (receipt,) = Path({str(worker.root / "prediction/output")!r}).glob("receipt-*")
-    self.early = getattr(self, "early", None) or receipt.read_text()
-    receipt.with_name("receipt-kept.json").write_text(self.early)
-    """
-    worker.before_scoring = lambda _, res: next(res.glob("receipt-" + "?" * 32 + ".json")).unlink()
-    rolled = submission(fit=f"if self.info.name == 'clicks': exec({textwrap.dedent(roll_back)!r})")
-    assert worker.run(upload(rolled))["overall"] == -1
-    assert (worker.res / "receipt-kept.json").exists()
+    def spoil(_, res):
+        (sealed,) = res.glob("run-*.sealed")
+        content = bytearray(sealed.read_bytes())
+        content[100] ^= 1
+        sealed.write_bytes(content)
+
+    worker.before_scoring = spoil
+    spoilt = {"run.json": '{"format_version": 1, "status": "failed", "datasets": []}'}
+    assert worker.run(upload(submission(files=spoilt)))["overall"] == -1
 
 
 def test_labels_carried_to_the_next_dataset_do_not_reach_the_log(hire, submission):
@@ -235,6 +230,26 @@ def test_the_sample_scores_on_a_stock_image_and_says_what_it_lacks(images, tmp_p
         assert "LightGBM is not available" in text
 
 
+def test_the_sample_runs_auto_sklearn_on_the_stock_py39_image(images, tmp_path):
+    packed = driftcup.pack(SAMPLE, tmp_path / "s.zip", with_packages=True, image="py39")
+    assert packed.stat().st_size < 60 << 20
+    small = {"rows": 1500, "batches": 3, "time_budget": 90, "drift": "none"}
+    data = driftcup.generate("hyperplane", tmp_path / "data", **small)
+    worker = CodabenchA(driftcup.bundle(data, tmp_path / "b.zip"), tmp_path, images["py39"])
+    assert worker.run(packed)["set1_score"] > 0.75
+    assert worker.log.splitlines()[-1] == "hyperplane  finished"  # with no note of a stand-in
+
+
+def test_wheels_are_unpacked_once_for_all_datasets(hire, submission, tmp_path):
+    model = submission(top="import mine", fit="raise KeyError(mine.__file__)")
+    write_wheel(model / "driftcup_wheels", "mine", {"mine.py": ""})
+    (model / "driftcup_wheels/wheels.json").write_text('{"format_version": 1, "image": "py312"}')
+    worker = hire(CodabenchB)
+    worker.run(upload(model))
+    first, second = re.findall(r"KeyError: .*", worker.log)
+    assert first == second
+
+
 def test_every_dataset_counts_towards_the_overall_score_in_its_own_direction(images, tmp_path):
     data = tmp_path / "data"
     write_data(data, "a")
@@ -248,7 +263,9 @@ def test_every_dataset_counts_towards_the_overall_score_in_its_own_direction(ima
         answer = f"x = X.iloc[:, 0]\nreturn x * {sign} if x.max() < 2 else x + {error * spread}"
         worker = CodabenchB(bundle, tmp_path / str(number), images["py312"])
         found.append(worker.run(upload(write_submission(tmp_path / f"s{number}", predict=answer))))
-    assert [row["overall"] for row in found] == pytest.approx([1, 0.75, 0, (1 - 1.75) / 2])
+    assert [row["overall"] for row in found] == pytest.approx(
+        [1, 0.75, 0, (1 - 1.75) / 2], abs=1e-4
+    )
     assert worker.definition["leaderboards"][0]["columns"][0]["key"] == "overall"
     assert "column Overall" in (worker.bundle / "pages/evaluation.md").read_text()
 
@@ -272,7 +289,7 @@ def test_what_the_server_would_refuse_is_put_right_or_named(data, tmp_path, caps
 def test_codalab_gets_its_own_warning_and_not_that_of_the_queue(tmp_path, capsys):
     driftcup.bundle(write_data(tmp_path, time_budget=900), tmp_path / "b.zip", platform="codalab")
     printed = capsys.readouterr().out
-    assert "download their model's log" in printed
+    assert "CodaLab's worker lets" in printed
     assert "queue" not in printed
 
 
@@ -297,10 +314,12 @@ def test_labels_are_only_where_they_must_be(contest):
 
 def test_a_competition_on_the_sample_data_keeps_it_out_of_the_kit(tmp_path):
     out = driftcup.bundle(ROOT / "sample_data", tmp_path / "b.zip", quiet=True)
-    kept = {
-        name.split("/")[1] for name in names(out, "starting_kit.zip") if name.endswith(".solution")
-    }
-    assert kept == {"clicks"}
+    kit = unzip(unzip(out, tmp_path / "bundle") / "starting_kit.zip", tmp_path / "kit")
+    for name in ("flights", "stagger"):
+        real, practice = (
+            folder / f"sample_data/{name}/{name}_test1.solution" for folder in (ROOT, kit)
+        )
+        assert real.read_text()[:400] != practice.read_text()[:400]
 
 
 def test_the_settings_file_is_written_then_obeyed(data, tmp_path, capsys):
@@ -414,15 +433,13 @@ def test_the_manuals_example_goes_from_a_csv_to_a_scored_bundle(
     local = driftcup.run(packed, data, tmp_path / "out", quiet=True)
     bundle = loans / ("codalab.zip" if kind is CodaLab else "competition.zip")
     worker = kind(bundle, tmp_path, images[image], phase, preexec_fn=without_landlock)
-    assert worker.run(packed)["set1_score"] == pytest.approx(local.scores["loans"])
+    assert worker.run(packed)["set1_score"] == pytest.approx(local.scores["loans"], rel=1e-4)
     assert local.scores["loans"] > 0
     assert not [
         p
-        for end in ("solution", "arrival", "rows")
+        for end in ("solution", "arrival", "rows", "batches")
         for p in tmp_path.glob(f"prediction/**/*.{end}")
     ]
-    page = (worker.output / "detailed_results.html").read_text()
-    assert ["2024-05-01 to 2024-05-31", "2025-07-01 to 2025-07-31"][phase] in page
 
 
 def test_participants_get_a_page_on_the_data_and_a_slice_of_what_fit_gets(loans, tmp_path):
@@ -431,7 +448,7 @@ def test_participants_get_a_page_on_the_data_and_a_slice_of_what_fit_gets(loans,
     page = (unzip(out, tmp_path / "bundle") / "pages/data.md").read_text()
     for fact in (
         "| sector | Categorical |",
-        "1 = default",
+        "**outcome**, one of 2 classes: 0 = repaid, 1 = default",
         "14, of 461 to 522",
         "under 20%",
         "row by row",

@@ -1,90 +1,176 @@
-"""Publishing to a server, and collecting from it."""
+"""Publishing to a server."""
 
-import csv
-import json
 import os
+import re
+import time
+import zipfile
 
 import pytest
 
 import driftcup
-from helpers import ROOT, cli, write_data
+from driftcup.hosting.packing import zip_folder
+from driftcup.hosting.server import Server
+from helpers import cli, make_bundle
 from stand_in import TOKEN
+from workers import unzip
 
 ENTRIES = ["prior", "static", "refit_last", "refit_all", "sample"]
-
-
-def make_bundle(folder, settings=""):
-    (folder / "b.settings.yaml").write_text(
-        f"start: 2020-01-01\nfinal_start: 2040-01-01\n{settings}"
-    )
-    final = write_data(folder / "final", seed=1)
-    return driftcup.bundle(
-        write_data(folder / "data"), folder / "b.zip", final_data=final, quiet=True
-    )
+OWN_IMAGE = "docker_image: cup/image\n"  # for which no packages are fetched
 
 
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):
-    return make_bundle(tmp_path_factory.mktemp("bundle"))
+    return make_bundle(tmp_path_factory.mktemp("bundle"), OWN_IMAGE)
 
 
-def test_publish_proves_the_set_up_stays_private_and_names_the_leak(site, bundle, tmp_path):
-    home = {**os.environ, "HOME": str(tmp_path), "DRIFTCUP_CACHE": str(tmp_path)}
-    done = cli("publish", bundle, "--server", f"{site.url}/competitions/", cwd=tmp_path, env=home)
+@pytest.fixture
+def clock(monkeypatch):
+    """Let each pause pass at once, and list them."""
+    pauses, monotonic = [], time.monotonic
+    fake = type(
+        "Time", (), {"sleep": pauses.append, "monotonic": lambda: monotonic() + sum(pauses)}
+    )
+    for module in ("server", "trial_entries"):
+        monkeypatch.setattr(f"driftcup.hosting.{module}.time", fake)
+    return pauses
+
+
+def kinds(site):
+    return sorted(upload["type"] for upload in site.uploads.values())
+
+
+def test_publish_proves_the_set_up_and_stays_private(site, tmp_path):
+    bundle = make_bundle(tmp_path)
+    (home := tmp_path / "home").mkdir()
+    done = cli("publish", bundle, "--server", f"{site.url}/competitions/", cwd=home)
     assert done.returncode == 0, done.stderr
     assert [s["filename"] for s in site.submissions] == [f"driftcup_{n}.zip" for n in ENTRIES]
-    assert done.stdout.count("set1_score -0.2500") == 5
+    assert done.stdout.count("toy: normalised AUC \N{UPWARDS ARROW} -0.25") == 5
+    assert b"driftcup_wheels/lightgbm" in site.files[site.submissions[-1]["key"]]
     assert not site.competitions[0]["published"]
-    assert "this server hands out the hidden files" in done.stdout
-    assert "shown by its invitation link" in done.stdout
+    assert "handed out none" in done.stdout
     assert site.sent_to_storage
     assert TOKEN not in "".join([done.stdout, done.stderr, *site.sent_to_storage])
-    assert not list(tmp_path.iterdir())
+    assert not os.listdir(home)
+    assert kinds(site) == ["competition_bundle", *["submission"] * 5]
 
 
-def test_it_opens_only_when_asked_and_a_leak_needs_force(site, bundle):
-    def publish(**options):
-        result = driftcup.publish(bundle, site.url, submit=False, quiet=True, **options)
-        assert result.public == site.competitions[0]["published"]
-        return result
-
-    assert not publish(public=True).ok
-    assert not publish(force=True).public
-    assert publish(public=True, force=True).public
-    site.later = True
-    again = publish(public=True)
-    assert (again.public, again.ok, len(site.competitions)) == (True, True, 1)
-    assert "handed out none" in str(again)
+@pytest.mark.parametrize("status", [None, 503, 429, 500, 200])
+def test_no_label_goes_to_a_server_that_is_not_shown_to_guard_it(site, bundle, clock, status):
+    site.later, site.trouble = False, lambda call: "download" in call and status
+    cause = "is not shown to guard" if status else "lets anyone download"
+    with pytest.raises(driftcup.UsageError, match=f"(?s){cause}.*No labels.*compare.*--force"):
+        driftcup.publish(bundle, site.url, public=True, quiet=True)
+    assert not site.uploads
+    assert max(map(len, site.files.values())) < 300
 
 
-@pytest.mark.parametrize(
-    "step",
-    [
-        "POST /api/datasets/",
-        "completed",
-        "creation_status",
-        "POST /api/submissions/",
-        "submissions/3/",
-    ],
-)
-def test_after_an_interruption_nothing_is_made_twice(site, bundle, step):
-    site.hang_up, site.later = step, True
-    with pytest.raises(driftcup.UsageError, match="500"):
+def test_a_storage_that_lacks_the_dummy_is_no_guard(site, bundle):
+    site.later, store = False, site.store
+    site.store = lambda method, *rest: store(method, *rest) if method == "PUT" else (404, b"")
+    with pytest.raises(driftcup.UsageError, match="is not shown to guard"):
         driftcup.publish(bundle, site.url, quiet=True)
-    assert list(driftcup.publish(bundle, site.url, quiet=True).scores) == ENTRIES
-    assert (len(site.competitions), len(site.submissions)) == (1, 5)
+
+
+def test_force_goes_on_and_names_the_leak(site, bundle):
+    site.later = False
+    result = driftcup.publish(bundle, site.url, public=True, force=True, submit=False, quiet=True)
+    assert (result.ok, result.public, site.competitions[0]["published"]) == (True, True, True)
+    assert "this server hands out the hidden files" in str(result)
+    with pytest.raises(driftcup.UsageError, match=r"there already, at .*/competitions/1/"):
+        driftcup.publish(bundle, site.url, quiet=True)
+
+
+def test_nothing_is_submitted_or_opened_if_the_real_files_prove_unguarded(site, bundle, clock):
+    site.trouble = lambda call: "download" in call and site.competitions and 503
+    result = driftcup.publish(bundle, site.url, public=True, quiet=True)
+    assert (result.ok, result.public, site.submissions) == (False, False, [])
+
+
+def test_an_earlier_releases_bundle_takes_force(site, bundle, tmp_path):
+    folder = unzip(bundle, tmp_path / "old")
+    with zipfile.ZipFile(folder / "feedback_input_data.zip", "a") as data:
+        data.writestr("toy/toy_test1.data", "0.5 a")
+    zip_folder(folder, tmp_path / "old.zip")
+    assert driftcup.check(tmp_path / "old.zip").ok
+    with pytest.raises(driftcup.UsageError, match="run `driftcup bundle` again"):
+        driftcup.publish(tmp_path / "old.zip", site.url)
+    assert not site.calls
+    assert driftcup.publish(tmp_path / "old.zip", site.url, force=True, submit=False).ok
+
+
+STEPS = ["POST /api/datasets/", "completed", "creation_status", "POST /api/submissions/"]
+
+
+@pytest.mark.parametrize("step", [*STEPS, "submissions/3/", "toggle_publish", "DELETE"])
+def test_after_a_call_that_fails_once_it_is_done_nothing_is_made_twice(site, bundle, clock, step):
+    site.hang_up = step
+    assert list(driftcup.publish(bundle, site.url, public=True, quiet=True).scores) == ENTRIES
+    assert (len(site.competitions), len(site.submissions), site.hang_up) == (1, 5, None)
+    assert site.competitions[0]["published"]
+    assert kinds(site) == ["competition_bundle", *["submission"] * 5]
     assert TOKEN not in "".join(site.sent_to_storage)
 
 
+@pytest.mark.parametrize("status", [429, 500])
+def test_every_call_may_be_turned_away_at_first(site, bundle, clock, status):
+    def trouble(call):
+        like_it = [other for other in site.calls if other[:20] == call[:20]]
+        return len(like_it) % 3 == 1 and status
+
+    site.trouble = trouble
+    assert driftcup.publish(bundle, site.url, quiet=True).ok
+    assert kinds(site) == ["competition_bundle", *["submission"] * 5]
+
+
+def test_a_lasting_fault_gives_the_link_and_a_second_call_carries_on(site, bundle, clock):
+    site.trouble = lambda call: call == "POST /api/submissions/" and len(site.submissions) and 500
+    with pytest.raises(driftcup.UsageError, match=r"again later\n.*/competitions/1/\?secret_key"):
+        driftcup.publish(bundle, site.url, quiet=True)
+    assert kinds(site) == ["competition_bundle", "submission"]
+    site.trouble = lambda call: None
+    assert list(driftcup.publish(bundle, site.url, quiet=True).scores) == ENTRIES
+    assert (len(site.competitions), len(site.submissions)) == (1, 5)
+
+
+def test_a_day_of_waiting_takes_few_calls(site, clock):
+    server, polls = Server(site.url, print, minutes=24 * 60), []
+    with pytest.raises(driftcup.UsageError, match="has yet to finish"):
+        polls.extend(server.polls("finish"))
+    assert len(polls) < 350
+    site.trouble = lambda call: 429
+    with pytest.raises(driftcup.UsageError, match="429"):
+        server.call("GET", "competitions/1/")
+    assert 100 < len(site.calls) < 200
+
+
+def test_a_start_in_the_future_gives_the_link_and_leaves_no_upload(site, tmp_path):
+    done = cli("publish", make_bundle(tmp_path, "start: 2039-01-01"), "--server", site.url)
+    assert done.returncode == 0, done.stderr
+    assert "takes none before the phase's start, 2039-01-01 00:00 UTC" in done.stdout
+    assert re.search(r"/competitions/1/\?secret_key=", done.stdout)
+    assert kinds(site) == ["competition_bundle"]
+
+
+def test_a_baseline_that_runs_out_of_time_is_no_success(site, bundle, clock, capsys):
+    late = "toy  -0.25\n  FAILED: the model ran out of time. All else gets the worst score."
+    site.scoring_log = lambda name: late * ("refit_all" in name)
+    result = driftcup.publish(bundle, site.url, public=True)
+    assert (result.ok, result.public, result.scores["refit_all"]) == (False, False, {})
+    assert result.scores["sample"]
+    assert "the model ran out of time" in capsys.readouterr().out
+
+
 def test_the_servers_own_refusal_is_shown(site, tmp_path):
-    done = cli("publish", make_bundle(tmp_path, "mean_rank: true"), "--server", site.url)
+    site.later = False
+    done = cli("publish", make_bundle(tmp_path, "mean_rank: true"), "--server", site.url, "--force")
     assert done.returncode == 2
     assert '"avg_rank" is not a valid choice' in done.stderr
     assert "set mean_rank: false" in done.stderr
 
 
 def test_a_failed_entry_shows_its_log_and_keeps_the_competition_closed(site, bundle):
-    site.failing, site.later = "static", True
+    site.failing = "static"
     done = cli("publish", bundle, "--server", site.url, "--public")
     assert done.returncode == 1
     assert "python3: command not found" in done.stdout
@@ -92,7 +178,7 @@ def test_a_failed_entry_shows_its_log_and_keeps_the_competition_closed(site, bun
 
 
 def test_a_small_quota_goes_to_the_sample(site, tmp_path):
-    bundle = make_bundle(tmp_path, "max_submissions_per_day: 2")
+    bundle = make_bundle(tmp_path, f"{OWN_IMAGE}max_submissions_per_day: 2")
     for _ in range(2):
         assert list(driftcup.publish(bundle, site.url, quiet=True).scores) == ENTRIES[-2:]
 
@@ -109,54 +195,3 @@ def test_the_token_is_asked_for_and_follows_no_redirect(site, bundle, monkeypatc
     site.moved_to, site.sent_to_storage = f"{site.storage_url}/api/", []
     assert "sends its calls on to" in publish(f"{TOKEN}\n").stderr
     assert not site.sent_to_storage
-
-
-@pytest.mark.parametrize("later", [False, True])
-def test_collect_gets_what_stands_and_compare_takes_it(site, bundle, data, tmp_path, capsys, later):
-    site.later, out = later, tmp_path / "finalists"
-    driftcup.publish(bundle, site.url, submit=False, quiet=True)
-    with pytest.raises(driftcup.UsageError, match="no submission stands"):
-        driftcup.collect(site.url, 1, out)
-    good, poor = (
-        driftcup.pack(ROOT / "baselines" / name, tmp_path / f"{name}.zip").read_bytes()
-        for name in ("static", "prior")
-    )
-    stands = {"status": "Finished", "on_leaderboard": True}
-    site.enter("ann", 10, poor, status="Finished")
-    site.enter("ann", 10, good, **stands)
-    site.enter("ann", 10, poor, status="Failed")
-    site.enter("ANN", 10, poor, **stands)
-    site.enter("=../x", 10, poor, **stands, created_when="2041-01-01T00:00:00Z")
-    site.enter("crasher", 10, poor, status="Failed")
-    site.enter("early", 11, good, **stands)
-    assert [e.file for e in driftcup.collect(site.url, 1, out, phase="final").entries] == [
-        "early.zip"
-    ]
-    (out / "notes.txt").write_text("mine")
-    collection = driftcup.collect(site.url, 1, out)
-    printed = capsys.readouterr().out
-    assert "after the phase's end: =../x" in printed
-    assert "no submission stands: crasher" in printed
-    assert {path.name for path in out.iterdir()} == {
-        *("ANN.zip", "ann-2.zip", "_.._x.zip", "leaderboard.csv", "collection.json", "notes.txt")
-    }
-    assert (collection.phase, (out / "ann-2.zip").read_bytes()) == ("Feedback", good)
-    rows = list(csv.reader((out / "leaderboard.csv").read_text().splitlines()))
-    assert rows[-1] == ["'=../x-5", "", "-0.25"]
-    assert TOKEN not in "".join(site.sent_to_storage) + (out / "collection.json").read_text()
-    if later:
-        (out / "notes.txt").unlink()
-    given = sorted(out.iterdir()) if later else out
-    ranking = driftcup.compare(given, data, tmp_path / "ranking", quiet=True)
-    assert (len(ranking.standings), ranking.standings[0].entry[:3]) == (3, "ann")
-    record = json.loads(next(tmp_path.glob("ranking/runs/*/predictions/run.json")).read_text())
-    assert (record["versions"]["submission"]["scikit-learn"] == "1.5.1") == (not later)
-
-
-def test_collect_replaces_nothing_of_the_users(site, bundle, tmp_path):
-    driftcup.publish(bundle, site.url, submit=False, quiet=True)
-    site.enter("ann", 10, b"PK", status="Finished", on_leaderboard=True)
-    (tmp_path / "leaderboard.csv").write_text("mine")
-    with pytest.raises(driftcup.UsageError, match=r"leaderboard\.csv already exists"):
-        driftcup.collect(site.url, 1, tmp_path)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

@@ -1,0 +1,54 @@
+"""The starting kit of a competition: `init`'s, with driftcup itself and data to practise on."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from driftcup_ingestion.data.dataset import find_datasets
+from driftcup_ingestion.errors import UsageError
+
+from .. import kit
+from ..console import Echo
+from ..datasets.folders import open_datasets
+from .competition import Competition, Phase
+from .overlap import share_rows
+from .pages import describe_image
+from .practice import write_practice
+from .starting import copy_files, copy_tree, write_kit
+
+
+def write_starting_kit(
+    folder: Path, competition: Competition, phases: Sequence[Phase], echo: Echo
+) -> list[str]:
+    """Write the kit, and return the names of its datasets that are like the competition's."""
+    write_kit(folder)
+    copy_tree(kit.PACKAGE, folder / "driftcup", "_kit")
+    copy_files([kit.ROOT / "setup.cfg", kit.ROOT / "pyproject.toml"], folder)
+    hidden = [dataset for phase in phases for dataset in phase.datasets]
+    samples = folder / "sample_data"
+    for dataset in find_datasets(samples):
+        if share_rows([dataset], hidden):  # the competition is on the sample data itself
+            shutil.rmtree(dataset.folder)
+    given = open_datasets(competition.practice_data) if competition.practice_data else []
+    for dataset in given:
+        if share_rows([dataset], hidden):
+            raise UsageError(f"practice_data: {dataset.name} has the competition's hidden labels")
+        shutil.rmtree(samples / dataset.name, ignore_errors=True)
+        copy_files(dataset.files() + dataset.dates_files(), samples / dataset.name)
+    names = [dataset.name for dataset in given]
+    for dataset in (dataset for dataset in phases[0].datasets if dataset.name not in names):
+        shutil.rmtree(samples / dataset.name, ignore_errors=True)
+        write_practice(dataset, competition.practice_rows, samples / dataset.name, echo)
+    names = sorted({*names, *(dataset.name for dataset in phases[0].datasets)})
+    (samples / kit.PRACTICE).write_text(json.dumps({"format_version": 1, "datasets": names}))
+    with (folder / "README.md").open("a", encoding="utf-8") as readme:
+        readme.write(
+            f"\n## This competition\n\n{describe_image(competition.docker_image)}\n\n"
+            "Unless you give them `--data`, `run` and `check` use the datasets that are made for "
+            "this competition. Its data page says whether their rows are real or made up.\n\n"
+        )
+        readme.writelines(f"- `sample_data/{name}`\n" for name in names)
+    return names
