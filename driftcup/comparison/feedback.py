@@ -1,7 +1,7 @@
 """A page for each entry of a comparison, which can be handed back to its author alone.
 
 A model can put labels in any text that it controls. So once it has answered a test batch, after
-which labels may have reached it, its page shows no more than a platform would.
+which labels may have reached it, its page has no more of its words than a platform's log.
 """
 
 from __future__ import annotations

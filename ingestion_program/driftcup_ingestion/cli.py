@@ -64,6 +64,8 @@ def _run(arguments: argparse.Namespace) -> int:
     datasets = find_datasets(data, labels)
     if vault and not landlock_abi():
         vault.destroy(KIT)
+    if vault:
+        print("Running the submission. Each dataset's status follows at the end.", flush=True)
     record = ingest(
         submission, datasets, out, settings_from(arguments), hidden=[labels], vault=vault
     )

@@ -6,7 +6,10 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from . import hosted_report
 from .files import ScoringError
@@ -22,18 +25,19 @@ FILES = ("batches.json", "scores.json", "scores.txt", "detailed_results.html")
 def write_scores(scores: Scores, folder: Path) -> None:
     """Write the platforms' two score files and the report, and locally the scores per batch."""
     row, is_hosted = scores.leaderboard_row(), scores.run.hosted
+    spell = partial(np.format_float_positional, trim="0") if is_hosted else "{:.12f}".format
     texts = (
         "" if is_hosted else _batches(scores),
         json.dumps(row, indent=1) + "\n",
-        "".join(f"{key}: {value:.12f}\n" for key, value in row.items()),
+        "".join(f"{key}: {spell(value)}\n" for key, value in row.items()),
         hosted_report.render(scores) if is_hosted else render(scores),
     )
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in zip(FILES, texts):
         if text:
-            partial = folder / f".{name}.partial"
-            partial.write_text(text, encoding="utf-8", errors="replace")
-            os.replace(partial, folder / name)
+            unfinished = folder / f".{name}.partial"
+            unfinished.write_text(text, encoding="utf-8", errors="replace")
+            os.replace(unfinished, folder / name)
 
 
 def _batches(scores: Scores) -> str:

@@ -47,7 +47,7 @@ def names_an_index(lines: Iterable[str]) -> bool:
 def package_sources(variables: Mapping[str, str]) -> list[Source]:
     """Ask uv where it takes packages from, given these further variables."""
     options = ["--offline", "--no-header", "--emit-index-url", "--emit-find-links"]
-    printed = uv(["pip", "compile", "-", "-p", sys.executable, *options], variables=variables)
+    printed = uv(["pip", "compile", "-", "--python", sys.executable, *options], variables=variables)
     return re.findall(r"(?m)^(--[\w-]+) (.+)$", printed)
 
 

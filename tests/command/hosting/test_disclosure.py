@@ -72,7 +72,7 @@ def test_the_deciding_phase_gives_the_probe_a_rounded_mean_alone(images, tmp_pat
     assert seen[0] == seen[1]
     true = driftcup.run(probe, data, tmp_path / "out", quiet=True).scores["coins"]
     assert scores == {"set1_score": round(true, 4), "Duration": int(scores["Duration"])}
-    assert not re.search(r"\.\d{4}0*[1-9]|[Bb]atch", seen[0])
+    assert not re.search(r"\.\d{5}|[Bb]atch", seen[0])
 
 
 @pytest.mark.parametrize("kind", [CodabenchB, CodaLab])
@@ -84,7 +84,7 @@ def test_a_feedback_phase_adds_only_its_own_metric_by_batch(images, tmp_path, ki
     page = (worker.output / "detailed_results.html").read_text()
     shown = re.findall(r"<td>\d</td><td>(.*?)</td>", page)
     assert [*map(float, shown)] == [round(batch.score, 3) for batch in batches]
-    assert not re.search(r"\.\d{4}0*[1-9]|log loss|accuracy", all_that_comes_back(worker))
+    assert not re.search(r"\.\d{5}|log loss|accuracy", all_that_comes_back(worker))
     worker, _ = play(tmp_path / "final", images, probe, data, final, phase=1, kind=kind)
     assert not re.search("[Bb]atch", all_that_comes_back(worker))
 
