@@ -11,7 +11,6 @@ PathLike = Union[str, "os.PathLike[str]"]
 PACKAGE = Path(__file__).resolve().parent
 ROOT = PACKAGE / "_kit" if (PACKAGE / "_kit").is_dir() else PACKAGE.parent
 TEMPLATES = PACKAGE / "templates"
-PRACTICE = "practice.json"  # in a competition's kit, it lists the sample data that is like its own
 
 
 def sample(name: str) -> Path:

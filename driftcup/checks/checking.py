@@ -20,6 +20,7 @@ from ..console import Echo, printable, progress_printer
 from ..downloads import as_folder, is_archive
 from ..hand_ins import for_hand_ins, hand_ins, refuse_loose_model
 from ..kit import PathLike
+from ..practice_kit import read_practice_kit
 from .bundle_rules import check_bundle
 from .dataset_rules import check_datasets
 from .findings import Report, Reports
@@ -57,7 +58,7 @@ def check(
         For a submission: give the trial's data the columns and classes of these datasets.
     image
         For a submission: the stock image to hold its imports against, ``py39`` or ``py312``.
-        Default: that of its wheels, or else ``py312``.
+        Default: in a competition's starting kit, its own; else that of its wheels, or ``py312``.
     time_budget, memory_limit, cores, seed, params, python, require_isolation, allow_read
     disk_limit, network, no_network, untrusted, trusted
         For a submission's trial, as for `run`. The budget defaults to 30 s.
@@ -70,6 +71,7 @@ def check(
     True
     """
     settings, echo = gather(Settings, locals()), progress_printer(quiet)
+    image = image or read_practice_kit().image
     given = [as_path(one, "path") for one in (path if isinstance(path, (list, tuple)) else [path])]
     subjects: list[tuple[Path, Settings, str]] = []
     for one in given:

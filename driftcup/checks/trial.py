@@ -154,9 +154,13 @@ class _Trial:
                 break
             played = script[: (record.failed_batch or 0) + 1]
             case = next((case for case in reversed(played) if case), "interface")
-            if case == "interface" and "late class" in cases:  # which those first batches lack
-                plain = self._play(["", "", ""], delay=0)
-                case, record = ("late class", record) if plain.status == "ok" else (case, plain)
+            # The first batches lack the late class, so only plain ones can show who is to blame.
+            if record.status != "out_of_time" and (case != "interface" or "late class" in cases):
+                plain = self._play([""] * (len(played) + 2), delay=0)
+                if plain.status != "ok":
+                    case, record = "interface", plain
+                elif case == "interface":
+                    case = "late class"
             self._blame(case, record)
             if case == "interface" or record.status == "out_of_time":
                 return False

@@ -34,7 +34,7 @@ def _trusted(parser: ArgumentParser) -> None:
 
 
 def _image(parser: ArgumentParser) -> None:
-    parser.add_argument("--image", help="the competition's stock image: py39 or py312 (default)")
+    parser.add_argument("--image", help="py39 or py312 (default: the starting kit's, else py312)")
 
 
 def _server(parser: ArgumentParser) -> None:

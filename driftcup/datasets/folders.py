@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,8 +17,8 @@ from driftcup_scoring.tasks import task_for
 from .. import kit
 from ..arguments import as_path
 from ..downloads import as_folder
-from ..files import read_text
 from ..kit import PathLike
+from ..practice_kit import read_practice_kit
 
 
 def open_datasets(data: PathLike, trusted: bool = False) -> list[Dataset]:
@@ -46,14 +45,9 @@ def open_datasets(data: PathLike, trusted: bool = False) -> list[Dataset]:
 
 def practice_datasets(trusted: bool = False) -> list[Dataset]:
     """Open the datasets that a competition's kit has to practise on, if we are in such a kit."""
-    path = kit.sample("sample_data") / kit.PRACTICE
-    if not path.is_file():
-        return []
-    try:
-        names = json.loads(read_text(path))["datasets"]
-        return [d for d in open_datasets(path.parent, trusted) if d.name in names]
-    except (ValueError, KeyError, TypeError):
-        raise DataError(f"{path} is damaged; delete it, or pass --data") from None
+    names = read_practice_kit().datasets
+    samples = open_datasets(kit.sample("sample_data"), trusted) if names else []
+    return [dataset for dataset in samples if dataset.name in names]
 
 
 def open_one(folder: PathLike, trusted: bool = False) -> Dataset:

@@ -62,6 +62,7 @@ class ReadTable:
     notes: list[str]
     label: str
     row_numbers: np.ndarray
+    target_name: str
 
 
 def read_table(given: object, recipe: Recipe, task: Task, echo: Echo) -> ReadTable:
@@ -102,6 +103,7 @@ def read_table(given: object, recipe: Recipe, task: Task, echo: Echo) -> ReadTab
         notes=table.notes,
         label=table.label,
         row_numbers=table.row_numbers,
+        target_name=columns[label].name,
     )
 
 

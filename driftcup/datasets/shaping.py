@@ -155,7 +155,7 @@ def _shaped(
         time_budget=terms.time_budget,
         label_delay=terms.label_delay,
         metric_code=chosen.code,
-        target="" if terms.anonymise else recipe.roles.target,
+        target="" if terms.anonymise else table.target_name,
     )
     dated = any(column is table.clock and column.is_date for column in features)
     return [

@@ -106,11 +106,15 @@ def _choose(submissions: Submissions, wanted: str | None) -> Reply:
     for phase in phases:
         if submissions.standing(phase):
             return phase
-    raise UsageError(
-        f"no submission stands on the leaderboard{f' of {wanted}' if wanted else ''}, as far as "
-        "this account can see; collect later, with an organiser's token"
-        + "".join(f"\n{warning}" for warning in submissions.warnings(phases[0]))
+    is_filled = any(s["on_leaderboard"] for p in phases for s in submissions.by_phase[p["id"]])
+    cause = (
+        " that was made within its phase's dates; collect later"
+        if is_filled
+        else ", as far as this account can see; collect later, with an organiser's token"
     )
+    warnings = "".join(f"\n{warning}" for warning in submissions.warnings(phases[0]))
+    whose = f" of {wanted}" if wanted else ""
+    raise UsageError(f"no submission stands on the leaderboard{whose}{cause}{warnings}")
 
 
 def _board(competition: Reply) -> Reply:

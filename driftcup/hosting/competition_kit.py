@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import json
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from driftcup_ingestion.data.dataset import find_datasets
+from driftcup_ingestion.environments.images import stock_tag
 from driftcup_ingestion.errors import UsageError
 
 from .. import kit
 from ..console import Echo
 from ..datasets.folders import open_datasets
+from ..practice_kit import PracticeKit
 from .competition import Competition, Phase
 from .overlap import share_rows
 from .pages import describe_image
@@ -43,12 +44,14 @@ def write_starting_kit(
         shutil.rmtree(samples / dataset.name, ignore_errors=True)
         write_practice(dataset, competition.practice_rows, samples / dataset.name, echo)
     names = sorted({*names, *(dataset.name for dataset in phases[0].datasets)})
-    (samples / kit.PRACTICE).write_text(json.dumps({"format_version": 1, "datasets": names}))
+    PracticeKit(names, stock_tag(competition.docker_image)).write(samples)
     with (folder / "README.md").open("a", encoding="utf-8") as readme:
         readme.write(
             f"\n## This competition\n\n{describe_image(competition.docker_image)}\n\n"
-            "Unless you give them `--data`, `run` and `check` use the datasets that are made for "
-            "this competition. Its data page says whether their rows are real or made up.\n\n"
+            "In this folder, `check` and `pack` take that image for granted. Without `--data`, "
+            "`run` and `check` use the datasets below, which have the competition's columns; "
+            "`info.name` tells your model which one it is on. The competition's data page says "
+            "whether their rows are real or made up.\n\n"
         )
         readme.writelines(f"- `sample_data/{name}`\n" for name in names)
     return names

@@ -26,11 +26,11 @@ from driftcup_ingestion.environments.pythons import find_python
 from driftcup_ingestion.environments.requirements import (
     Declaration,
     Requirement,
+    listed_in,
     made_relative,
     read_requirements,
 )
 from driftcup_ingestion.errors import SubmissionError, UsageError
-from driftcup_ingestion.files import read_listing
 from driftcup_ingestion.isolation.planning import plan_isolation
 from driftcup_ingestion.settings import Settings
 
@@ -51,7 +51,7 @@ def add_wheels(submission: Path, origin: Path, name: str, echo: Echo) -> wheels.
     shutil.rmtree(folder, ignore_errors=True)
     with temporary_folder() as temporary:
         copy = shutil.copytree(submission, temporary / "submission")
-        declared = Declaration(IMAGES[name].python, read_requirements(read_listing(listing)), copy)
+        declared = Declaration(IMAGES[name].python, listed_in(copy), copy)
         gatherer = _Gatherer(made_relative(declared, origin, (), ()), name, temporary, echo)
         pins = gatherer.resolve()
         ready = [pin for pin in pins if gatherer.has_wheel(pin)]

@@ -16,6 +16,7 @@ from ..checks.findings import Report
 from ..checks.source_rules import check_source, known_image
 from ..console import Echo, progress_printer
 from ..kit import PathLike
+from ..practice_kit import read_practice_kit
 from ..staging import staged, temporary_folder
 from .packages import add_wheels
 
@@ -45,7 +46,8 @@ def pack(
     with_packages
         Add the wheels of ``requirements.txt``, which a platform then uses with no network.
     image
-        The competition's stock image, ``py39`` or ``py312`` (the default).
+        The competition's stock image, ``py39`` or ``py312``. Default: in its starting kit, its
+        own; else ``py312``.
     force
         Replace a file that `pack` did not write. Its own zips are replaced without asking.
 
@@ -56,7 +58,8 @@ def pack(
     'static.zip'
     """
     source = locate(as_path(submission, "submission", "a platform takes a folder with a model.py"))
-    echo, image = progress_printer(quiet), image and known_image(image)
+    echo = progress_printer(quiet)
+    image = known_image(image) if image else read_practice_kit().image
     report = Report(f"submission {submission}")
     target = Path(out or f"{source.name.removesuffix('.zip')}.zip")
     if target.is_dir() or (target.exists() and not force and not _is_ours(target)):

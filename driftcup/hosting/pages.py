@@ -24,7 +24,8 @@ Each dataset's score is rescaled so that chance is 0 and perfect
 predictions are 1. A value x below -1 counts as -2 - 1/x. Overall is the mean of these values, and
 higher is better."""
 FINAL = """In the final phase your last scored submission runs once more, on batches that you have
-not seen. It gets a rounded score for each dataset, its duration and a status, which are public."""
+not seen. It gets a rounded score for each dataset, its duration and a status, which are public.
+Its logs are hidden."""
 SHOWN = {
     False: "A submission gets a rounded score for each dataset, its duration and a status.",
     True: "A submission gets a rounded score per dataset and batch, its duration and a status.",

@@ -55,11 +55,19 @@ class Publication:
     ok: bool
 
     def __repr__(self) -> str:
+        if not self.ok:
+            failed = ", ".join(name for name, scores in self.scores.items() if not scores)
+            cause = f"{failed} failed" if failed else "its labels may not be safe"
+            return (
+                f"FAILED: competition {self.competition} is not ready for participants, since "
+                f"{cause}. It is at {self.link}\n{self.exposure}"
+            )
+        flags = "--public" if self.exposure.is_guarded else "--public --force"
         state = (
             f"Competition {self.competition} is public: {self.link}"
             if self.public
             else f"Competition {self.competition} is private. Invite people with {self.link}\n"
-            "or open it to all by running this again with --public."
+            f"or open it to all by running this again with {flags}."
         )
         approval = "" if self.auto_approve else "\nApprove each who joins, under Participants."
         return f"{state}{approval}\n{self.exposure}"

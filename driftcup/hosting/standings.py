@@ -54,9 +54,14 @@ class Submissions:
         everyone = self.by_phase[chosen["id"]]
         running = {s["owner"] for s in everyone if s["status"] not in ENDED}
         placed = {submission["owner"] for submission in self.standing(chosen)}
+        failed = {s["owner"]: s["id"] for s in everyone if s["status"] == "Failed"}
+        unplaced = {s["owner"] for s in everyone} - placed - running
         groups = {
             "a submission is still running, so collect again later": running,
-            "no submission stands": {s["owner"] for s in everyone} - placed - running,
+            "no submission stands": {
+                f"{owner} (submission {failed[owner]} failed)" if owner in failed else owner
+                for owner in unplaced
+            },
         }
         for text, owners in groups.items():
             if owners:

@@ -47,14 +47,19 @@ class TrialEntries:
         if left_out:
             self.echo(f"The phase's limit on submissions leaves out {', '.join(left_out)}")
         scores = {}
-        for name in (name for name in ENTRIES if name not in left_out):
+        names = [name for name in ENTRIES if name not in left_out]
+        for name in names:
             number = earlier.get(_file(name)) or self._submit(name)
             if not number:
                 break
             entry = self._await(name, number)
             scores[name] = self._judge(name, entry)
             if not entry["scores"]:  # then the set-up is at fault, and the others would fail too
+                if rest := names[len(scores) :]:
+                    self.echo(f"After that failure, {', '.join(rest)} were not tried")
                 break
+        if scores and (when := outside_dates(self._phase)):
+            self.echo(f"Note: `collect` will leave out entries that were made {when}")
         return scores
 
     def _submitted(self) -> dict[str, int]:
@@ -93,7 +98,7 @@ class TrialEntries:
         source = kit.ROOT / ENTRIES[name]
         image = stock_tag(self.competition.get("docker_image", ""))
         if name == "sample" and image:
-            self.echo(f"{name:<10}  packing its packages for the {image} image ...")
+            self.echo(f"{name:<10}  packing it for {image}, which can take minutes ...")
             try:
                 return pack(source, target, with_packages=True, image=image, quiet=True)
             except UsageError as error:
@@ -120,6 +125,12 @@ class TrialEntries:
     def _judge(self, name: str, entry: Reply) -> dict[str, float]:
         """Say how an entry did. One that is scored may still have failed on some batches."""
         logs = self._logs(entry["id"])
+        scores = self._show(name, entry, logs)
+        if any("out of time" in text for text in logs.values()):
+            self.echo("To give it longer, raise the dataset's time_budget, and bundle again")
+        return scores
+
+    def _show(self, name: str, entry: Reply, logs: dict[str, str]) -> dict[str, float]:
         if entry["status"] != "Finished" or not entry["scores"]:
             details = printable(entry.get("status_details") or "", 500)
             self.echo(f"{name:<10}  FAILED, with no scores. {details}")

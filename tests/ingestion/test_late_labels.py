@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 import tracemalloc
 import zipfile
 
@@ -15,8 +14,11 @@ from hypothesis import strategies as st
 import driftcup
 from driftcup_ingestion.child.wire import STABLE_CODES
 from driftcup_ingestion.data import reader
+from driftcup_ingestion.data.dataset import find_datasets
 from driftcup_ingestion.errors import DataError
-from helpers import ROOT, call, told, write_batches, write_data
+from driftcup_ingestion.ingest import ingest
+from driftcup_ingestion.settings import Settings
+from helpers import ROOT, told, write_batches, write_data
 
 TELL = "tell([{!r}, self.info.batch, X.index.tolist(), X['id'].tolist(), {}])"
 SPY = {
@@ -133,10 +135,10 @@ def test_a_bundle_gives_ingestion_only_the_labels_that_it_will_reveal(submission
     assert labels(program, public) == {y for *_, ys in calls for y in ys or ()}
     assert labels(public) <= set(calls[0][-1])
     assert not list(public.rglob("*.arrival"))
-    paths = [public, tmp_path / "res", tmp_path / "none", program, submission(**SPY)]
-    done = call(sys.executable, program / "ingestion.py", *paths)
+    datasets = find_datasets(public, program / "vault")  # as a job has them, but with a log
+    ingest(submission(**SPY), datasets, tmp_path / "res", Settings())
     lines = (tmp_path / "res/logs/table.log").read_text().splitlines()
-    assert [json.loads(line[5:]) for line in lines] == calls, done.stdout + done.stderr
+    assert [json.loads(line[5:]) for line in lines] == calls
 
 
 def test_the_scratch_folder_holds_nothing_of_a_dataset_that_lies_beside_the_model(

@@ -64,17 +64,23 @@ class Declaration:
 
 def read_declaration(folder: Path) -> Declaration | None:
     """Return what the unpacked submission declares, or None if the harness's Python will do."""
-    runtime, listing = folder / "runtime.txt", folder / "requirements.txt"
+    runtime = folder / "runtime.txt"
     wanted = read_listing(runtime).strip() if runtime.is_file() else OWN_VERSION
     version = re.fullmatch(r"(?:python[- ]?)?(3\.\d+(?:\.\d+)?)", wanted, re.IGNORECASE)
     if not version:
         cause = "runtime.txt must hold one line such as python-3.9"
         raise SubmissionError("environment_error", cause, wanted[:60])
-    requirements = read_requirements(read_listing(listing)) if listing.is_file() else []
+    requirements = listed_in(folder)
     if version[1] == OWN_VERSION and not requirements:
         return None
     is_local = any(requirement.is_local for requirement in requirements)
     return Declaration(version[1], requirements, folder if is_local else None)
+
+
+def listed_in(folder: Path) -> list[Requirement]:
+    """Return the requirements of an unpacked submission."""
+    listing = folder / "requirements.txt"
+    return read_requirements(read_listing(listing)) if listing.is_file() else []
 
 
 def read_requirements(text: str) -> list[Requirement]:

@@ -132,3 +132,8 @@ def test_the_work_on_each_column_shows_as_progress(tmp_path):
     assert not list(flaws(opened, read_cells(opened, lines.append), lines.append))
     assert "d: looking for personal data in column 2 of 2" in lines
     assert lines[-1] == "d: predicting the label from column 2 of 2"
+
+
+def test_a_bug_that_plain_batches_meet_too_is_blamed_on_no_awkward_case(submission):
+    model = submission(predict="return np.zeros(len(X))", update="assert self.batch < 3")
+    assert [finding.rule for finding in driftcup.check(model).findings] == ["interface"]

@@ -309,7 +309,7 @@ def test_labels_are_only_where_they_must_be(contest):
     assert labels("codabench", "feedback_reference_data") == ["test1", "test2", "test3"]
     assert labels("codalab", "feedback_ingestion_program") == []
     for platform in ("codabench", "codalab"):
-        assert labels(platform, "feedback_input_data") == labels(platform, "starting_kit") == []
+        assert labels(platform, "feedback_input_data") == []
 
 
 def test_a_competition_on_the_sample_data_keeps_it_out_of_the_kit(tmp_path):

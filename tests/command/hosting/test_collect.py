@@ -53,7 +53,7 @@ def test_collect_gets_what_stands_and_compare_takes_it(published, data, tmp_path
     site.enter("ANN", FEEDBACK, poor, **scored(set1_score=-0.25, Duration=1))
     (out / "notes.txt").write_text("mine")
     collection = driftcup.collect(site.url, 1, out)
-    assert "no submission stands: gone" in capsys.readouterr().out
+    assert "no submission stands: gone (submission 1 failed)" in capsys.readouterr().out
     assert {path.name for path in out.iterdir()} == {
         *("ANN.zip", "ann-2.zip", "_.._x.zip", "leaderboard.csv", "collection.json", "notes.txt")
     }
@@ -77,6 +77,8 @@ def test_what_was_made_outside_its_phase_is_named_and_left_out(published, tmp_pa
     site = published
     site.enter("prober", FINAL, b"PK", **scored(False))  # which the server's copy then replaces
     site.enter("early", FINAL, b"PK", **scored())
+    with pytest.raises(driftcup.UsageError, match=r"within its phase's dates(?s:.*)prober's"):
+        driftcup.collect(site.url, 1, tmp_path / "final")
     site.enter("early", FEEDBACK, b"PK", status="Failed", created_when=EARLY)
     site.enter("late", FEEDBACK, b"PK in time", **scored(False))
     site.enter("late", FEEDBACK, b"PK late", **scored(), created_when=LATE)

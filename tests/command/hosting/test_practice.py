@@ -83,3 +83,13 @@ def test_there_is_something_to_learn_in_it_and_the_pages_name_the_task(tmp_path)
 def test_an_anonymised_target_is_not_named(tmp_path):
     data, _ = kit_for(tmp_path, COINS, anonymise=True)
     assert not any("sold" in path.read_text() for path in data.iterdir())
+
+
+def test_in_the_kit_pack_and_check_take_the_competitions_image(tmp_path, monkeypatch):
+    (tmp_path / "b.settings.yaml").write_text("docker_image: py39")
+    monkeypatch.chdir(kit_for(tmp_path, COINS)[1])
+    newer = write_submission(tmp_path / "newer", "match 1:\n    case _: pass")
+    assert "syntax" in [finding.rule for finding in driftcup.check(newer, quiet=True).findings]
+    model = write_submission(tmp_path / "model", files={"requirements.txt": "toolz"})
+    packed = unzip(driftcup.pack(model, with_packages=True), tmp_path / "packed")
+    assert "py39" in (packed / "driftcup_wheels/wheels.json").read_text()

@@ -174,6 +174,8 @@ def test_a_failed_entry_shows_its_log_and_keeps_the_competition_closed(site, bun
     done = cli("publish", bundle, "--server", site.url, "--public")
     assert done.returncode == 1
     assert "python3: command not found" in done.stdout
+    assert "refit_last, refit_all, sample were not tried" in done.stdout
+    assert "is not ready for participants, since static failed" in done.stdout
     assert (len(site.submissions), site.competitions[0]["published"]) == (2, False)
 
 
