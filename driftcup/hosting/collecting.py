@@ -103,7 +103,7 @@ def _choose(submissions: Submissions, wanted: str | None) -> Reply:
         phases = [phase for phase in phases if phase["name"].casefold() == wanted.casefold()]
         if not phases:
             raise UsageError(f"--phase {wanted!r}: the competition's phases are {names}")
-    for phase in phases:
+    for phase in sorted(phases, key=has_begun, reverse=True):
         if submissions.standing(phase):
             return phase
     is_filled = any(s["on_leaderboard"] for p in phases for s in submissions.by_phase[p["id"]])

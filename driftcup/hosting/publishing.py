@@ -118,38 +118,37 @@ def publish(
         number = site.patiently(partial(_create, path, uploads, echo))
         link = f"{site.origin}/competitions/{number}/"
         competition = site.call("GET", f"competitions/{number}/")
-        invitation = f"{link}?secret_key={competition['secret_key']}"
-        page, link = link, link if competition["published"] else invitation
+        link = _link(site, competition, competition["published"])
         echo(f"Competition {number}, {printable(competition['title'], 300)}: {link}")
         exposure = try_hidden_files(site, competition) or exposure
-        ok, scores = exposure.is_guarded or force, {}
-        if ok and submit:  # an entry on the board can show the files' keys to anyone
-            scores = TrialEntries(site, uploads, competition, echo).run()
-            ok = all(scores.values())
+        is_safe = exposure.is_guarded or force
+        # An entry on the board can show the files' keys to anyone.
+        scores = TrialEntries(site, uploads, competition, echo).run() if is_safe and submit else {}
+        ok = is_safe and all(scores.values())
         is_public = competition["published"]
-        if public and not is_public:
-            if ok:
-                is_public = site.patiently(partial(_open_to_all, site, number))
-            else:
-                cause = "an entry failed" if scores else "its labels may be too"
-                echo(f"Not opened to the public, since {cause}.")
+        if public and ok:
+            is_public = site.patiently(partial(_open_to_all, site, number))
     except ServerError as error:
-        raise ServerError(
-            f"{error}\nThe competition is at {link}" if link else str(error)
-        ) from None
+        where = f"\nThe competition is at {link}" if link else ""
+        raise ServerError(f"{error}{where}") from None
     finally:
         site.minutes = min(site.minutes, 0.25)
         with suppress(ServerError):  # then the next call does it
             uploads.clear_strays()
     return Publication(
         competition=number,
-        link=page if is_public else invitation,
+        link=_link(site, competition, is_public),
         public=is_public,
         auto_approve=bool(competition.get("registration_auto_approve")),
         scores=scores,
         exposure=exposure,
         ok=ok,
     )
+
+
+def _link(site: Server, competition: Reply, is_public: bool) -> str:
+    page = f"{site.origin}/competitions/{competition['id']}/"
+    return page if is_public else f"{page}?secret_key={competition['secret_key']}"
 
 
 def _check(path: Path, force: bool, echo: Echo) -> None:

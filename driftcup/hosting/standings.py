@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from scipy import stats
 
 from ..console import printable
-from .phases import ENDED, in_utc, outside_dates
+from .phases import ENDED, has_begun, in_utc, outside_dates
 from .server import Reply
 
 Scores = dict[str, float]
@@ -48,9 +48,11 @@ class Submissions:
         """Name all that is left out, in any phase, and whoever has no place in the `chosen` one."""
         for phase in self.phases:
             for submission in self.by_phase[phase["id"]]:
+                whose = f"{submission['owner']}'s submission {submission['id']}"
                 if fault := self.fault(phase, submission):
-                    whose = f"{submission['owner']}'s submission {submission['id']}"
                     yield printable(f"left out: {whose} to {phase['name']} {fault}", 600)
+                elif phase is not chosen and not has_begun(phase):
+                    yield printable(f"{whose} to {phase['name']} bears a date yet to come", 600)
         everyone = self.by_phase[chosen["id"]]
         running = {s["owner"] for s in everyone if s["status"] not in ENDED}
         placed = {submission["owner"] for submission in self.standing(chosen)}

@@ -17,7 +17,7 @@ Judge = Callable[[str, int, np.ndarray], "tuple[float | None, str]"]
 # Events that are put in our words, so that a platform can show them.
 FALLBACKS = {
     "no-auto-sklearn": "auto-sklearn is not available, so the model searches with scikit-learn",
-    "no-search": "the budget leaves too little time for auto-sklearn, so the model does without",
+    "no-search": "the budget is too short for the full search, so auto-sklearn is not used",
     "no-lightgbm": "LightGBM is not available, so the model boosts with scikit-learn",
 }
 # The sample reports its ensemble's weights for every batch, which is news for the log only.

@@ -18,7 +18,7 @@ from .scores import DatasetScore, Scores
 PUBLIC_EVENTS = ("alarm", "adapted")
 FALLBACKS = {
     "no-auto-sklearn": "auto-sklearn is not available, so the model searches with scikit-learn.",
-    "no-search": "The budget leaves too little time for auto-sklearn, so the model does without.",
+    "no-search": "The budget is too short for the full search, so auto-sklearn is not used.",
     "no-lightgbm": "LightGBM is not available, so the model boosts with scikit-learn.",
 }
 UNFAIR = "This is no fair run: it had no sandbox, and no limit was enforced."

@@ -176,4 +176,4 @@ def test_it_searches_after_a_slow_start_or_says_why_not(
     assert result.ok
     assert log_of(result, "stagger").count("search 1: ") == searches
     for text in (capsys.readouterr().out, result._repr_html_()):
-        assert ("too little time for auto-sklearn" in text) != searches
+        assert ("auto-sklearn is not used" in text) != searches

@@ -85,14 +85,15 @@ def test_what_was_made_outside_its_phase_is_named_and_left_out(published, tmp_pa
     site.enter("prober", FEEDBACK, b"PK", **scored())
     for owner in ("late", "prober"):
         site.enter(owner, FINAL, b"PK", **scored(), created_when=IN_FINAL)
-    final = driftcup.collect(site.url, 1, tmp_path / "final")
+    final = driftcup.collect(site.url, 1, tmp_path / "final", phase="final")
     assert [(entry.owner, entry.submission) for entry in final.entries] == [("prober", 8)]
     printed = capsys.readouterr().out
     for whose in ("prober's submission 1", "early's submission 2", "early's submission 3"):
         assert f"left out: {whose} to F" in printed
     assert "submission 5 to Feedback was made on 2040-01-01 00:00 UTC, after the phase's" in printed
     assert "late's submission 7 to Final is the server's copy of submission 5" in printed
-    driftcup.collect(site.url, 1, tmp_path / "feedback", phase="feedback")
+    driftcup.collect(site.url, 1, tmp_path / "feedback")
+    assert "prober's submission 8 to Final bears a date yet to come" in capsys.readouterr().out
     assert (tmp_path / "feedback/late.zip").read_bytes() == b"PK in time"
 
 
