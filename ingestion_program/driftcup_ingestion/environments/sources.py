@@ -26,10 +26,9 @@ def borrowed_from_pip(lines: Iterable[str] = ()) -> dict[str, str]:
     if names_an_index(lines) or package_sources({}) != [("--index-url", _PUBLIC)]:
         return {}
     settings = _pip_settings()
-    main, extras, links = (
-        [address for address in settings.get(kind, "").split() if _is_there(address)]
-        for kind in _KINDS
-    )
+    main, extras, links = (settings.get(kind, "").split() for kind in _KINDS)
+    # A main index that is missing stays, and fails: the public one must not stand in for it.
+    extras, links = list(filter(_is_there, extras)), list(filter(_is_there, links))
     if not (main or extras or links):
         return {}
     # uv takes a version from the first index that lists it, and asks --index-url last.

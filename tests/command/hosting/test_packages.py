@@ -108,6 +108,17 @@ def test_packages_come_from_the_index_that_pip_is_set_to(submission, tmp_path, m
     assert "driftcup_wheels/six-1-py3-none-any.whl" in zipfile.ZipFile(packed).namelist()
 
 
+def test_an_index_that_is_missing_is_not_replaced_by_the_public_one(
+    submission, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("PIP_INDEX_URL", (tmp_path / "unmounted/simple").as_uri())
+    model = submission(files={"requirements.txt": "six"})
+    with pytest.raises(driftcup.UsageError):
+        driftcup.pack(model, tmp_path / "s.zip", with_packages=True)
+    assert not (tmp_path / "s.zip").exists()
+
+
 def test_a_damaged_wheel_is_the_submissions_failure(submission, data, tmp_path):
     wheels = (model := submission()) / "driftcup_wheels"
     wheels.mkdir()
