@@ -38,6 +38,7 @@ class Collection:
 
     def __repr__(self) -> str:
         return (
+            f"Collected from {self.server}/competitions/{self.competition}/\n"
             f"{self.out} has the leaderboard of the {self.phase} phase, and its standing "
             f"submissions ({len(self.entries)}). Rank them with\n"
             f"  driftcup compare {self.out} --data DIR --out ranking"

@@ -57,6 +57,7 @@ def test_collect_gets_what_stands_and_compare_takes_it(published, data, tmp_path
     assert {path.name for path in out.iterdir()} == {
         *("ANN.zip", "ann-2.zip", "_.._x.zip", "leaderboard.csv", "collection.json", "notes.txt")
     }
+    assert f"{site.url}/competitions/1/" in str(collection)
     assert (collection.phase, (out / "ann-2.zip").read_bytes()) == ("Feedback", good)
     assert [row[:2] for row in board_in(out)[1:]] == [
         ["ann", "1.0"],
