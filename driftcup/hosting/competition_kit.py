@@ -50,8 +50,7 @@ def write_starting_kit(
             f"\n## This competition\n\n{describe_image(competition.docker_image)}\n\n"
             "In this folder, `check` and `pack` take that image for granted. Without `--data`, "
             "`run` and `check` use the datasets below, which have the competition's columns; "
-            "`info.name` tells your model which one it is on. The competition's data page says "
-            "whether their rows are real or made up.\n\n"
+            "`info.name` tells your model which one it is on.\n\n"
         )
         readme.writelines(f"- `sample_data/{name}`\n" for name in names)
     return names
