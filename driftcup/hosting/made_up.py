@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-MOST_CATEGORIES, MOST_TELLING, GAPS = 50, 6, 0.05
+MOST_CATEGORIES, MOST_TELLING = 50, 6
 FIRST_TIME = 1_700_000_000
 
 
 def made_up_column(like: pd.Series, kind: str, cause: np.ndarray) -> pa.Array:
     """Return a column of this `kind`, whose values follow `cause`, a standard normal one."""
     real, places = like.dropna(), np.arange(len(cause))
-    gaps = (places * 7919 % round(1 / GAPS) == 3) & (len(real) < len(like))
+    gaps = (places % 20 == 17) & (len(real) < len(like))  # one row in twenty
     if kind == "Time":
         return pa.array(FIRST_TIME + 600.0 * places, mask=gaps)
     if kind == "Numerical":
