@@ -124,6 +124,14 @@ def test_a_crash_in_training_is_explained_except_on_the_final_data(images, tmp_p
         assert ("KeyError: 'colour'" in log) == (phase == 0)
 
 
+def test_predictions_of_several_blocks_are_sealed_to_a_power_of_two(images, tmp_path):
+    batch = ("0\n1\n" * 150_000, [0, 1] * 150_000)
+    data = write_batches(tmp_path / "data", "long", ["Numerical"], [("0\n1\n", [0, 1])], [batch])
+    worker, scores = play(tmp_path, images, write_submission(tmp_path / "model"), data)
+    (sealed,) = worker.res.glob("run-*.sealed")
+    assert (scores["set1_score"], sealed.stat().st_size >> 20) == (1, 4)
+
+
 @pytest.mark.parametrize("platform", ["codabench", "codalab"])
 def test_a_submissions_own_command_finds_no_row_in_the_input_data(data, tmp_path, platform):
     with zipfile.ZipFile(driftcup.bundle(data, tmp_path / "b.zip", platform=platform)) as bundle:
