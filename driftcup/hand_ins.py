@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from driftcup_ingestion.archives import Member, is_clutter, open_members
+from driftcup_ingestion.archives import PACKED, Member, is_clutter, open_members
 from driftcup_ingestion.errors import DataError, UsageError
 from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission import MAX_BYTES, MAX_FILES
@@ -18,7 +18,7 @@ from .console import Echo, printable
 from .downloads import ENDINGS, is_archive, listing, unpacked, without_ending
 
 # Somebody handed these in, so they fail by name instead of going unnoticed.
-MEANT = (*ENDINGS, ".rar", ".7z", ".gz", ".py", ".ipynb")
+MEANT = (*PACKED, ".py", ".ipynb")
 MOST_MEMBERS = 200_000
 
 

@@ -17,6 +17,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 TARS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+PACKED = (".zip", *TARS, ".rar", ".7z", ".gz")  # also those that cannot be opened
 CLUTTER = {
     *("__pycache__", "__MACOSX", ".DS_Store", ".git", ".ipynb_checkpoints"),
     *(".mypy_cache", ".pytest_cache", ".ruff_cache"),

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
-from .archives import CLUTTER, is_clutter, open_members, write_members
+from .archives import CLUTTER, PACKED, is_clutter, open_members, write_members
 from .data.header import SECRET_SUFFIXES
 from .errors import NO_ROOM, SubmissionError, UsageError
 
@@ -109,11 +109,13 @@ def _model_folder(names: Collection[PurePosixPath]) -> PurePosixPath:
     """Find ``model.py`` at the top, or else inside enclosing folders."""
     folders = [name.parent for name in names if name.name == "model.py"]
     if not folders:
-        near = [str(name) for name in names if name.suffix.lower() in (".py", ".ipynb", ".zip")]
-        raise _invalid(
-            "the submission has no model.py; give that name to the file that defines Model",
-            f"it has {', '.join(near[:5])}" if near else "",
-        )
+        code = [str(name) for name in names if name.suffix.lower() in (".py", ".ipynb")]
+        packed = [str(name) for name in names if name.name.lower().endswith(PACKED)]
+        remedy = "give that name to the file that defines Model"
+        if packed and not code:
+            remedy = "submit a single zip that holds it, and no other archive around or beside it"
+        near = ", ".join([*code, *packed][:5])
+        raise _invalid(f"the submission has no model.py; {remedy}", near and f"it has {near}")
     depth = min(len(folder.parts) for folder in folders)
     first, *others = [folder for folder in folders if len(folder.parts) == depth]
     if others:

@@ -83,6 +83,24 @@ def test_a_folder_without_model_py_is_a_recorded_failure(data, tmp_path):
     assert "no model.py" in (tmp_path / "out/predictions/run.json").read_text()
 
 
+@pytest.mark.parametrize(
+    ("files", "remedy"),
+    [
+        (["a.zip", "b.zip"], "submit a single zip"),
+        (["work.RAR"], "submit a single zip"),
+        (["mine.py", "weights.zip"], "give that name"),
+    ],
+)
+def test_the_remedy_for_a_missing_model_py_fits_what_is_there(data, tmp_path, files, remedy):
+    (folder := tmp_path / "ann").mkdir()
+    for name in files:
+        (folder / name).touch()
+    assert cli("run", folder, "--data", data, "--out", tmp_path / "out").returncode == 1
+    record = (tmp_path / "out/predictions/run.json").read_text()
+    assert remedy in record
+    assert ", ".join(files) in record
+
+
 def test_a_flood_of_bytes_leaves_a_small_log_with_both_ends(play):
     flood = "print('first'); [os.write(1, b'\\xff' + b'x' * 2**20) for _ in range(200)]"
     result = play(fit=flood, update="print('last \\udcff')")
