@@ -14,6 +14,7 @@ from pathlib import Path
 
 import driftcup_ingestion
 from driftcup_ingestion.data.batch_cache import batches_folder
+from driftcup_ingestion.digests import digest_file
 from driftcup_ingestion.environments.choosing import choose_interpreter
 from driftcup_ingestion.errors import SubmissionError
 from driftcup_ingestion.isolation.confinement import reachable
@@ -87,8 +88,4 @@ def _content(path: str) -> str:
 @lru_cache(maxsize=200_000)
 def _hashed(path: str, stamp: tuple[int, ...]) -> str:
     """Hash a file, unless this process has done so since its `stamp` last changed."""
-    digest = hashlib.sha256()
-    with open(path, "rb", buffering=0) as file:
-        while block := file.read(1 << 16):
-            digest.update(block)
-    return digest.hexdigest()
+    return digest_file(Path(path))

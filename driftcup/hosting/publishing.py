@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import yaml
 
+from driftcup_ingestion.digests import digest_file
 from driftcup_ingestion.errors import UsageError
 
 from ..arguments import as_path
@@ -110,7 +110,7 @@ def publish(
     _check(path, force, echo)
     site = Server(server, echo, wait)
     site.log_in()
-    uploads, link = Uploads(site, f"driftcup {_digest(path)}"), ""
+    uploads, link = Uploads(site, f"driftcup {digest_file(path)[:24]}"), ""
     try:
         exposure = try_dummies(uploads)
         if not (exposure.is_guarded or force):
@@ -216,11 +216,3 @@ def _open_to_all(site: Server, number: int) -> bool:
     page = f"competitions/{number}/"
     is_open = site.call("GET", page)["published"]
     return bool(is_open or site.call_once("POST", f"{page}toggle_publish/")["published"])
-
-
-def _digest(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()[:24]
