@@ -4,7 +4,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 QUICK := tests/scoring tests/learner/test_detectors.py \
 	tests/ingestion/test_data.py tests/ingestion/test_protocol.py tests/command/datasets/test_prepare.py
 
-.PHONY: run test quick lint install notebook lesson sample-data lock
+.PHONY: run test quick lint docs install notebook lesson sample-data lock
 
 run: .venv/installed  ## the sample submission on the sample data
 	$(BIN)/driftcup run $(ARGS)
@@ -19,6 +19,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: .venv/installed-dev  ## build the manual into build/site
+	$(BIN)/sphinx-build --fail-on-warning --quiet docs build/site
 
 install: .venv/installed
 

@@ -1,5 +1,5 @@
 """The ``driftcup`` command."""
 
-from .command import Parser, main
+from .command import build_parser, main
 
-__all__ = ["Parser", "main"]
+__all__ = ["build_parser", "main"]

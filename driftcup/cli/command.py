@@ -29,8 +29,8 @@ class Parser(argparse.ArgumentParser):
         return parsed, unknown
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run a verb. Exit 0 on success, 1 if a submission or check failed, 2 on unusable input."""
+def build_parser() -> argparse.ArgumentParser:
+    """Return the parser of every verb, which the manual's command reference is made from too."""
     parser = Parser(prog="driftcup", description=str(driftcup.__doc__).splitlines()[0])
     parser.add_argument("--version", action="version", version=driftcup.__version__)
     subparsers = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
@@ -45,6 +45,12 @@ def main(argv: Sequence[str] | None = None) -> int:
                 allow_abbrev=False,
             )
         )
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a verb. Exit 0 on success, 1 if a submission or check failed, 2 on unusable input."""
+    parser = build_parser()
     if not (sys.argv[1:] if argv is None else argv):
         parser.print_help()
         return 2
