@@ -13,8 +13,8 @@ import yaml
 import driftcup
 from helpers import ROOT, call
 
-STORED = Path(__file__).parent / "files"
-MEAN_RULE = Path(__file__).parent / "mean_rule"
+STORED = Path(__file__).parent / "version1"
+MEAN_RULE = STORED / "mean_rule"
 SCORE = 0.6416666666666667
 BATCH_SCORES = [0.625, 0.5, 0.8]
 
