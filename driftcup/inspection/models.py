@@ -7,48 +7,43 @@ from collections.abc import Callable, Sequence
 import lightgbm
 import numpy as np
 
-from driftcup_learner.adaptive.features import Constructed, Features
-from driftcup_learner.history import Layout, Rows
-from driftcup_learner.tasks import task_for
-
+from .features import Encoder, SampleColumns
+from .objectives import ClassObjective, NumberObjective, Objective
 from .sampling import Sample
 
 Model = Callable[[np.ndarray], np.ndarray]  # from row numbers to probabilities, or amounts
 ROUNDS, TREES = 80, 250  # at most; with many classes, a round has a tree for each
-MOST_CLASSES = 30
 LEAST_CHANGE, ERRORS = 0.02, 3  # by which knowing the period must lower the loss
 RULE_PERIODS = 4  # how many periods' worth of rows that test learns from
 
 
 class Models:
-    """Fits LightGBM, on the sample submission's features, to some of a sample's rows.
+    """Fits LightGBM to some of a sample's rows.
 
     Nothing depends on the clock or on the number of cores, so an inspection repeats exactly.
     """
 
     def __init__(self, sample: Sample, n_classes: int | None, metric: str) -> None:
-        self._sample, self._layout = sample, Layout(sample.kinds)
-        self._task = task_for(n_classes, metric)
-        self._rows = Rows(self._layout.matrix(sample.X), self._task.encode(sample.y), sample.batch)
+        self._sample = sample
+        self._columns = SampleColumns(sample)
+        self._objective: Objective = (
+            ClassObjective(sample.y, n_classes, metric) if n_classes else NumberObjective(sample.y)
+        )
 
     def fit(self, rows: np.ndarray) -> Model:
         """Return trees that have learnt from these rows."""
-        features = self._features(self._rows[rows])
-        predict = self._boost(features.train, self._rows.y[rows])
-        del features.train
-        return lambda others: predict(features.transform(self._rows.X[others]))
+        encoder = Encoder(self._columns, rows, self._objective.for_encoding(rows))
+        predict = self._boost(encoder.training(), rows)
+        return lambda others: predict(encoder.transform(others))
 
     def constant(self, rows: np.ndarray) -> Model:
-        """Return the class shares, or the mean amount, of these rows."""
-        prior = self._task.prior(self._rows.y[rows])
+        """Return the class shares, or the mean target, of these rows."""
+        prior = self._objective.targets(rows).mean(axis=0)
         return lambda others: np.tile(prior, (len(others), 1))
 
     def answer(self, predictions: np.ndarray) -> np.ndarray:
         """Return what a submission would hand in for these predictions."""
-        if self._task.metric == "bac_metric":  # every class counts the same, however rare
-            predictions = predictions / (predictions.mean(axis=0) + 1e-3)
-            return predictions / predictions.sum(axis=1, keepdims=True)
-        return self._task.answer(predictions)
+        return self._objective.answer(predictions)
 
     def rule_moves(self, clocks: Sequence[int], seed: int) -> bool:
         """Tell whether knowing a row's period helps to predict its label, beyond its features.
@@ -62,38 +57,31 @@ class Models:
         train, test = rng.permutation(chosen[~is_test]), chosen[is_test]
         if min(len(train), len(test)) < 20:
             return False
-        rows = self._rows[np.concatenate([train, test])]
-        widths = [Layout([kind]).width for kind in sample.kinds]
-        rows.X[:, np.isin(np.repeat(np.arange(len(widths)), widths), clocks)] = np.nan
-        features = self._features(rows[: len(train)])
-        X = features.train, features.transform(rows.X[len(train) :])
+        encoder = Encoder(SampleColumns(sample, clocks), train, self._objective.for_encoding(train))
+        X = encoder.training(), encoder.transform(test)
         periods = sample.period[train], sample.period[test]
         losses = []
         # The other model gets shuffled periods, so that both draw the same columns for each tree.
         for told in (map(rng.permutation, periods), periods):
-            learn, judge = map(np.column_stack, zip(X, told))
-            predict = self._boost(learn, rows.y[: len(train)], leaves=31)
-            losses.append(self._task.squared_losses(rows.y[len(train) :], predict(judge)))
+            X_train, X_test = map(np.column_stack, zip(X, told))
+            predict = self._boost(X_train, train, leaves=31)
+            losses.append(((predict(X_test) - self._objective.targets(test)) ** 2).sum(axis=1))
         gains = losses[0] - losses[1]
         noise = ERRORS * gains.std() / len(gains) ** 0.5
         return bool(gains.mean() > max(noise, LEAST_CHANGE * losses[0].mean(), 1e-4))
 
-    def _features(self, rows: Rows) -> Features:
-        return Features(self._layout, rows, rows.X[:0], Constructed(), self._task)
-
-    def _boost(self, X: np.ndarray, y: np.ndarray, leaves: int = 15) -> Model:
+    def _boost(self, X: np.ndarray, rows: np.ndarray, leaves: int = 15) -> Model:
         """Boost until a fifth of the rows, held out in five stretches, is predicted no better."""
-        task, prior = self._task, self._task.prior(y)
-        columns = np.sort(np.argsort(-prior, kind="stable")[:MOST_CLASSES])
-        columns = np.intersect1d(columns, task.columns(y))
-        covered = task.covered(y, columns)
-        X, y = X[covered], task.renumber(y[covered], columns)
+        columns, y, objective = self._objective.for_boosting(rows)
+        X = X[~np.isnan(y)]
+        y = y[~np.isnan(y)]
+        constant = self.constant(rows)
         held = np.arange(len(y)) * 25 // len(y) % 5 == 2
         if not np.ptp(y) or not held.any() or not X.shape[1]:
-            return lambda X: np.tile(prior, (len(X), 1))
+            return constant
         rounds = int(np.clip(TREES / len(columns), 10, ROUNDS))
         params = {
-            **task.objective(y),
+            **objective,
             "learning_rate": min(0.4, 12 / rounds),
             "num_leaves": leaves,
             "max_bin": 31 if X.shape[1] > 20 else 127,
@@ -111,10 +99,9 @@ class Models:
         booster = lightgbm.train(params, data, rounds, [data.create_valid(X[held], y[held])])
 
         def predict(X: np.ndarray) -> np.ndarray:
-            predictions = np.zeros((len(X), task.width))
-            predictions[:, columns] = task.from_booster(
-                np.asarray(booster.predict(X, num_threads=1))
-            )
+            predictions = np.zeros_like(constant(X))
+            output = np.asarray(booster.predict(X, num_threads=1))
+            predictions[:, columns] = self._objective.from_trees(output)
             return predictions
 
         return predict
