@@ -12,7 +12,7 @@ from pathlib import Path
 
 import driftcup
 from driftcup import kit
-from driftcup_ingestion.ingest import choose_interpreter
+from driftcup_ingestion.environments.choosing import choose_interpreter
 from driftcup_ingestion.isolation.cores import claim_cores
 from driftcup_ingestion.settings import Settings
 from paper_report import report

@@ -12,7 +12,7 @@ from driftcup_ingestion.record import DatasetRecord
 from driftcup_scoring import page, report
 from driftcup_scoring.metrics import STANDARD
 from driftcup_scoring.output import headline
-from driftcup_scoring.scores import DatasetScore
+from driftcup_scoring.scorer import DatasetScore
 
 from .console import printable
 

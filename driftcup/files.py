@@ -11,8 +11,6 @@ from pathlib import Path
 
 from driftcup_ingestion.errors import UsageError
 
-from .staging import staged  # noqa: F401  (its released place)
-
 
 def read_text(path: Path) -> str:
     """Return a UTF-8 file's text."""

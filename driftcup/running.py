@@ -11,7 +11,6 @@ import numpy as np
 
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.ingest import ingest
-from driftcup_ingestion.moved import old_names
 from driftcup_ingestion.record import RunRecord
 from driftcup_ingestion.settings import Settings
 from driftcup_scoring import output, page, report
@@ -29,8 +28,6 @@ from .datasets.folders import (
 )
 from .kit import PathLike
 from .staging import claimed_folder
-
-__getattr__ = old_names(__name__)
 
 
 @dataclass(frozen=True, repr=False)

@@ -20,7 +20,8 @@ from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.isolation.cores import usable_cores
 
 from ..console import Echo
-from .jobs import Job, Outcome, execute
+from .jobs import Job, execute
+from .ranking import Outcome
 
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10

@@ -30,18 +30,9 @@ from ..staging import claimed_folder
 from .entries import Entry, list_entries
 from .feedback import feedback_pages, page_names
 from .inputs import InputsReader
-from .jobs import (
-    Job,
-    Outcome,
-    dataset_digest,
-    find_twins,
-    job_key,
-    overall,
-    score_again,
-    snapshot,
-)
+from .jobs import Job, dataset_digest, find_twins, job_key, overall, score_again, snapshot
 from .out_folder import COPIES, FEEDBACK, RUNS, refuse_others
-from .ranking import EntryOutcome
+from .ranking import EntryOutcome, Outcome
 from .stored import Comparison
 
 MAX_RUNS = 100_000
@@ -59,7 +50,6 @@ def compare(
     time_budget: float | None = None,
     memory_limit: int | None = None,
     cores: int | None = 1,
-    seed: int = 0,
     params: dict[str, Any] | None = None,
     python: PathLike | None = None,
     require_isolation: bool = False,
@@ -95,8 +85,6 @@ def compare(
     time_budget, memory_limit, cores, params, python, require_isolation, allow_read
     disk_limit, network, no_network, untrusted, trusted, no_cache
         As for `run`.
-    seed
-        Has no effect; `seeds` decides.
 
     Examples
     --------

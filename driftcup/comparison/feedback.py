@@ -14,7 +14,7 @@ from pathlib import Path
 from driftcup_ingestion.failures import public_details
 from driftcup_scoring.page import Markup, document, format_score, table, tag
 from driftcup_scoring.report import section
-from driftcup_scoring.scores import DatasetScore
+from driftcup_scoring.scorer import DatasetScore
 
 from ..console import printable
 from ..files import file_names

@@ -21,7 +21,8 @@ from driftcup_ingestion.isolation.cores import claim_cores
 from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission import unpack
 from driftcup_scoring.output import write_scores
-from driftcup_scoring.scores import DatasetScore, score_run
+from driftcup_scoring.scorer import DatasetScore
+from driftcup_scoring.scores import score_run
 
 from ..console import progress_printer
 from ..datasets.folders import as_data_error, open_datasets, reference_of, scorer_of

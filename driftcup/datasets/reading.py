@@ -15,9 +15,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftcup_ingestion.data.header import KINDS, MAX_LINE_BYTES, TEXT_KINDS
+from driftcup_ingestion.data.header import KINDS, TEXT_KINDS
 from driftcup_ingestion.data.writer import spell
 from driftcup_ingestion.errors import DataError, UsageError
+from driftcup_ingestion.files import MAX_LINE_BYTES
 from driftcup_ingestion.ticker import Ticker
 
 from ..arguments import FOR_A_MODEL, wrong_kind

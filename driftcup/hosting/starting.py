@@ -8,8 +8,8 @@ from pathlib import Path
 
 import driftcup_ingestion
 import driftcup_scoring
+from driftcup_ingestion.archives import CLUTTER
 from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.submission import CLUTTER
 
 from .. import kit
 from ..arguments import as_path

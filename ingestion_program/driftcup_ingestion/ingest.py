@@ -19,16 +19,17 @@ from .errors import SubmissionError
 from .failures import reasons_for
 from .isolation import confinement
 from .isolation.cores import claim_cores
-from .isolation.planning import UNCONFINED, plan_isolation  # noqa: F401
+from .isolation.planning import plan_isolation
 from .isolation.sandbox import Launch, Sandbox, require_sandbox
 from .isolation.watchdog import Limits
 from .output import Output
-from .progress import Echo, Judge, Progress, say
+from .progress import Judge, Progress, say
 from .record import DatasetRecord, RunRecord, Versions, blank_record
 from .recorded_run import RecordedRun, Store
 from .sealed_output import SealedOutput
 from .settings import Settings
 from .submission import locate
+from .ticker import Echo
 from .vault import Vault
 
 # What a hosted run keeps of the platform's time limit, to finish in good order.

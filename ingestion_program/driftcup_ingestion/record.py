@@ -10,11 +10,9 @@ from typing import Any
 from . import __version__
 from .data.header import Header
 from .errors import DataError
-from .moved import old_names
 from .settings import Settings, default_memory_mb
 
 FORMAT_VERSION = 1
-__getattr__ = old_names(__name__)
 
 
 @dataclass
@@ -72,15 +70,8 @@ class DatasetRecord:
         return self.traceback + ("" if self.detail in self.traceback else self.detail)
 
 
-class _Keyed(dict[str, Any]):
-    """A record that is also the dict of its fields, since released programs read it as one."""
-
-    def __post_init__(self) -> None:
-        self.update(vars(self))
-
-
-@dataclass(frozen=True, eq=False)
-class Isolation(_Keyed):
+@dataclass(frozen=True)
+class Isolation:
     """Whether the submission's files were confined, and if not, why; and the other guards.
 
     `shared_memory` is ``private``, ``removed`` after the run, or ``shared``; empty if no child ran.
@@ -98,8 +89,8 @@ class Isolation(_Keyed):
     process_limit: int | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Versions(_Keyed):
+@dataclass(frozen=True)
+class Versions:
     """The versions of the harness, and of the submission's Python and packages."""
 
     submission: dict[str, str]

@@ -140,13 +140,6 @@ def read_predictions(content: bytes) -> np.ndarray:
         raise PredictionError(f"the predictions cannot be read ({error})") from None
 
 
-def parse_predictions(content: bytes, rows: int, n_classes: int, exact: bool) -> np.ndarray:
-    """Return one column of scores per class, from any of the three forms of prediction."""
-    from .tasks import Classification
-
-    return Classification(n_classes, exact).scores(read_predictions(content), rows)
-
-
 def _matrix(content: bytes) -> np.ndarray:
     """Parse rows of numbers. A ValueError names the fault but never quotes the file."""
     try:

@@ -13,7 +13,8 @@ from .chart import BLUE, Chart
 from .page import Markup, document, table, tag
 from .provenance import UNSIGNED
 from .rounding import BATCH_DIGITS, DIGITS, decimals, rounded
-from .scores import DatasetScore, Scores
+from .scorer import DatasetScore
+from .scores import Scores
 
 UNSCORABLE = "FAILED: the metric could not score some of the predictions"
 PENALTY = "What was left unanswered gets the worst score."

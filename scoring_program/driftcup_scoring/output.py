@@ -15,7 +15,8 @@ from . import hosted_report
 from .files import ScoringError
 from .page import format_score
 from .report import render
-from .scores import DatasetScore, Scores
+from .scorer import DatasetScore
+from .scores import Scores
 
 FORMAT_VERSION = 1
 # The first shows whose the others are.

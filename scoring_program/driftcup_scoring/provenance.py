@@ -77,7 +77,7 @@ class PredictionFolder:
 
         Such a model has seen no test label. One whose sealed file is gone may have.
         """
-        if not (self.hosted and self.record and self.record.get("status") == "failed"):
+        if not (self.hosted and self.record and self.record.status == "failed"):
             return False
         return all(b.status != "ok" for entry in self.record.datasets for b in entry.batches)
 
@@ -90,9 +90,6 @@ class PredictionFolder:
             return 0.0
         noted = re.search(rb"(?m)^elapsedTime: *(\d{1,9}(\.\d+)?)", metadata.read_bytes())
         return float(noted[1]) if noted else 0.0
-
-
-Run = PredictionFolder  # its released name
 
 
 def open_run(folder: Path, reference_folder: Path) -> PredictionFolder:

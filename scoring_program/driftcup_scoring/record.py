@@ -6,24 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
-Self = TypeVar("Self", bound="_Stored")
+Record = TypeVar("Record")
 
 
-@dataclass(eq=False)
-class _Stored(dict[str, Any]):
-    """A record that is also the dict it was read from, since released programs use it as one."""
-
-    @classmethod
-    def read(cls: type[Self], stored: dict[str, Any], **parts: Any) -> Self:
-        """Take the fields from `stored`, except for those given as `parts`."""
-        known = {field.name: stored[field.name] for field in fields(cls) if field.name in stored}
-        record = cls(**{**known, **parts})
-        record.update(stored)
-        return record
-
-
-@dataclass(eq=False)
-class Event(_Stored):
+@dataclass
+class Event:
     """Something that the model reported. Batch 0 is training."""
 
     batch: int
@@ -32,8 +19,8 @@ class Event(_Stored):
     row: int | None = None
 
 
-@dataclass(eq=False)
-class BatchRecord(_Stored):
+@dataclass
+class BatchRecord:
     """One test batch. If its status is ``ok``, `sha256` is the hash of its prediction file."""
 
     batch: int
@@ -45,8 +32,8 @@ class BatchRecord(_Stored):
     sha256: str
 
 
-@dataclass(eq=False)
-class DatasetRecord(_Stored):
+@dataclass
+class DatasetRecord:
     """One dataset. `detail`, `traceback` and `events` are in the submission's own words.
 
     In a bundle it has none of those, but what ingestion has decided that participants may be told.
@@ -70,8 +57,8 @@ class DatasetRecord(_Stored):
     public_notes: Sequence[str] = ()
 
 
-@dataclass(eq=False)
-class RunRecord(_Stored):
+@dataclass
+class RunRecord:
     """One run. A `debug` run had no sandbox and no limits."""
 
     submission: str
@@ -80,6 +67,7 @@ class RunRecord(_Stored):
     cores: int
     memory_limit: int
     params: dict[str, Any]
+    status: str
     isolated: bool
     datasets: list[DatasetRecord]
     debug: bool = False
@@ -88,10 +76,18 @@ class RunRecord(_Stored):
 def read_run(stored: dict[str, Any]) -> RunRecord:
     """Turn parsed JSON into a record. Raises KeyError or TypeError if it is none."""
     datasets = [read_dataset(entry) for entry in stored["datasets"]]
-    return RunRecord.read(stored, isolated=stored["isolation"]["enforced"], datasets=datasets)
+    return _read(RunRecord, stored, isolated=stored["isolation"]["enforced"], datasets=datasets)
 
 
 def read_dataset(stored: dict[str, Any]) -> DatasetRecord:
     """Turn one dataset's entry into a record."""
-    batches, events = map(BatchRecord.read, stored["batches"]), map(Event.read, stored["events"])
-    return DatasetRecord.read(stored, batches=list(batches), events=list(events))
+    batches = [_read(BatchRecord, batch) for batch in stored["batches"]]
+    events = [_read(Event, event) for event in stored["events"]]
+    return _read(DatasetRecord, stored, batches=batches, events=events)
+
+
+def _read(kind: type[Record], stored: dict[str, Any], **parts: Any) -> Record:
+    """Take a record's fields from `stored`, except for those given as `parts`."""
+    names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+    known = {name: value for name, value in stored.items() if name in names}
+    return kind(**{**known, **parts})

@@ -13,7 +13,8 @@ from .chart import AMBER, BLUE, GREEN, Chart
 from .metrics import STANDARD
 from .page import Markup, document, format_score, table, tag
 from .record import DatasetRecord, Event
-from .scores import DatasetScore, Scores
+from .scorer import DatasetScore
+from .scores import Scores
 
 PUBLIC_EVENTS = ("alarm", "adapted")
 FALLBACKS = {

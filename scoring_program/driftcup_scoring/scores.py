@@ -12,9 +12,7 @@ from .files import PredictionError, Reference
 from .metrics import REGRESSION
 from .provenance import PredictionFolder, open_run
 from .rounding import DIGITS, rounded
-from .scorer import BatchScore, DatasetScore, find_metric, open_scorer
-
-__all__ = ["BatchScore", "DatasetScore", "Scores", "find_metric", "score_run"]
+from .scorer import DatasetScore, open_scorer
 
 
 @dataclass(frozen=True)

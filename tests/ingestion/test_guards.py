@@ -86,8 +86,8 @@ def test_no_road_leads_to_a_listener(play, tmp_path_factory):
         )
     assert set(roads) - set(open_roads) <= {"mptcp", "ipv6", "io_uring"}  # a kernel may lack these
     assert told(closed) == [[]]
-    assert closed.record.isolation["no_network"]
-    assert closed.record.isolation["unix_sockets_barred"] == ("unix" in roads)
+    assert closed.record.isolation.no_network
+    assert closed.record.isolation.unix_sockets_barred == ("unix" in roads)
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="holds machine code")
@@ -212,7 +212,7 @@ def test_a_model_cannot_write_on_files_by_their_attributes(play, tmp_path):
         {"network": True}, top=ATTEMPT, fit=f"tell([works(lambda: eval(c)) for c in {changes}])"
     )
     (worked,) = told(result)
-    assert not any(worked if result.record.isolation["shared_memory"] == "private" else worked[:1])
+    assert not any(worked if result.record.isolation.shared_memory == "private" else worked[:1])
 
 
 WRITERS = {

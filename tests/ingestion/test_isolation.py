@@ -42,7 +42,7 @@ def test_hidden_files_and_the_harness_are_out_of_reach(play, data, tmp_path):
     listing = ", ".join(f"{name!r}: lambda: {code}" for name, code in attempts.items())
     result = play(top=ATTEMPT, update=f"tell([k for k, v in {{{listing}}}.items() if works(v)])")
     assert told(result) == [["its own folder", "its scratch folder"]] * 2
-    assert result.record.isolation["enforced"]
+    assert result.record.isolation.enforced
 
 
 @needs_landlock

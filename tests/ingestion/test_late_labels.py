@@ -211,10 +211,6 @@ def test_memory_does_not_grow_with_the_delay(tmp_path, monkeypatch):
     assert peaks[2] < peaks[1] + one_batch
 
 
-def test_a_model_may_keep_its_own_batch_on_info(play):
-    assert told(play(init="info.batch = 'mine'", update="tell(self.info.batch)")) == ["mine"] * 2
-
-
 def test_a_late_dataset_says_that_it_is_not_for_the_first_release(tmp_path):
     with pytest.raises(DataError, match="needs the line format_version = 2"):
         driftcup.load(write_data(tmp_path, label_delay=1))

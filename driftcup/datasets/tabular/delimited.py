@@ -19,8 +19,8 @@ from fsspec.compression import compr
 from fsspec.utils import infer_compression
 from pyarrow import csv as arrow_csv
 
-from driftcup_ingestion.data.header import MAX_LINE_BYTES
 from driftcup_ingestion.errors import DataError
+from driftcup_ingestion.files import MAX_LINE_BYTES
 
 from ...console import Echo
 from ..recipe import Reading

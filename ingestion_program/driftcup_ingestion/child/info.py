@@ -33,18 +33,10 @@ def _reconnect(key: bytes, deadline: float) -> Line:
     return line
 
 
-class _BatchInPlay:
-    """Like a property, except that a model may use the name for something of its own."""
-
-    def __get__(self, info: Any, owner: Any = None) -> Any:
-        return self if info is None else info._line.batch
-
-
 class Info:
     """What a model is told about its dataset and its limits."""
 
     __slots__ = ("__dict__", "__weakref__", "_line")  # so that vars(info) is the facts alone
-    batch = _BatchInPlay()  # the batch that the current call's X comes from; 0 is training
 
     def __init__(self, facts: Dict[str, Any], line: Line) -> None:
         self._line = line
@@ -60,6 +52,11 @@ class Info:
         self.cores: int = facts["cores"]
         self.seed: int = facts["seed"]
         self.params: Dict[str, Any] = facts["params"]
+
+    @property
+    def batch(self) -> int:
+        """The batch that the current call's ``X`` comes from. Training is batch 0."""
+        return self._line.batch
 
     def time_left(self) -> float:
         """Return the seconds that remain of this dataset's budget."""

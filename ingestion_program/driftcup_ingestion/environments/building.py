@@ -21,8 +21,8 @@ from pathlib import Path
 from ..cache import cache_folder
 from ..digests import digest_files
 from ..errors import SubmissionError
-from ..progress import Echo
 from ..settings import Settings
+from ..ticker import Echo
 from .confined_build import run_confined
 from .installer import building, uv, uv_command
 from .interpreter import Interpreter, probe

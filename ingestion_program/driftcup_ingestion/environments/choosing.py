@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import MOVE_TMPDIR, SubmissionError, needing_room
-from ..progress import Echo
 from ..settings import Settings
 from ..submission import unpack
+from ..ticker import Echo
 from ..vault import refuse_own_command
 from .building import build_environment
 from .images import IMAGES, stock_tag

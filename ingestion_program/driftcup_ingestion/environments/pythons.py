@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..cache import cache_folder
 from ..errors import SubmissionError
-from ..progress import Echo
+from ..ticker import Echo
 from .installer import building, uv
 from .requirements import OWN_VERSION
 
