@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import driftcup
-from driftcup.datasets.streams import STREAMS
+from driftcup.data.streams import STREAMS
 
 STEADY = ["sea", "stagger", "friedman"]
 

@@ -12,42 +12,42 @@ from driftcup_ingestion import __version__
 from driftcup_ingestion.errors import UsageError
 
 if TYPE_CHECKING:
-    from .checks.checking import check
-    from .comparison.comparing import compare
+    from .checks.check import check
+    from .comparison.compare import compare
     from .comparison.entries import Entry
-    from .comparison.rank_results import rank
-    from .datasets.generating import generate
-    from .datasets.loading import load
-    from .datasets.preparing import prepare
-    from .evaluating import evaluate
-    from .evaluation import Evaluation
-    from .hosting.bundling import bundle
-    from .hosting.collecting import collect
-    from .hosting.packing import pack
-    from .hosting.publishing import publish
-    from .hosting.starting import init
-    from .inspection.inspecting import inspect
-    from .inspection.inspection import Inspection
-    from .running import run
+    from .comparison.rank import rank
+    from .data.generate import generate
+    from .data.load import load
+    from .data.prepare import prepare
+    from .hosting.bundle import bundle
+    from .hosting.codabench.collect import collect
+    from .hosting.codabench.publish import publish
+    from .hosting.init import init
+    from .inspection.inspect import inspect
+    from .inspection.result import Inspection
+    from .running.evaluate import evaluate
+    from .running.results import Evaluation
+    from .running.run import run
+    from .submissions.pack import pack
 else:
     _HOMES = {
-        "check": "checks.checking",
+        "check": "checks.check",
         "Entry": "comparison.entries",
-        "compare": "comparison.comparing",
-        "rank": "comparison.rank_results",
-        "generate": "datasets.generating",
-        "load": "datasets.loading",
-        "prepare": "datasets.preparing",
-        "evaluate": "evaluating",
-        "Evaluation": "evaluation",
-        "bundle": "hosting.bundling",
-        "collect": "hosting.collecting",
-        "pack": "hosting.packing",
-        "publish": "hosting.publishing",
-        "init": "hosting.starting",
-        "inspect": "inspection.inspecting",
-        "Inspection": "inspection.inspection",
-        "run": "running",
+        "compare": "comparison.compare",
+        "rank": "comparison.rank",
+        "generate": "data.generate",
+        "load": "data.load",
+        "prepare": "data.prepare",
+        "evaluate": "running.evaluate",
+        "Evaluation": "running.results",
+        "bundle": "hosting.bundle",
+        "collect": "hosting.codabench.collect",
+        "pack": "submissions.pack",
+        "publish": "hosting.codabench.publish",
+        "init": "hosting.init",
+        "inspect": "inspection.inspect",
+        "Inspection": "inspection.result",
+        "run": "running.run",
     }
 
     def __getattr__(name: str) -> object:

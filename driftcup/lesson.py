@@ -13,10 +13,10 @@ import numpy as np
 
 from driftcup_learner.detectors import FHDDM
 
-from .evaluating import evaluate
-from .hosting.packing import pack
+from ._util.staging import temporary_folder
 from .kit import ROOT, PathLike
-from .staging import temporary_folder
+from .running.evaluate import evaluate
+from .submissions.pack import pack
 
 STAGGER, FLIGHTS = ROOT / "sample_data/stagger", ROOT / "sample_data/flights"
 STAGGER_GOAL, FLIGHTS_GOAL = 0.85, 0.27

@@ -6,9 +6,9 @@ from contextlib import closing
 import pytest
 
 import driftcup
+from codabench_simulator import TOKEN, StandIn
 from driftcup_ingestion.environments.images import IMAGES
 from helpers import call, write_data, write_submission
-from stand_in import TOKEN, StandIn
 
 
 @pytest.fixture

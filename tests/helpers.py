@@ -17,7 +17,7 @@ import psutil
 import pytest
 
 import driftcup
-from driftcup_ingestion.isolation.confinement import landlock_abi
+from driftcup_ingestion.isolation.landlock import landlock_abi
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLE = ROOT / "sample_code_submission"

@@ -14,11 +14,11 @@ import yaml
 from dateutil import parser
 from PIL import Image
 
-from ..hosting.competition import PAGES
+from .._util.check_report import Finding, Report
+from .._util.staging import temporary_folder
 from ..hosting.platforms import PARTS
-from ..staging import temporary_folder
+from ..hosting.settings import PAGES
 from .bundle_data import Parts, batches_labelled, data_faults, is_outdated, vault_fault
-from .findings import Finding, Report
 
 SHARED_QUEUE_SECONDS = 600
 MAX_BYTES = 200 << 30

@@ -10,22 +10,22 @@ import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
+from driftcup_ingestion._util.printing import Ticker
 from driftcup_ingestion.data.arrival import moments
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import TEXT_KINDS
 from driftcup_ingestion.errors import DataError
-from driftcup_ingestion.ticker import Ticker
 from driftcup_scoring.own_metric import is_own
+from driftcup_scoring.prediction_forms import task_for
 from driftcup_scoring.scorer import Scorer
-from driftcup_scoring.tasks import task_for
 
-from ..console import Echo
-from ..datasets.folders import open_datasets, scorer_of
-from ..datasets.loading import Cells, read_cells
-from ..datasets.metric_choice import check_own_metric
-from ..datasets.personal import Personal
-from ..datasets.tasks import TASKS, Task
-from .findings import Report
+from .._util.check_report import Report
+from .._util.console import Echo
+from ..data.load import Cells, read_cells
+from ..data.metric_choice import check_own_metric
+from ..data.opening import open_datasets, scorer_of
+from ..data.personal import Personal
+from ..data.targets import TASKS, Task
 from .repeats import Repeats
 
 SAMPLE_ROWS = 20_000

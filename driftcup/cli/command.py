@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import driftcup
+from driftcup_ingestion._util.stopping import StopSignals
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.settings import parse_params
-from driftcup_ingestion.stopping import StopSignals
 
 from .verbs import VERBS
 

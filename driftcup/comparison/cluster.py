@@ -19,9 +19,9 @@ from distributed import Client, KilledWorker, LocalCluster, as_completed
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.isolation.cores import usable_cores
 
-from ..console import Echo
+from .._util.console import Echo
 from .jobs import Job, execute
-from .ranking import Outcome
+from .standings import Outcome
 
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from driftcup_ingestion.errors import UsageError
 
-from ..files import read_text
+from .._util.csv_text import read_text
 
 MANIFEST, LEADERBOARD = "collection.json", "leaderboard.csv"
 FORMAT_VERSION = 1

@@ -14,13 +14,13 @@ from typing import Any
 from driftcup_ingestion.environments.images import stock_tag
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.settings import parse_params
-from driftcup_ingestion.submission import locate
+from driftcup_ingestion.submission.unpack import locate
 
-from ..arguments import as_path, wrong_kind
-from ..console import Echo, printable
-from ..downloads import ENDINGS, is_archive, without_ending
-from ..hand_ins import hand_ins, refuse_loose_model, rival_models
+from .._util.arguments import as_path, wrong_kind
+from .._util.console import Echo, printable
+from .._util.downloads import ENDINGS, is_archive, without_ending
 from ..kit import PathLike
+from ..submissions.hand_ins import hand_ins, refuse_loose_model, rival_models
 from .collection import LEADERBOARD, MANIFEST, read_collection
 
 FOR_MODELS = "for models in Python, call driftcup.rank({name: driftcup.evaluate(model, data), ...})"

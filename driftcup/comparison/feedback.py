@@ -11,15 +11,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from driftcup_ingestion.failures import public_details
-from driftcup_scoring.page import Markup, document, format_score, table, tag
-from driftcup_scoring.report import section
+from driftcup_ingestion.submission.failures import public_details
+from driftcup_scoring.report.local import section
+from driftcup_scoring.report.page import Markup, document, format_score, table, tag
 from driftcup_scoring.scorer import DatasetScore
 
-from ..console import printable
-from ..files import file_names
+from .._util.console import printable
+from .._util.csv_text import file_names
 from .out_folder import FEEDBACK
-from .ranking import Standing
+from .standings import Standing
 from .stored import Comparison
 
 LOG_CHARACTERS, MOST_SEEDS = 4000, 3

@@ -13,15 +13,15 @@ from functools import lru_cache
 from pathlib import Path
 
 import driftcup_ingestion
+from driftcup_ingestion._util.digests import digest_file
+from driftcup_ingestion._util.printing import Ticker
 from driftcup_ingestion.data.batch_cache import batches_folder
-from driftcup_ingestion.digests import digest_file
 from driftcup_ingestion.environments.choosing import choose_interpreter
 from driftcup_ingestion.errors import SubmissionError
-from driftcup_ingestion.isolation.confinement import reachable
+from driftcup_ingestion.isolation.landlock import reachable
 from driftcup_ingestion.settings import Settings
-from driftcup_ingestion.ticker import Ticker
 
-from ..console import Echo
+from .._util.console import Echo
 
 
 @dataclass(frozen=True)

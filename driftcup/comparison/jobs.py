@@ -14,22 +14,22 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 
+from driftcup_ingestion._util.digests import digest_files
 from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.digests import digest_files
 from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.isolation.cores import claim_cores
 from driftcup_ingestion.settings import Settings
-from driftcup_ingestion.submission import unpack
-from driftcup_scoring.output import write_scores
+from driftcup_ingestion.submission.unpack import unpack
+from driftcup_scoring.score_files import write_scores
 from driftcup_scoring.scorer import DatasetScore
 from driftcup_scoring.scores import score_run
 
-from ..console import progress_printer
-from ..datasets.folders import as_data_error, open_datasets, reference_of, scorer_of
-from ..running import run_on
+from .._util.console import progress_printer
+from ..data.opening import as_data_error, open_datasets, reference_of, scorer_of
+from ..running.run import run_on
 from .inputs import Inputs, InputsReader
 from .kept import keep_result, kept_result
-from .ranking import Outcome
+from .standings import Outcome
 
 DOCUMENTS = re.compile(r"(?i)metadata|readme.*|.*\.(pdf|md|docx?|odt|html|ipynb)")
 FIRST_SETTINGS = {

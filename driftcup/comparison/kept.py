@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.failures import HARNESS_ERROR
 from driftcup_ingestion.settings import Settings
+from driftcup_ingestion.submission.failures import HARNESS_ERROR
 
-from ..staging import staged
+from .._util.staging import staged
 from .inputs import Inputs
-from .ranking import Outcome
+from .standings import Outcome
 
 FORMAT_VERSION = 2
 RESULT = "result.json"

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from driftcup_ingestion.errors import UsageError
-from driftcup_scoring.chart import PALETTE, Chart
-from driftcup_scoring.page import Markup, format_score, fragment, table, tag
+from driftcup_scoring.report.chart import PALETTE, Chart
+from driftcup_scoring.report.page import Markup, format_score, fragment, table, tag
 
-from ..console import printable
-from .ranking import LEVEL, Cell, EntryOutcome, friedman, rank
+from .._util.console import printable
+from .standings import LEVEL, Cell, EntryOutcome, friedman, rank
 
 LEGEND = (
     "Scores are means over seeds (± one standard deviation). * is best on the dataset; ~ is behind "

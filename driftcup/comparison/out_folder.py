@@ -14,8 +14,8 @@ from typing import Any
 
 from driftcup_ingestion.errors import UsageError
 
-from ..downloads import listing
-from ..staging import staged
+from .._util.downloads import listing
+from .._util.staging import staged
 
 FORMAT_VERSION = 2
 INDEX = "comparison.json"

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from driftcup_scoring.page import document, tag
+from driftcup_scoring.report.page import document, tag
 
-from ..files import as_csv
+from .._util.csv_text import as_csv
 from .leaderboard import Leaderboard
 from .out_folder import write_files
-from .ranking import EntryOutcome
+from .standings import EntryOutcome
 
 
 class Comparison(Leaderboard):

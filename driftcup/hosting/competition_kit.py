@@ -11,14 +11,14 @@ from driftcup_ingestion.environments.images import stock_tag
 from driftcup_ingestion.errors import UsageError
 
 from .. import kit
-from ..console import Echo
-from ..datasets.folders import open_datasets
-from ..practice_kit import PracticeKit
-from .competition import Competition, Phase
+from .._util.console import Echo
+from ..data.opening import open_datasets
+from ..data.practice_kit import PracticeKit
+from .init import copy_files, copy_tree, write_kit
 from .overlap import share_rows
 from .pages import describe_image
 from .practice import write_practice
-from .starting import copy_files, copy_tree, write_kit
+from .settings import Competition, Phase
 
 
 def write_starting_kit(

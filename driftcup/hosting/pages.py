@@ -8,13 +8,13 @@ from collections.abc import Iterable, Sequence
 from string import Template
 
 from driftcup_ingestion.data.dataset import Dataset
+from driftcup_ingestion.data.vault import FEEDBACK
 from driftcup_ingestion.environments.images import IMAGES, stock_tag
-from driftcup_ingestion.vault import FEEDBACK
 
 from .. import kit
-from ..datasets.folders import scorer_of
-from ..files import read_text
-from .competition import PAGES, Competition, Phase
+from .._util.csv_text import read_text
+from ..data.opening import scorer_of
+from .settings import PAGES, Competition, Phase
 
 MAX_LISTED = 300
 BY_SCORE = "Submissions are ordered by that score."

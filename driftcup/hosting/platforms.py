@@ -13,8 +13,8 @@ from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.errors import UsageError
 from driftcup_scoring.rounding import DIGITS, decimals
 
-from ..datasets.folders import scorer_of
-from .competition import PAGES, Competition, Phase
+from ..data.opening import scorer_of
+from .settings import PAGES, Competition, Phase
 
 PARTS = ("ingestion_program", "scoring_program", "input_data", "reference_data")
 STARTING_KIT = "starting_kit.zip"

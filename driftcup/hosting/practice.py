@@ -13,16 +13,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from driftcup.data.writer import Description, write_dataset
 from driftcup_ingestion.data.arrival import by_time
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import TEXT_KINDS
-from driftcup_ingestion.data.writer import Description, write_dataset
 from driftcup_ingestion.errors import DataError, UsageError
 
-from ..console import Echo
-from ..datasets.folders import open_one, scorer_of
-from ..datasets.loading import read_frames
-from ..datasets.metric_choice import as_lists, check_own_metric
+from .._util.console import Echo
+from ..data.load import read_frames
+from ..data.metric_choice import as_lists, check_own_metric
+from ..data.opening import open_one, scorer_of
 from .made_up import drifting_signal, made_up_amounts, made_up_classes, made_up_column
 
 BATCHES, LEAST_ROWS = 5, 5

@@ -12,7 +12,7 @@ from driftcup_scoring.metrics import METRICS
 from driftcup_scoring.scorer import Scorer
 
 from .findings import Contest, Learning, Resolution
-from .judging import ERRORS, Judge, Scores
+from .jackknife import ERRORS, Judge, Scores
 from .models import Models
 from .sampling import Sample
 

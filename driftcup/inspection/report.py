@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from driftcup_scoring.chart import PALETTE, Chart
-from driftcup_scoring.page import Markup, table, tag
+from driftcup_scoring.report.chart import PALETTE, Chart
+from driftcup_scoring.report.page import Markup, table, tag
 
 from .findings import Findings, Movement
 from .verdict import figure, headline, verdict, when

@@ -12,8 +12,8 @@ from driftcup_ingestion.child.frames import Coded
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import TEXT_KINDS
 
-from ..console import Echo
-from ..datasets.loading import Cells, hashes, read_cells
+from .._util.console import Echo
+from ..data.load import Cells, hashes, read_cells
 
 MOST_PERIODS = 12  # after the training period; more test batches than this share periods
 CELLS_PER_PERIOD, LEAST_ROWS, MOST_ROWS = 1_000_000, 400, 15_000

@@ -8,15 +8,15 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ._util.stopping import StopSignals
 from .data.dataset import find_datasets
-from .disclosure import Disclosure
+from .data.vault import find_vault
 from .errors import UsageError
 from .ingest import ingest
-from .isolation.confinement import landlock_abi
-from .record import RunRecord
+from .isolation.landlock import landlock_abi
+from .recording.disclosure import Disclosure
+from .recording.record import RunRecord
 from .settings import add_options, settings_from
-from .stopping import StopSignals
-from .vault import find_vault
 
 PROGRAM = Path(__file__).resolve().parents[1]
 KIT = PROGRAM.parent

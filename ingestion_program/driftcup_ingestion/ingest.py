@@ -8,29 +8,29 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
+from ._util.printing import Echo
 from .data.batch_cache import batches_folder, open_cache
 from .data.dataset import Dataset
 from .data.reader import BatchReader
-from .disclosure import Disclosure
+from .data.vault import Vault
 from .environments.choosing import choose_interpreter
 from .environments.interpreter import Interpreter
-from .environments.unpacking import unpacked_wheels
+from .environments.wheel_folder import unpacked_wheels
 from .errors import SubmissionError
-from .failures import reasons_for
-from .isolation import confinement
+from .isolation import landlock as confinement
 from .isolation.cores import claim_cores
 from .isolation.planning import plan_isolation
 from .isolation.sandbox import Launch, Sandbox, require_sandbox
 from .isolation.watchdog import Limits
-from .output import Output
-from .progress import Judge, Progress, say
-from .record import DatasetRecord, RunRecord, Versions, blank_record
-from .recorded_run import RecordedRun, Store
-from .sealed_output import SealedOutput
+from .recording.disclosure import Disclosure
+from .recording.output import Output
+from .recording.progress import Judge, Progress, say
+from .recording.record import DatasetRecord, RunRecord, Versions, blank_record
+from .recording.recorded_run import RecordedRun, Store
+from .recording.sealed_output import SealedOutput
 from .settings import Settings
-from .submission import locate
-from .ticker import Echo
-from .vault import Vault
+from .submission.failures import reasons_for
+from .submission.unpack import locate
 
 # What a hosted run keeps of the platform's time limit, to finish in good order.
 SHUTDOWN_SECONDS = 15

@@ -16,8 +16,8 @@ import numpy as np
 from .data.parser import ParsedBatch
 from .data.source import BatchSource, Labelled
 from .errors import SubmissionError
-from .failures import printable
-from .record import BatchRecord, DatasetRecord, Event, RunRecord
+from .recording.record import BatchRecord, DatasetRecord, Event, RunRecord
+from .submission.failures import printable
 
 MAX_EVENTS = 1000
 Message = dict[str, Any]

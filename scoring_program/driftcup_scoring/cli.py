@@ -10,9 +10,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from . import hosted_report
-from .files import ScoringError, find_references
-from .output import refuse_others, summary, write_scores
+from .readers import ScoringError, find_references
+from .report import hosted as hosted_report
+from .score_files import refuse_others, summary, write_scores
 from .scores import score_run
 
 KIT = Path(__file__).resolve().parents[2]

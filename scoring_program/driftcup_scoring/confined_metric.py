@@ -22,10 +22,10 @@ from typing import Any
 import numpy as np
 
 from . import metric_process
-from .confinement import can_confine
-from .files import ScoringError
+from .metric_sandbox import can_confine
 from .metrics import CLASSIFICATION, REGRESSION, Rows, UndefinedError, UnscorableError
 from .own_metric import OwnMetric, load_metric
+from .readers import ScoringError
 
 MAX_SECONDS = 600  # to load, and for each batch
 MAX_REPLY_BYTES, MAX_TEXT = 1 << 16, 500

@@ -26,7 +26,7 @@ def serve(path: Path, title: str, packages: list[str]) -> Iterator[dict[str, Any
 
     package = Path(__file__).resolve().parent
     sys.path.append(str(package.parent))
-    from driftcup_scoring.confinement import confine
+    from driftcup_scoring.metric_sandbox import confine
 
     sys.path[-1:] = packages
     # Packages may be links into a store, such as uv's cache.
@@ -42,9 +42,9 @@ def serve(path: Path, title: str, packages: list[str]) -> Iterator[dict[str, Any
 
     import numpy as np
 
-    from driftcup_scoring.files import ScoringError
     from driftcup_scoring.metrics import UndefinedError, UnscorableError
     from driftcup_scoring.own_metric import load_metric
+    from driftcup_scoring.readers import ScoringError
 
     try:
         metric = load_metric(path, title)

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from .files import ScoringError
 from .metrics import CLASSIFICATION, REGRESSION, Metric, Rows, UndefinedError, UnscorableError
+from .readers import ScoringError
 
 MAX_DETAIL = 300
 ONE_FILE = "keep the metric in one file, which uses no other file, program or network"

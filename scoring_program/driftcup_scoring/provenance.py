@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .files import PredictionError, ScoringError, read_predictions
+from .readers import PredictionError, ScoringError, read_predictions
 from .record import BatchRecord, DatasetRecord, RunRecord, read_run
 from .sealed_run import unseal
 

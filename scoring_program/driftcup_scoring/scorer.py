@@ -14,8 +14,6 @@ from statistics import fmean
 import numpy as np
 
 from .confined_metric import load_confined
-from .doubts import NO_UPDATE, doubt
-from .files import Reference, ScoringError, read_dates, read_score_columns
 from .metrics import (
     CLASSIFICATION,
     METRICS,
@@ -27,8 +25,10 @@ from .metrics import (
     UnscorableError,
 )
 from .own_metric import is_own
+from .prediction_forms import Task, read_labels
+from .prediction_warnings import NO_UPDATE, doubt
+from .readers import Reference, ScoringError, read_dates, read_score_columns
 from .record import DatasetRecord
-from .tasks import Task, read_labels
 
 FAR_OFF = 1000  # times the largest label: the error that a failed batch is scored with
 LARGEST_SCORE = 1e150  # beyond it, the squares that statistics need would overflow

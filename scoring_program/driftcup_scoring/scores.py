@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
-from .files import PredictionError, Reference
 from .metrics import REGRESSION
 from .provenance import PredictionFolder, open_run
+from .readers import PredictionError, Reference
 from .rounding import DIGITS, rounded
 from .scorer import DatasetScore, open_scorer
 

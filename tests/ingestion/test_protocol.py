@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import driftcup
-from driftcup_ingestion import submission as unpacking
+from driftcup_ingestion.submission import unpack as unpacking
 from helpers import ROOT, call, cli, told, write_batches, write_data
 
 

@@ -9,10 +9,10 @@ from sklearn import metrics
 from sklearn.linear_model import Ridge
 
 import driftcup
-from driftcup_scoring.chart import Chart
 from driftcup_scoring.metrics import METRICS
+from driftcup_scoring.prediction_forms import Regression
+from driftcup_scoring.report.chart import Chart
 from driftcup_scoring.scorer import Scorer
-from driftcup_scoring.tasks import Regression
 from helpers import cli
 
 REFERENCES = {

@@ -11,7 +11,7 @@ from typing import Any, Callable, Dict, List, Optional, Tuple
 import numpy as np
 import pandas as pd
 
-from .failures import RuleError
+from .exceptions import RuleError
 from .frames import FrameBuilder
 from .info import Info, Line
 from .interfaces import AutoML3, Native, is_automl3

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from .failures import own_work
+from .exceptions import own_work
 from .memory import give_back
 from .wire import STABLE_CODES
 

@@ -12,7 +12,7 @@ from typing import Any, Deque, List, Tuple
 
 from . import memory, wire
 from .driver import Driver, import_model
-from .failures import describe
+from .exceptions import describe
 from .info import Line
 
 Reply = Tuple[wire.Header, List[Any]]

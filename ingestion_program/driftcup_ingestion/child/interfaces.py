@@ -9,11 +9,11 @@ from typing import Any, Callable, Dict, List, Optional
 import numpy as np
 import pandas as pd
 
-from .failures import RuleError, own_work
+from .exceptions import RuleError, own_work
 from .frames import FrameBuilder
 from .info import Info
-from .keeping import keep
 from .ready_made import class_scores, is_ready_made
+from .spill import keep
 
 # The 2018 kit let pandas read these category names as missing.
 _MISSING_IN_2018 = ["NA", "N/A", "n/a", "#N/A", "#NA", "NULL", "null", "nan", "-nan", "-NaN"]

@@ -17,10 +17,10 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from ..cache import cache_folder
+from .._util.cache import cache_folder
 from ..child.wire import STABLE_CODES
 from ..settings import Settings
-from .encoding import FORMAT_VERSION, decode, encode
+from .batch_bytes import FORMAT_VERSION, decode, encode
 from .parser import ParsedBatch, Parser
 
 SMALL_BYTES = 256 << 10

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from .._util.text_files import read_text
 from ..errors import DataError
-from ..files import read_text
 from .arrival import NEVER, Arrival, by_delay, check_delay, read_arrivals
 from .header import INFO_SUFFIX, MAX_BATCHES, Header, read_header
 from .parsed_file import SUFFIX, ParsedFile

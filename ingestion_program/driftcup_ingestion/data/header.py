@@ -6,9 +6,9 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+from .._util.text_files import MAX_LINE_BYTES, read_text
 from ..errors import DataError
-from ..files import MAX_LINE_BYTES, read_text
-from .tasks import BINARY, MULTICLASS, REGRESSION, Task, task_for
+from .task_rules import BINARY, MULTICLASS, REGRESSION, Task, task_for
 
 FORMAT_VERSION = 2
 BY_ROW = "by row"  # the label_delay of a dataset whose rows each have their own

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from .._util.text_files import read_text
 from ..errors import DataError
-from ..files import read_text
 
 
 def read_labels(path: Path, n_classes: int, gaps: bool = False) -> np.ndarray:

@@ -12,7 +12,7 @@ import weakref
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from .encoding import FORMAT_VERSION, decode, encode
+from .batch_bytes import FORMAT_VERSION, decode, encode
 from .header import TEXT_KINDS
 from .parser import Lasting, ParsedBatch
 

@@ -19,9 +19,9 @@ from typing import Any, BinaryIO, Optional, Union
 
 import numpy as np
 
+from .._util.text_files import MAX_LINE_BYTES, too_long
 from ..child.wire import STABLE_CODES
 from ..errors import DataError
-from ..files import MAX_LINE_BYTES, too_long
 from .codes import code_type
 from .header import TEXT_KINDS
 
@@ -115,7 +115,7 @@ class Parser:
     def parse_regular(self, path: Readable) -> ParsedBatch | None:
         """Parse a file with pyarrow, or decline."""
         try:
-            from .regular_files import read_regular
+            from .arrow_parser import read_regular
         except ImportError:
             return None
         with path.open("rb") as file:

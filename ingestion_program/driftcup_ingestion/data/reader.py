@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from .._util.printing import Echo, Ticker
 from ..errors import DataError
-from ..ticker import Echo, Ticker
 from .batch_cache import BatchCache
 from .dataset import Batch, Dataset
 from .parser import ParsedBatch, Parser, count_rows

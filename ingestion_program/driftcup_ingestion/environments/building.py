@@ -18,11 +18,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from ..cache import cache_folder
-from ..digests import digest_files
+from .._util.cache import cache_folder
+from .._util.digests import digest_files
+from .._util.printing import Echo
 from ..errors import SubmissionError
 from ..settings import Settings
-from ..ticker import Echo
 from .confined_build import run_confined
 from .installer import building, uv, uv_command
 from .interpreter import Interpreter, probe

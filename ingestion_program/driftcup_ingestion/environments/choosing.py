@@ -9,11 +9,11 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
+from .._util.printing import Echo
+from ..data.vault import refuse_own_command
 from ..errors import MOVE_TMPDIR, SubmissionError, needing_room
 from ..settings import Settings
-from ..submission import unpack
-from ..ticker import Echo
-from ..vault import refuse_own_command
+from ..submission.unpack import unpack
 from .building import build_environment
 from .images import IMAGES, stock_tag
 from .interpreter import Interpreter, probe

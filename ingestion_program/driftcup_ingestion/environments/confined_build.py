@@ -18,7 +18,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..errors import SubmissionError
-from ..isolation import confinement
+from ..isolation import landlock as confinement
 from ..isolation.confined import Access, Confined, Orders
 from ..isolation.cores import usable_cores
 from ..isolation.scratch import WRITABLE, DiskGauge, make_scratch, remove_scratch, short_name

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+from .._util.printing import Echo
 from ..settings import Settings
-from ..ticker import Echo
 from .building import build_environment
 from .requirements import Declaration, read_requirements
 

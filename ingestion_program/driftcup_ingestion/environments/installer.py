@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from .._util.locks import locked
 from ..errors import SubmissionError
-from ..locks import locked
 
 
 def uv_command() -> list[str]:

@@ -7,9 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ..cache import cache_folder
+from .._util.cache import cache_folder
+from .._util.printing import Echo
 from ..errors import SubmissionError
-from ..ticker import Echo
 from .installer import building, uv
 from .requirements import OWN_VERSION
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from ..archives import CLUTTER
+from .._util.archives import CLUTTER
+from .._util.text_files import read_listing
 from ..errors import SubmissionError
-from ..failures import printable
-from ..files import read_listing
+from ..submission.failures import printable
 
 OWN_VERSION = "{}.{}".format(*sys.version_info)
 MAX_REQUIREMENTS, MAX_NAMED_LENGTH = 500, 1000

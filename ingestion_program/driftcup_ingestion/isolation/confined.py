@@ -10,7 +10,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from . import confinement, keeper
+from . import landlock as confinement
+from . import supervisor as keeper
 from .log import Log
 from .processes import ProcessTree
 

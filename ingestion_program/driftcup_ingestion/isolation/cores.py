@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ..cache import cache_folder
-from ..locks import locked
+from .._util.cache import cache_folder
+from .._util.locks import locked
 
 
 def usable_cores() -> list[int]:

@@ -9,7 +9,10 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from . import confinement, filters, ledger, namespaces
+from . import landlock as confinement
+from . import namespaces
+from . import seccomp as filters
+from . import shm_tracker as ledger
 from .kernel import LINUX
 from .scratch import LEDGER
 

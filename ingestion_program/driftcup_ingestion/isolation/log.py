@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from ..failures import printable
+from ..submission.failures import printable
 
 HEAD_BYTES = 2 << 20
 TAIL_BYTES = 64 << 10

@@ -6,10 +6,10 @@ import shutil
 import tempfile
 
 from ..errors import UsageError
-from ..record import Isolation
+from ..recording.record import Isolation
 from ..settings import DEFAULT_DISK_MB, Settings
-from . import confinement
-from .filters import can_filter
+from . import landlock as confinement
+from .seccomp import can_filter
 
 UNCONFINED = (
     "this system has no Landlock (Linux 5.13 or later), so the submission can read and change "

@@ -18,12 +18,12 @@ import numpy as np
 from ..child import memory, wire
 from ..data.parser import ParsedBatch
 from ..data.source import Labelled
-from ..data.tasks import task_for
+from ..data.task_rules import task_for
 from ..environments.interpreter import Interpreter
 from ..errors import MOVE_TMPDIR, SubmissionError, UsageError, needing_room
-from ..failures import HARNESS_ERROR, OUR_FAULT, REASONS, explain
-from ..submission import unpack
-from . import confinement
+from ..submission.failures import HARNESS_ERROR, OUR_FAULT, REASONS, explain
+from ..submission.unpack import unpack
+from . import landlock as confinement
 from .confined import PACKAGE, Access, Confined, Orders
 from .scratch import WRITABLE, DiskGauge, make_scratch, remove_scratch, short_name
 from .watchdog import Limits, Watchdog

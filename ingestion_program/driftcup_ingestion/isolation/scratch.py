@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
-from .ledger import made
+from .shm_tracker import made
 
 WRITABLE, LEDGER = ("work", "tmp", "shm"), "ledger"
 MAX_FILES = 250_000

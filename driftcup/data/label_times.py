@@ -1,0 +1,77 @@
+"""From a column of the times at which labels become known, to each row's arrival."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from driftcup_ingestion.data.arrival import NEVER, by_time
+from driftcup_ingestion.errors import DataError, UsageError
+
+from .tables.columns import Column
+from .tables.dates import DAY
+from .targets import Task
+
+
+def arrivals_of(
+    cuts: list[np.ndarray], n_train: int, clock: Column, known: Column
+) -> list[np.ndarray]:
+    """Return the arrivals of each batch's rows."""
+    if clock.is_date != known.is_date and not known.missing().all():
+        dates, numbers = (clock, known) if clock.is_date else (known, clock)
+        raise DataError(
+            f"{dates.name!r} holds dates but {numbers.name!r} numbers; --time and --label-time "
+            "must be alike, so give each label's date, not its wait; if the numbers are dates, "
+            "say with --dates how to read them"
+        )
+    times, label_times = clock.numbers(), known.numbers()
+    starts = np.array([times[rows].min() for rows in cuts[n_train:]])
+    return [
+        by_time(max(0, i + 1 - n_train), label_times[rows], starts) for i, rows in enumerate(cuts)
+    ]
+
+
+def refuse_empty_fit(
+    cuts: list[np.ndarray],
+    n_train: int,
+    clock: Column,
+    known: Column,
+    labels: np.ndarray,
+    task: Task,
+) -> None:
+    """Stop if too few training labels are known in time, and say how many batches would do."""
+    times, label_times = clock.numbers(), known.numbers()
+
+    def would_do(count: int) -> bool:
+        rows = np.concatenate(cuts[:count])
+        return task.can_fit(labels[rows[label_times[rows] <= times[cuts[count]].min()]])
+
+    if not would_do(n_train):
+        enough = next(filter(would_do, range(n_train + 1, len(cuts))), None)
+        remedy = (
+            f"--train-batches {enough} would do"
+            if enough
+            else "no number of training batches would do"
+        )
+        raise UsageError(
+            f"so few labels are known, by {known.name!r}, when the first test batch starts that "
+            f"fit would get {task.too_little}; {remedy}"
+        )
+
+
+def early_labels(rows: np.ndarray, clock: Column, known: Column) -> list[str]:
+    """Point out label times before the row's own day, which are seldom meant."""
+    times = clock.numbers()[rows]
+    count = (known.numbers()[rows] < (times // DAY * DAY if clock.is_date else times)).sum()
+    return [
+        f"in {count:,} rows {known.name!r} is before {clock.name!r}, so those labels come as soon "
+        "as they can; if such a value means not yet known, name it with --missing"
+    ] * bool(count)
+
+
+def describe_arrivals(arrivals: list[np.ndarray], n_train: int) -> str:
+    """Say how many labels are there for fit, and how many come later or never."""
+    training, everything = np.concatenate(arrivals[:n_train]), np.concatenate(arrivals)
+    return (
+        f"Labels: {(training == 0).sum():,} of {len(training):,} training rows have one for fit; "
+        f"{(everything > 0).sum():,} arrive later, and {(everything == NEVER).sum():,} never"
+    )

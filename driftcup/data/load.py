@@ -1,0 +1,71 @@
+"""Looking at a dataset from Python, as a model would get it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from driftcup_ingestion.child.frames import Coded, FrameBuilder
+from driftcup_ingestion.data.dataset import Dataset
+from driftcup_ingestion.data.reader import read_batches
+
+from .._util.console import Echo
+from ..kit import PathLike
+from .opening import open_one
+
+
+def load(folder: PathLike) -> list[tuple[pd.DataFrame, np.ndarray]]:
+    """Return one dataset's batches, training first, as ``(X, y)`` pairs.
+
+    Examples
+    --------
+    >>> X, y = driftcup.load("sample_data/stagger")[0]
+    >>> list(X.columns), len(y)
+    (['size', 'colour', 'shape'], 1000)
+    """
+    return list(read_frames(open_one(folder)))
+
+
+def read_frames(dataset: Dataset) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
+    """Yield each batch with its labels, holding one at a time."""
+    frames = FrameBuilder(dataset.feature_types, dataset.feature_names, dataset.escaped)
+    for batch, features in zip(dataset.batches, read_batches(dataset)):
+        assert batch.labels is not None
+        yield frames.build(features.buffers), batch.labels.astype(dataset.rules.label_type)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A batch as plain arrays, which cost far less than a DataFrame when batches are many."""
+
+    columns: list[np.ndarray | Coded]
+    y: np.ndarray
+
+    def take(self, place: int, rows: Any = slice(None), missing: object = np.nan) -> np.ndarray:
+        """Return some rows of a column, as floats or as Python strings."""
+        column = self.columns[place]
+        if not isinstance(column, Coded):
+            return column[rows]
+        codes = column.codes[rows]
+        texts = column.values[codes] if len(column.values) else np.empty(len(codes), object)
+        texts[codes < 0] = missing
+        return texts
+
+
+def read_cells(dataset: Dataset, echo: Echo) -> Iterator[Cells]:
+    """Yield each batch, and tell `echo` which one is read."""
+    frames = FrameBuilder(dataset.feature_types, None, dataset.escaped)
+    batches = dataset.batches
+    for number, (batch, features) in enumerate(zip(batches, read_batches(dataset)), 1):
+        assert batch.labels is not None
+        echo(f"{dataset.name}: reading batch {number} of {len(batches)}")
+        yield Cells(frames.decode(features.buffers), batch.labels.astype(dataset.rules.label_type))
+
+
+def hashes(values: np.ndarray) -> np.ndarray:
+    """Return a number for each text, the same in every run."""
+    return pd.util.hash_array(np.asarray(values, dtype=object), categorize=False)

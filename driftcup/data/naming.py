@@ -1,0 +1,35 @@
+"""The names of a new dataset: its own and its folder's."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from driftcup_ingestion.errors import UsageError
+
+from .._util.csv_text import refuse_overwrite
+
+ENDINGS = (
+    r"(train|test)\d+\.(data|solution|arrival|rows)|(public|private)\.info|feat\.type"
+    r"|(feat|label|target)\.name|(dates|drift)\.json|metric\.py"
+)
+
+
+def check_name(name: str) -> str:
+    """Return `name` if it can start a dataset's file names."""
+    if not re.fullmatch(r"\w[\w.-]{0,79}", name):
+        raise UsageError(
+            f"{name!r} cannot name a dataset; give --name with letters, digits, '_', '-' and '.'"
+        )
+    return name
+
+
+def dataset_folder(out: Path, name: str, force: bool) -> Path:
+    """Return ``out/name``, after making sure that writing a dataset there loses nothing else."""
+    folder = out / check_name(name)
+    refuse_overwrite(folder, force)
+    for path in folder.iterdir() if folder.is_dir() else ():
+        ours = rf"{re.escape(name)}_({ENDINGS})|\.DS_Store"
+        if not re.fullmatch(ours, path.name):
+            raise UsageError(f"{folder} holds {path.name}, which is no part of a dataset; move it")
+    return folder

@@ -1,0 +1,91 @@
+"""Opening datasets that are to be scored."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from driftcup_ingestion.data.dataset import Dataset, find_datasets
+from driftcup_ingestion.errors import DataError, UsageError
+from driftcup_scoring.metrics import Metric, Rows
+from driftcup_scoring.own_metric import is_own
+from driftcup_scoring.prediction_forms import task_for
+from driftcup_scoring.readers import Reference, ScoringError, read_dates, read_score_columns
+from driftcup_scoring.scorer import Scorer, open_metric
+
+from .. import kit
+from .._util.arguments import as_path
+from .._util.downloads import as_folder
+from ..kit import PathLike
+from .practice_kit import read_practice_kit
+
+
+def open_datasets(data: PathLike, trusted: bool = False) -> list[Dataset]:
+    """Open datasets, making sure now that a run on them can be scored. No code of theirs runs."""
+    given = as_path(data, "data")
+    archive = given.resolve() if given.is_file() else None
+    datasets = [
+        replace(dataset, archive=archive, trusted=trusted)
+        for dataset in find_datasets(as_folder(given))
+    ]
+    for dataset in datasets:
+        if not is_own(dataset.metric):
+            with as_data_error():
+                open_metric(reference_of(dataset), dataset.metric)
+        for batch in dataset.batches:
+            if batch.labels is None:
+                raise DataError(
+                    f"{batch.label_path} is missing; scoring needs every batch's labels"
+                )
+            if dataset.rules.withheld(batch.labels).any():
+                raise DataError(f"{batch.label_path} has gaps; scoring needs every row's label")
+    return datasets
+
+
+def practice_datasets(trusted: bool = False) -> list[Dataset]:
+    """Open the datasets that a competition's kit has to practise on, if we are in such a kit."""
+    names = read_practice_kit().datasets
+    samples = open_datasets(kit.sample("sample_data"), trusted) if names else []
+    return [dataset for dataset in samples if dataset.name in names]
+
+
+def open_one(folder: PathLike, trusted: bool = False) -> Dataset:
+    """Open a folder that must hold a single dataset."""
+    datasets = open_datasets(folder, trusted)
+    if len(datasets) > 1:
+        names = ", ".join(dataset.name for dataset in datasets)
+        raise UsageError(f"{folder} holds several datasets; give the folder of one of {names}")
+    return datasets[0]
+
+
+def reference_of(dataset: Dataset) -> Reference:
+    """Describe a dataset as the scoring program does."""
+    info = {**dataset.info, "task": dataset.task}
+    solutions = [batch.label_path for batch in dataset.test]
+    return Reference(dataset.name, dataset.folder, solutions, info, dataset.trusted)
+
+
+def scorer_of(dataset: Dataset, metric: Metric | None = None) -> Scorer:
+    """Return an open dataset's scorer. Unless a `metric` is given, its own runs, confined."""
+    reference = reference_of(dataset)
+
+    def rows(number: int) -> Rows:
+        with as_data_error():
+            return read_score_columns(reference, number)
+
+    with as_data_error():
+        metric, dates = metric or open_metric(reference, dataset.metric), read_dates(reference)
+    labels = [batch.labels for batch in dataset.test if batch.labels is not None]
+    return Scorer(
+        dataset.name, dataset.metric, metric, task_for(dataset.n_classes), labels, rows, dates
+    )
+
+
+@contextmanager
+def as_data_error() -> Iterator[None]:
+    """Let the scoring program's complaints about data count as ours."""
+    try:
+        yield
+    except ScoringError as error:
+        raise DataError(str(error)) from None

@@ -1,0 +1,53 @@
+"""For the functions that take a table or a dataset alike: which it is, and on what terms."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from driftcup_ingestion.data.dataset import Dataset
+from driftcup_ingestion.errors import UsageError
+from driftcup_scoring.prediction_forms import task_for
+from driftcup_scoring.scorer import Scorer
+
+from .._util.downloads import is_archive
+from .metric_choice import choose_metric, try_metric
+from .opening import scorer_of
+from .options import Recipe
+
+
+def dataset_path(data: object, recipe: Recipe) -> Path | None:
+    """Return the path of a dataset, or None for a table. Either can be a folder or an archive."""
+    if not isinstance(data, (str, os.PathLike)):
+        return None
+    path = Path(data)
+    if recipe.roles.target:
+        is_dataset = any(path.glob("**/*_train1.data"))
+    else:
+        is_dataset = path.is_dir() or is_archive(path)
+    if is_dataset and (given := recipe.table_options()):
+        raise UsageError(
+            f"{given[0]} is for a table, but {data} is a dataset already; leave it out"
+        )
+    return path if is_dataset else None
+
+
+def on_other_terms(
+    dataset: Dataset, recipe: Recipe, label_delay: int | None
+) -> tuple[Dataset, Scorer, list[str]]:
+    """Apply the metric and the delay that were given, if any. Add the scorer, and doubts on it."""
+    metric = None
+    if label_delay is not None:
+        dataset = dataset.delayed(recipe.terms.label_delay)
+    if recipe.terms.metric:
+        chosen = choose_metric(recipe.terms.metric)
+        if chosen.metric.task != task_for(dataset.n_classes).name:
+            raise UsageError(
+                f"{chosen.name} is for {chosen.metric.task}, but {dataset.name} is {dataset.task}; "
+                "choose another metric"
+            )
+        info, metric = {**dataset.info, "metric": chosen.name}, chosen.metric
+        dataset = replace(dataset, metric=chosen.name, info=info)
+    scorer = scorer_of(dataset, metric)
+    return dataset, scorer, try_metric(scorer, dataset.n_classes or 0)

@@ -1,0 +1,186 @@
+"""What differs between classification and regression when a dataset is made or checked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Union
+
+import numpy as np
+
+from driftcup_ingestion.errors import DataError, UsageError
+from driftcup_scoring.metrics import CLASSIFICATION, REGRESSION
+
+from .tables.columns import Column
+from .tables.numbers import NOT_AVAILABLE
+from .tables.raw_table import tidy
+
+MAX_CLASSES = 1000
+AS_AMOUNTS = 'to predict amounts, pass --metric r2, rmse or mae, or a file with TASK = "regression"'
+CONVENTIONS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t"))
+_WORD = re.compile(r"^[^\W\d]{2}")
+_WHOLE = re.compile(r"([+-]?(?:0|[1-9]\d*))(?:[.,]0{1,2})?")
+
+
+@dataclass(frozen=True)
+class Target:
+    """A table's labels. `classes` is empty in regression, and `absent` marks rows without one."""
+
+    classes: list[str]
+    labels: np.ndarray
+    absent: np.ndarray
+
+
+class Classification:
+    """Labels are class indexes."""
+
+    column_kind = "Categorical"
+    too_little = "no rows, or one class only"
+
+    def read(
+        self, column: Column, declared: Sequence[str], positive: str | None, notes: list[str]
+    ) -> Target:
+        """Number the classes of a target column."""
+        classes, labels = read_classes(column, declared, positive, notes)
+        return Target(classes, labels, labels < 0)
+
+    def describe(self, classes: Sequence[str], y: np.ndarray) -> str:
+        """Sum the labels up in a line."""
+        counts = np.bincount(y, minlength=len(classes))
+        return f"Classes: {', '.join(f'{i} = {c} ({counts[i]:,})' for i, c in enumerate(classes))}"
+
+    def can_fit(self, y: np.ndarray) -> bool:
+        """Tell whether there is anything to learn from these labels."""
+        return len(np.unique(y)) > 1
+
+    def as_classes(self, y: np.ndarray, parts: int) -> np.ndarray:
+        """Return the labels, for the checks that count classes."""
+        return y
+
+    def spoil(self, y: np.ndarray, wrong: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Make the `wrong` ones among the labels of two classes wrong."""
+        return (y ^ wrong).astype(int)
+
+    def fair_answer(self, y: np.ndarray, n_classes: int) -> np.ndarray:
+        """Return what a middling model might predict."""
+        scores = np.random.default_rng(0).random((len(y), n_classes)) + 0.4 * (
+            y[:, None] == np.arange(n_classes)
+        )
+        return scores / scores.sum(axis=1, keepdims=True)
+
+
+class Regression:
+    """Labels are amounts."""
+
+    column_kind = "Numerical"
+    too_little = "no rows"
+
+    def read(
+        self, column: Column, declared: Sequence[str], positive: str | None, notes: list[str]
+    ) -> Target:
+        """Take the numbers of a target column."""
+        amounts, absent = column.numbers(), column.missing()
+        if positive is not None:
+            raise UsageError("--positive names a class, but the metric is for amounts; drop one")
+        if (np.abs(amounts[~absent]) > 1e100).any():
+            raise DataError(
+                f"the target {column.name!r} holds an amount that is infinite or over 1e100; "
+                "correct it, or name it with --missing"
+            )
+        if len(np.unique(amounts[~absent])) < 2:
+            raise DataError(f"the target {column.name!r} needs two different amounts or more")
+        return Target([], amounts, absent)
+
+    def describe(self, classes: Sequence[str], y: np.ndarray) -> str:
+        """Sum the labels up in a line."""
+        return f"Amounts: {y.min():,.6g} to {y.max():,.6g}, mean {y.mean():,.6g}"
+
+    def can_fit(self, y: np.ndarray) -> bool:
+        """Tell whether there is anything to learn from these labels."""
+        return len(y) > 0
+
+    def as_classes(self, y: np.ndarray, parts: int) -> np.ndarray:
+        """Cut the amounts into equal `parts`, for the checks that count classes."""
+        return np.searchsorted(np.quantile(y, np.arange(1, parts) / parts), y)
+
+    def spoil(self, y: np.ndarray, wrong: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Give the `wrong` rows another row's amount."""
+        return np.where(wrong, rng.permutation(y), y)
+
+    def fair_answer(self, y: np.ndarray, n_classes: int) -> np.ndarray:
+        """Return what a middling model might predict."""
+        return 0.7 * y + 0.3 * np.random.default_rng(0).permutation(y)
+
+
+Task = Union[Classification, Regression]
+TASKS: dict[str, Task] = {CLASSIFICATION: Classification(), REGRESSION: Regression()}
+
+
+def read_classes(
+    target: Column, declared: Sequence[str], positive: str | None, notes: list[str]
+) -> tuple[list[str], np.ndarray]:
+    """Return the class names, and each row's class index or -1 where it has no label."""
+    spelt = target.values.dictionary.to_pylist()
+    absent = {text for text in spelt if re.match(NOT_AVAILABLE, text)}
+    numbers = {text: _WHOLE.fullmatch(text) for text in spelt if text not in absent}
+    if numbers and all(numbers.values()):  # so 1 and 1.0 are one class, and NA is none
+        names = {text: str(int(match[1])) for text, match in numbers.items() if match}
+        classes = sorted(set(names.values()), key=int)
+    else:
+        names = {text: text for text in spelt}
+        classes = sorted(spelt, key=lambda text: (text.casefold(), text))
+        if absent:
+            notes.append(f"{min(absent)!r} counts as a class; if it means no label, pass --missing")
+    declared = [*map(tidy, declared)]
+    if set(classes) <= set(declared):
+        classes = [name for name in dict.fromkeys(declared) if name in classes]
+    _check_classes(target, classes, notes)
+    index = {name: number for number, name in enumerate(classes)}
+    lookup = np.array([index[names[text]] if text in names else -1 for text in spelt] + [-1])
+    labels = lookup[target.values.indices.fill_null(-1).to_numpy()]
+    if positive is not None:
+        positive = _positive_class(classes, positive)
+    elif len(classes) == 2:
+        positive = _default_positive(classes, labels)
+    if positive == classes[0]:
+        return classes[::-1], np.where(labels < 0, labels, 1 - labels)
+    return classes, labels
+
+
+def _default_positive(classes: list[str], labels: np.ndarray) -> str:
+    """Return the class that is class 1 by convention; or else the rarer, or else the later one."""
+    by_spelling = {name.casefold(): name for name in classes}
+    for negative, positive in CONVENTIONS:
+        if set(by_spelling) == {negative, positive}:
+            return by_spelling[positive]
+    return classes[0] if (labels == 0).sum() < (labels == 1).sum() else classes[1]
+
+
+def _check_classes(target: Column, classes: list[str], notes: list[str]) -> None:
+    fractions = len(classes) > 20 and any(re.fullmatch(r"-?\d*[.,]\d+", c) for c in classes)
+    if len(classes) > MAX_CLASSES or fractions:
+        has_words = sum(map(bool, map(_WORD.search, classes))) > len(classes) / 2
+        remedy = "check --target, or group" if has_words else f"{AS_AMOUNTS}, or else bin"
+        raise DataError(
+            f"the target {target.name!r} has {len(classes):,} different values; "
+            f"{remedy} them into up to {MAX_CLASSES} classes"
+        )
+    if len(classes) > 20 and all(map(_WHOLE.fullmatch, classes)):
+        notes.append(f"each of the target's {len(classes)} numbers is a class; {AS_AMOUNTS}")
+    if len(classes) < 2:
+        raise DataError(f"the target {target.name!r} needs two classes or more; found {classes}")
+    if len({name.casefold() for name in classes}) < len(classes):
+        notes.append("some classes differ only in letter case, and are kept apart")
+
+
+def _positive_class(classes: list[str], positive: str) -> str:
+    positive = tidy(positive)
+    found = [name for name in classes if name == positive] or [
+        name for name in classes if name.casefold() == positive.strip().casefold()
+    ]
+    if len(classes) != 2 or len(found) != 1:
+        raise UsageError(
+            f"--positive {positive!r} must be one of two classes; found {classes[:20]}"
+        )
+    return found[0]

@@ -1,0 +1,213 @@
+"""``driftcup bundle``: a competition, ready to upload."""
+
+from __future__ import annotations
+
+import json
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, timezone
+from pathlib import Path
+
+import yaml
+
+from driftcup.data.writer import write_revealed
+from driftcup.hosting.vendor import vendored_packages
+from driftcup_ingestion._util.printing import Ticker
+from driftcup_ingestion.data import parsed_file
+from driftcup_ingestion.data.dataset import Dataset
+from driftcup_ingestion.data.header import INFO_SUFFIX
+from driftcup_ingestion.data.parser import ParsedBatch
+from driftcup_ingestion.data.reader import BatchReader, read_batches
+from driftcup_ingestion.data.vault import FEEDBACK, FINAL, FORMAT_VERSION, MANIFEST, ONLY
+from driftcup_ingestion.errors import DataError, UsageError
+from driftcup_scoring import metrics
+from driftcup_scoring.metrics import METRICS
+from driftcup_scoring.own_metric import is_own
+from driftcup_scoring.rounding import LARGEST
+
+from .. import kit
+from .._util.arguments import as_path
+from .._util.console import Echo, progress_printer
+from .._util.csv_text import refuse_overwrite
+from .._util.staging import staged
+from ..checks.bundle_rules import check_bundle
+from ..data.metric_choice import check_own_metric
+from ..data.opening import open_datasets, scorer_of
+from ..kit import PathLike
+from ..submissions.pack import zip_folder
+from .competition_kit import write_starting_kit
+from .init import PROGRAMS, copy_files, copy_program, copy_tree
+from .overlap import share_rows
+from .pages import render_pages
+from .platforms import PARTS, PLATFORMS, STARTING_KIT, Platform, score_columns
+from .settings import DEFAULTS, Competition, Phase, read_competition
+
+
+def bundle(
+    data: PathLike,
+    out: PathLike,
+    *,
+    platform: str = "codabench",
+    final_data: PathLike | None = None,
+    settings: PathLike | None = None,
+    trusted: bool = False,
+    force: bool = False,
+    quiet: bool = False,
+) -> Path:
+    """Write a competition bundle and return its path. It holds the labels, so keep it private.
+
+    Parameters
+    ----------
+    data, final_data
+        The datasets of the feedback phase, and those of an optional final phase.
+    platform
+        ``codabench`` or ``codalab``.
+    settings
+        A file with the title, dates and pages. Default: ``NAME.settings.yaml`` beside `out`,
+        which is written with the default values if it is not there.
+    trusted
+        Run a dataset's own metric even where it cannot be confined.
+
+    Examples
+    --------
+    >>> driftcup.bundle("sample_data/stagger", "cup.zip", quiet=True).name
+    'cup.zip'
+    """
+    echo, out = progress_printer(quiet), as_path(out, "out")
+    if platform not in PLATFORMS:
+        raise UsageError(f"unknown platform {platform!r}; use one of {', '.join(PLATFORMS)}")
+    if out.is_dir():
+        raise UsageError(f"{out} is a folder; give --out a file name such as competition.zip")
+    path = Path(settings or out.with_suffix(".settings.yaml"))
+    competition = read_competition(path if settings or path.exists() else DEFAULTS)
+    final = [] if final_data is None or str(final_data) == "" else _open(final_data, trusted, echo)
+    phases = competition.phases(_open(data, trusted, echo), final)
+    if (end := phases[0].end) and end < datetime.now(timezone.utc):
+        echo(f"Warning: the feedback phase ends on {end:%Y-%m-%d %H:%M} UTC, which is past")
+    roles = [ONLY]
+    if final:
+        is_revealed = share_rows(phases[0].datasets, final)
+        roles = [ONLY if is_revealed else FEEDBACK, FINAL]
+        if is_revealed:
+            echo("Warning: the final phase is tested on rows that the feedback phase reveals")
+    phases = [replace(phase, role=role) for phase, role in zip(phases, roles)]
+
+    with staged(out) as partial:
+        refuse_overwrite(out, force)
+        root, work = partial.with_name("bundle"), partial.with_name("work")
+        tick = Ticker(echo)
+        practice = write_starting_kit(work, competition, phases, echo)
+        _write_description(root, competition, phases, PLATFORMS[platform], practice)
+        zip_folder(work, root / STARTING_KIT)
+        shutil.rmtree(work)
+        for phase in phases:
+            _write_programs(work, competition)
+            _write_data(work, phase, len(score_columns(phases)), PLATFORMS[platform], tick)
+            for part in PARTS:
+                zip_folder(work / part, root / phase.file(part), echo=tick)
+            shutil.rmtree(work)
+        report = check_bundle(root)
+        if not report.ok:
+            raise UsageError(f"the platform would refuse this bundle:\n{report}")
+        zip_folder(root, partial, echo=tick)
+    if not path.exists():
+        shutil.copyfile(DEFAULTS, path)
+    for finding in report.findings:
+        echo(f"Warning: {finding.message}")
+    echo(PLATFORMS[platform].caution)
+    echo(f"The title, dates and pages are set in {path}")
+    return out
+
+
+def _open(data: PathLike, trusted: bool, echo: Echo) -> list[Dataset]:
+    datasets = open_datasets(data, trusted)
+    for dataset in datasets:
+        BatchReader([dataset], echo=echo)  # which refuses most faults before the long work
+        if is_own(dataset.metric):
+            check_own_metric(dataset)
+        elif getattr(METRICS[dataset.metric].function, "__module__", "") != metrics.__name__:
+            raise UsageError(
+                f"{dataset.name}: {dataset.metric} was registered in this Python session, so the "
+                "bundle's scorer would not have it; put it in a file with WORST and "
+                "score(y, predictions, rows), and prepare the data with --metric FILE.py"
+            )
+        scorer = scorer_of(dataset)
+        if abs(scorer.fail(1, "").chance) > LARGEST:
+            raise UsageError(
+                f"{dataset.name}: scores would pass {LARGEST:.0e}, the most that a leaderboard "
+                "stores; give the amounts in larger units, such as millions"
+            )
+        if not dataset.time_budget:
+            raise DataError(f"{dataset.name}{INFO_SUFFIX} has no time_budget; add one, in seconds")
+    return datasets
+
+
+def _write_description(
+    root: Path,
+    competition: Competition,
+    phases: Sequence[Phase],
+    platform: Platform,
+    practice: Sequence[str],
+) -> None:
+    (root / "pages").mkdir(parents=True)
+    mean_rank = platform.has_mean_rank or competition.mean_rank
+    for page, text in render_pages(competition, phases, mean_rank, practice).items():
+        (root / "pages" / (page + platform.page_suffix)).write_bytes(platform.render(text).encode())
+    logo, content = competition.logo_file()
+    (root / logo).write_bytes(content)
+    definition = yaml.safe_dump(platform.define(competition, phases), sort_keys=False)
+    (root / "competition.yaml").write_text(definition)
+    requirements = kit.ROOT / "sample_code_submission" / "requirements.txt"
+    copy_files([kit.TEMPLATES / "Dockerfile", requirements], root / "docker")
+
+
+def _write_programs(work: Path, competition: Competition) -> None:
+    for name in PROGRAMS:
+        copy_program(name, work / name)
+    copy_tree(vendored_packages(), work / "ingestion_program" / "vendor")
+    limits = {
+        "--memory-limit": competition.memory_limit,
+        "--disk-limit": competition.disk_limit,
+        "--cores": competition.cores,
+    }
+    options = "".join(f" {option} {value}" for option, value in limits.items() if value)
+    if not competition.no_network:
+        options += " --network"
+    _add_options(work / "ingestion_program", options)
+    _add_options(work / "scoring_program", " --trusted")  # the metric is the organiser's own
+
+
+def _write_data(work: Path, phase: Phase, columns: int, platform: Platform, tick: Echo) -> None:
+    """Write a phase's data. No row goes into ``input_data``, which a submission's command reads."""
+    vault, reference = work / platform.vault, work / "reference_data"
+    for dataset in phase.datasets:
+        copy_files(dataset.descriptions(), work / "input_data" / dataset.name)
+        for_scoring = [dataset.folder / (dataset.name + INFO_SUFFIX), *dataset.metric_files()]
+        copy_files([*for_scoring, *(batch.label_path for batch in dataset.test)], reference)
+        write_revealed(dataset, vault)
+        path = vault / (dataset.name + parsed_file.SUFFIX)
+        batches = _parsed(dataset, tick)
+        parsed_file.write_parsed(path, batches, dataset.feature_types, len(dataset.train))
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "key": secrets.token_hex(32),
+        "time_limit": phase.time_limit,
+        "columns": columns,
+        "role": phase.role,
+    }
+    for folder in (vault, reference):
+        (folder / MANIFEST).write_text(json.dumps(manifest))
+
+
+def _parsed(dataset: Dataset, tick: Echo) -> Iterator[ParsedBatch]:
+    for batch, features in zip(dataset.batches, read_batches(dataset)):
+        tick(f"parsing {batch.path.name}")
+        yield features
+
+
+def _add_options(program: Path, options: str) -> None:
+    """Append to the command, which is the first line of a program's ``metadata``."""
+    metadata = program / "metadata"
+    metadata.write_bytes(metadata.read_text().replace("\n", f"{options}\n", 1).encode())

@@ -1,0 +1,1 @@
+"""Publishing a competition on a Codabench server, and collecting its entries."""

@@ -1,0 +1,185 @@
+"""``driftcup inspect``: from a dataset or a table to its findings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from driftcup.data.writer import write_dataset
+from driftcup_ingestion._util.printing import Ticker
+from driftcup_ingestion.data.dataset import Dataset
+from driftcup_ingestion.isolation.cores import usable_cores
+from driftcup_scoring.scorer import Scorer
+
+from .._util.arguments import as_path
+from .._util.console import Echo, progress_printer
+from .._util.staging import claimed_folder, temporary_folder
+from ..checks.dataset_rules import flaws
+from ..data.dataset import shape_table
+from ..data.opening import open_datasets
+from ..data.options import Recipe
+from ..data.overrides import dataset_path, on_other_terms
+from ..data.targets import AS_AMOUNTS
+from ..kit import PathLike
+from .column_drift import label_movement, movements
+from .findings import Findings, Period
+from .learning import Experiment
+from .models import Models
+from .result import MARKS, Inspection, refuse_strangers
+from .sampling import Sample, Sampler, batch_sizes
+
+MOST_THREADS = 4  # each holds a model's rows
+
+
+def inspect(
+    data: PathLike | pd.DataFrame,
+    target: str | None = None,
+    *,
+    out: PathLike | None = "driftcup_inspection",
+    metric: PathLike | None = None,
+    label_delay: int | None = None,
+    seed: int = 0,
+    name: str | None = None,
+    time: str | None = None,
+    batches: int | None = None,
+    every: str | None = None,
+    train_batches: int = 1,
+    label_time: str | None = None,
+    score_columns: Sequence[str] = (),
+    final_from: str | float | date | None = None,
+    positive: str | int | None = None,
+    kinds: Mapping[str, str] | None = None,
+    drop: Sequence[str] = (),
+    missing: Sequence[str] = (),
+    drop_incomplete: bool = False,
+    encoding: str = "utf-8-sig",
+    delimiter: str | None = None,
+    decimal: str = "",
+    dates: str = "",
+    sheet: str | None = None,
+    no_header: bool = False,
+    anonymise: bool = False,
+    shuffle: bool = False,
+    time_budget: float | None = None,
+    trusted: bool = False,
+    force: bool = False,
+    quiet: bool = False,
+) -> Inspection:
+    """Find out what there is to learn in a dataset, whether updating pays, and what drifts.
+
+    Parameters
+    ----------
+    data
+        A dataset, or a folder or zip of them. With `target`, a DataFrame or a table's file instead,
+        which is cut into batches by `name` and the options after it, as in `prepare`.
+    out
+        The folder for ``inspection.html`` and ``inspection.json``. With None, nothing is written.
+    metric, label_delay
+        Default: the dataset's own.
+    seed
+        For the sample of rows.
+    trusted
+        Run a dataset's own metric even where it cannot be confined.
+    force
+        Replace files of those names even if they are no earlier inspection's.
+    quiet
+        Print no progress.
+
+    Examples
+    --------
+    >>> result = driftcup.inspect("sample_data/stagger", quiet=True)
+    >>> result.learnable, result.updating_pays, result.moved
+    (True, True, [])
+    """
+    recipe, echo = Recipe.from_arguments(locals()), progress_printer(quiet)
+    folder = None if out is None else as_path(out, "out")
+    with ExitStack() as held:
+        if folder:
+            holder = held.enter_context(claimed_folder(folder))
+            if not force:
+                refuse_strangers(folder)
+        if path := dataset_path(data, recipe):
+            datasets = open_datasets(path, trusted)
+            opened = [on_other_terms(one, recipe, label_delay) for one in datasets]
+        else:
+            opened = _written(data, recipe, held.enter_context(temporary_folder()), echo)
+        result = Inspection([_examine(*one, seed, Ticker(echo)) for one in opened], folder)
+        if folder:
+            result.write(holder)
+            for file in MARKS:
+                os.replace(holder / file, folder / file)
+    return result
+
+
+def _written(
+    table: object, recipe: Recipe, folder: Path, echo: Echo
+) -> list[tuple[Dataset, Scorer, list[str]]]:
+    """Write a table's phases as `prepare` would, and open them."""
+    phases = shape_table(table, recipe, echo)
+    opened: list[tuple[Dataset, Scorer, list[str]]] = []
+    notes = [note for note in phases[0].notes if AS_AMOUNTS in note]
+    for phase, shaped in zip(("feedback", "final"), phases):
+        write_dataset(folder / phase, shaped.description, shaped.batches(echo))
+        (dataset,) = open_datasets(folder / phase)
+        name = dataset.name + f" ({phase})" * (len(phases) > 1)
+        opened.append((dataset, replace(shaped.scorer(), name=name), notes))
+    return opened
+
+
+def _examine(dataset: Dataset, scorer: Scorer, notes: list[str], seed: int, tick: Echo) -> Findings:
+    def step(text: str) -> None:
+        tick(f"{scorer.name}: {text}")
+
+    sampler = Sampler(dataset, seed)
+    found = flaws(dataset, sampler.batches(tick), tick, scorer)
+    warnings = [f"[{rule}]: {message}" for rule, message in found]
+    sample = sampler.sample()
+    step("comparing the columns")
+    columns, models = movements(sample, seed), Models(sample, dataset.n_classes, dataset.metric)
+    pool = ThreadPoolExecutor(min(MOST_THREADS, len(usable_cores())))
+    try:
+        clocks = [place for place, column in enumerate(columns) if column.counts_time]
+        rule = pool.submit(models.rule_moves, clocks, seed)
+        experiment = Experiment(sample, scorer, models, pool, seed)
+        learning = experiment.run(step)
+        rule_moves = rule.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    warnings[:0] = [f"[metric]: {text}" for text in experiment.warnings()]
+    columns.sort(key=lambda column: -column.size)
+    classes = dataset.class_names() or [f"class {index}" for index in range(dataset.n_classes or 0)]
+    return Findings(
+        name=scorer.name,
+        learnable=bool(learning.learning and learning.learning.won),
+        updating_pays=bool(learning.updating and learning.updating.won),
+        moved=[column.name for column in columns if column.moved],
+        clocks=[column.name for column in columns if column.counts_time],
+        rule_moves=rule_moves,
+        warnings=[*warnings, *(f"[metric]: {note}" for note in notes if note not in str(warnings))],
+        metric=scorer.metric.title,
+        higher_is_better=scorer.metric.higher_is_better,
+        label_delay=dataset.label_delay,
+        periods=_periods(dataset, scorer, sample),
+        models=learning,
+        label=label_movement(sample, classes),
+        columns=columns,
+    )
+
+
+def _periods(dataset: Dataset, scorer: Scorer, sample: Sample) -> list[Period]:
+    sampled = np.bincount(sample.period).tolist()
+    periods = [Period(0, 0, sum(batch_sizes(dataset)[: len(dataset.train)]), sampled[0], "")]
+    for span, count in zip(sample.spans, sampled[1:]):
+        first, last = int(span[0]), int(span[-1])
+        rows = sum(map(len, scorer.labels[first - 1 : last]))
+        ends = (scorer.dates[first - 1][0], scorer.dates[last - 1][1]) if scorer.dates else ()
+        periods.append(Period(first, last, rows, count, " to ".join(ends)))
+    return periods

@@ -1,0 +1,81 @@
+"""What `driftcup.inspect` returns, and the two files that it writes."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from driftcup_ingestion.errors import UsageError
+from driftcup_scoring.report import page
+
+from .._util.console import printable
+from . import report
+from .findings import Findings
+from .verdict import headline, verdict
+
+FORMAT_VERSION = 1
+PAGE, DATA, TITLE = "inspection.html", "inspection.json", "driftcup inspect"
+# What the start of each file holds, if it is ours.
+MARKS = {PAGE: f"<title>{TITLE}</title>", DATA: f'"written_by": "{TITLE}"'}
+
+
+@dataclass(frozen=True, repr=False)
+class Inspection:
+    """The `Findings` on each dataset. It prints as the verdict, and in Jupyter shows the page.
+
+    `out` is the folder of its files, if they were written.
+    """
+
+    datasets: list[Findings]
+    out: Path | None
+
+    @property
+    def learnable(self) -> bool:
+        """Whether a model beats a constant by more than noise, on every dataset."""
+        return all(found.learnable for found in self.datasets)
+
+    @property
+    def updating_pays(self) -> bool:
+        """Whether a refitted model beats a static one by enough to matter, on every dataset."""
+        return all(found.updating_pays for found in self.datasets)
+
+    @property
+    def moved(self) -> list[str]:
+        """The columns that drift, most first, dataset by dataset."""
+        return [name for found in self.datasets for name in found.moved]
+
+    def write(self, folder: Path) -> None:
+        """Write the page and its JSON."""
+        found = list(map(asdict, self.datasets))
+        content = {"format_version": FORMAT_VERSION, "written_by": TITLE, "datasets": found}
+        (folder / DATA).write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", "utf-8")
+        (folder / PAGE).write_text(page.document(TITLE, *self._sections()), "utf-8")
+
+    def __repr__(self) -> str:
+        parts = []
+        for found in self.datasets:
+            lines = [f"{found.name}: {headline(found)}"]
+            lines += [f"  {question:21}{answer}" for question, answer in verdict(found)]
+            lines += [f"  warning {warning}" for warning in found.warnings[:10]]
+            lines += ["  More warnings are on the page."] * (len(found.warnings) > 10)
+            parts.append("\n".join(printable(line, 1000) for line in lines))
+        return "\n\n".join(parts)
+
+    def _repr_html_(self) -> str:
+        return page.fragment(*self._sections())
+
+    def _sections(self) -> list[page.Markup]:
+        return [tag for found in self.datasets for tag in report.section(found)]
+
+
+def refuse_strangers(folder: Path) -> None:
+    """Stop if an inspection would replace a file that is no earlier inspection's."""
+    for name, mark in MARKS.items():
+        path = folder / name
+        if path.exists():
+            with path.open("rb") as file:
+                if mark.encode() not in file.read(1000):
+                    raise UsageError(
+                        f"{path} was not written by driftcup; choose another --out, or pass --force"
+                    )

@@ -1,0 +1,1 @@
+"""Running a model on datasets, in the sandbox or in this process."""

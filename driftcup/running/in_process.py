@@ -1,0 +1,111 @@
+"""A model in this very process, as a player of the protocol. Nothing is confined or stopped."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from driftcup_ingestion.child.driver import Driver
+from driftcup_ingestion.child.exceptions import RuleError, describe
+from driftcup_ingestion.child.info import Line
+from driftcup_ingestion.data.parser import ParsedBatch
+from driftcup_ingestion.data.source import Labelled
+from driftcup_ingestion.isolation.cores import usable_cores
+from driftcup_ingestion.protocol import Message
+from driftcup_ingestion.recording.record import DatasetRecord, Isolation, RunRecord
+from driftcup_ingestion.settings import Settings
+from driftcup_ingestion.submission.failures import explain
+
+
+def begin_record(name: str, settings: Settings, datasets: list[DatasetRecord]) -> RunRecord:
+    """Return the record of a run in this process."""
+    isolation = Isolation(False, 0, "the model ran in the harness's own process")
+    cores = settings.cores or len(usable_cores())
+    return replace(RunRecord.begin(name, settings, datasets, isolation, cores), debug=True)
+
+
+class Stopwatch:
+    """A clock that runs only during the model's calls."""
+
+    def __init__(self) -> None:
+        self._seconds = 0.0
+
+    def seconds_used(self) -> float:
+        """Return the time of the calls that have ended."""
+        return self._seconds
+
+    def take_peak_mb(self) -> float:
+        """Return 0, since the model's memory cannot be told from its caller's."""
+        return 0.0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Time a call."""
+        started = time.monotonic()
+        try:
+            yield
+        finally:
+            self._seconds += time.monotonic() - started
+
+
+class InProcess:
+    """Drives the model that `load` gives, with the same code as the sandbox's child.
+
+    The global random generators are seeded as they are there, and closing puts them back.
+    """
+
+    def __init__(self, load: Callable[[], Any]) -> None:
+        self.clock = Stopwatch()
+        self._load = load
+        self._random_states = random.getstate(), np.random.get_state()
+
+    @property
+    def model(self) -> Any:
+        """The model as it is now."""
+        return self._driver.interface.model
+
+    def start(self, briefing: Message, on_event: Callable[[Message], None]) -> None:
+        """Make the model."""
+        self._line, self._budget = Line(on_event), briefing["info"]["time_budget"]
+        with self.calling():
+            self._driver = Driver(self._load, briefing, self._line)
+
+    def train(self, rows: Labelled) -> None:
+        """Hand over training rows."""
+        with self.calling():
+            self._driver.train(rows.buffers(), rows.last)
+
+    def predict(self, batch: int, features: ParsedBatch) -> np.ndarray:
+        """Return the model's answer for a test batch."""
+        with self.calling():
+            return self._driver.predict(features.buffers, batch)
+
+    def update(self, rows: Labelled) -> None:
+        """Reveal labels."""
+        with self.calling():
+            self._driver.update(rows.buffers(), rows.batch, rows.last)
+
+    def close(self) -> None:
+        """Leave the process as it was found."""
+        random.setstate(self._random_states[0])
+        np.random.set_state(self._random_states[1])
+
+    @contextmanager
+    def calling(self) -> Iterator[None]:
+        """Surround a call of the model: run the clock, and warn once the budget is passed."""
+        left = self._budget - self.clock.seconds_used()
+        self._line.deadline = time.time() + left
+        try:
+            with self.clock.running():
+                yield
+        except RuleError as error:
+            raise explain(describe(error)) from None
+        if left >= 0 and self.clock.seconds_used() > self._budget:
+            message = f"the budget of {self._budget:.4g} s is used up; a fair run would end here"
+            self._line.on_event({"kind": "warning", "message": message})

@@ -1,0 +1,113 @@
+"""What `driftcup.evaluate` returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from driftcup_ingestion.recording.record import DatasetRecord
+from driftcup_scoring.metrics import STANDARD
+from driftcup_scoring.report import local as report
+from driftcup_scoring.report import page
+from driftcup_scoring.score_files import headline
+from driftcup_scoring.scorer import DatasetScore
+
+from .._util.console import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Evaluation:
+    """One model on one dataset. In Jupyter it shows itself as a report.
+
+    Attributes
+    ----------
+    record, details
+        What the protocol and the scorer noted, as in ``run.json`` and ``batches.json``.
+    predictions, labels
+        For each test batch, what the model answered and the truth.
+    classes
+        The name of each class index, if the dataset has them.
+    model
+        The model, or the estimator's last clone, as it predicted the last batch.
+    """
+
+    record: DatasetRecord
+    details: DatasetScore
+    predictions: list[np.ndarray]
+    labels: list[np.ndarray]
+    classes: list[str]
+    model: Any
+
+    @property
+    def score(self) -> float:
+        """The metric's mean over the test batches, as `driftcup.run` gives it."""
+        return self.details.score
+
+    @property
+    def metric(self) -> str:
+        """The metric's name."""
+        return self.details.metric
+
+    @property
+    def warnings(self) -> list[str]:
+        """What to bear in mind about the data, the scores and the model's run."""
+        reported = [event for event in self.record.events if event.kind == "warning"]
+        places = [f"batch {event.batch}" if event.batch else "training" for event in reported]
+        own = [f"{place}: {event.message}" for place, event in zip(places, reported)]
+        return self.details.failures() + self.details.warnings + own
+
+    @property
+    def batches(self) -> pd.DataFrame:
+        """A row per test batch, with the task's other metrics too. NaN is an undefined score."""
+        batches, scores, alarms = self.record.batches, self.details.batches, self._alarms()
+        costs = ("rows", "seconds", "predict_seconds", "update_seconds")
+        columns = {
+            "score": np.array([batch.score for batch in scores], float),
+            **{name: [getattr(batch, name) for batch in batches] for name in costs},
+            "alarm": [batch.batch in alarms for batch in batches],
+        }
+        if self.details.failed:
+            columns["cause"] = [batch.outcome()[1] for batch in scores]
+        if dates := self.details.dates:
+            columns["first"], columns["last"] = (
+                pd.to_datetime(ends, errors="coerce") for ends in zip(*dates)
+            )
+        for name in STANDARD:
+            if any(name in batch.others for batch in scores):
+                columns[name.removesuffix("_metric")] = [b.others.get(name, np.nan) for b in scores]
+        return pd.DataFrame(columns, pd.RangeIndex(1, len(batches) + 1, name="batch"))
+
+    def plot(self, ax: Axes | None = None, label: str | None = None) -> Axes:
+        """Draw the score of each batch, on `ax` if it is given, and shade those with an alarm."""
+        try:
+            from matplotlib import pyplot, ticker
+        except ImportError:
+            raise ImportError("plot needs matplotlib; run `pip install matplotlib`") from None
+        ax = ax or pyplot.subplots(figsize=(8, 3), layout="constrained")[1]
+        scores = self.batches["score"]
+        (line,) = ax.plot(scores, marker="o", label=label)
+        for batch in self._alarms():
+            ax.axvspan(batch - 0.45, batch + 0.45, color=line.get_color(), alpha=0.1, linewidth=0)
+        ax.set(xlabel="test batch", ylabel=self.details.caption, title=self.record.name)
+        ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+        if label:
+            ax.legend()
+        return ax
+
+    def __repr__(self) -> str:
+        return printable(
+            "\n".join([headline(self.details), *(f"  warning: {w}" for w in self.warnings[:8])]),
+            4000,
+        )
+
+    def _repr_html_(self) -> str:
+        return page.fragment(report.section(self.details))
+
+    def _alarms(self) -> set[int]:
+        return {e.batch for e in self.record.events if e.kind == "alarm" and e.batch}

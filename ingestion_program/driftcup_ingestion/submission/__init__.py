@@ -1,0 +1,1 @@
+"""A submission's files, and the ways in which it can fail."""

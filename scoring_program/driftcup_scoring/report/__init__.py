@@ -1,0 +1,1 @@
+"""The pages and logs that show scores."""

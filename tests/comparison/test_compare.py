@@ -1,0 +1,203 @@
+"""Comparisons, on real Dask clusters bound to the loopback address."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import numpy as np
+import psutil
+import pytest
+from scipy import stats
+
+import driftcup
+from driftcup.comparison.standings import EntryOutcome, Outcome, friedman, rank
+from helpers import COMMAND, cli, wait_for, write_data
+
+SIGNED = "return X[0] * self.info.params.get('sign', 1)"
+# Stops any process of the comparison before it aims a socket at, or binds, another address.
+GUARD = """
+import os, sys
+def guard(event, arguments):
+    if event in ("socket.connect", "socket.bind") and isinstance(arguments[1], tuple):
+        with open(os.environ["ADDRESSES"], "a") as file:
+            print(arguments[1][0] or "all", file=file)
+        if arguments[1][0] not in ("127.0.0.1", "::1"):
+            raise RuntimeError("not loopback")
+sys.addaudithook(guard)
+"""
+
+
+@pytest.fixture(autouse=True)
+def own_cores(tmp_path, monkeypatch):
+    """Keep these comparisons from waiting for cores that other tests have claimed."""
+    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
+
+
+def rows_of(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_comparison_ranks_reports_failures_and_resumes(submission, data, tmp_path):
+    write_data(data.parent, "zoo", seed=1)
+    signed, out = submission(predict=SIGNED), tmp_path / "out"
+    broken = submission(fit="raise ValueError('<script>')").rename(tmp_path / "=SUM(<i>)")
+    (tmp_path / "sitecustomize.py").write_text(GUARD)
+    guarded = {**os.environ, "PYTHONPATH": str(tmp_path), "ADDRESSES": str(tmp_path / "addresses")}
+    arguments = ["compare", f"{signed}:sign=1,2", broken, "--data", data.parent, "--out", out]
+    done = cli(*arguments, env=guarded)
+    assert done.returncode == 1, done.stderr
+    assert "[6/6]" in done.stdout
+    assert "sign=2 1.0000, =SUM(<i>) -1.0000" in done.stdout  # by Overall
+    assert set((tmp_path / "addresses").read_text().split()) - {"::1"} == {"127.0.0.1"}
+    assert [
+        (row["entry"], row["mean_rank"], row["zoo"]) for row in rows_of(out / "leaderboard.csv")
+    ] == [
+        ("submission0 sign=1", "1.5", "1.0"),
+        ("submission0 sign=2", "1.5", "1.0"),
+        ("'=SUM(<i>)", "3.0", "-1.0"),
+    ]
+    assert "ValueError: <script>" in rows_of(out / "runs.csv")[-1]["cause"]
+    page = (out / "leaderboard.html").read_text()
+    assert "=SUM(&lt;i&gt;)" in page
+    assert "<script" not in page
+
+    assert "6 runs, 0 to do" in cli(*arguments).stdout
+    (broken / "model.py").write_text((signed / "model.py").read_text() + "# mended\n")
+    (data / "toy_public.info").write_text("time_budget = 50\n")
+    again = cli(*arguments)
+    assert (again.returncode, "6 runs, 4 to do" in again.stdout) == (0, True)
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A scheduler and two worker processes. Yields the address and the processes."""
+    dask, file = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            process = stack.enter_context(subprocess.Popen([*dask, *arguments, *local], cwd="/"))
+            stack.callback(process.kill)
+            return process
+
+        scheduler = start("scheduler", "--port", "0", "--scheduler-file", file)
+        wait_for(lambda: file.exists() and file.read_text().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        workers = [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in "ab"]
+        yield address, workers, scheduler
+
+
+def test_a_lost_workers_run_is_repeated_and_a_killed_comparison_resumes(
+    cluster, submission, data, tmp_path
+):
+    address, workers, _ = cluster
+    out, gate = tmp_path / "out", tmp_path / "gate"
+    gate.mkdir()
+    wait = f"""
+    while self.info.seed and not os.path.exists('{gate}/' + str(self.info.seed)):
+        time.sleep(0.05)
+    """
+    model = submission(init="print('seed', self.info.seed)", fit=wait)
+    arguments = ["compare", model, "--data", data, "--out", out, "--scheduler", address]
+    arguments += ["--time-budget", "200", "--seeds"]
+
+    def attempts(seed):
+        return [
+            p for p in out.glob("runs/.*/predictions/logs/*") if f"seed {seed}" in p.read_text()
+        ]
+
+    assert cli(*arguments, "1").returncode == 0
+    with subprocess.Popen([*COMMAND, *arguments, "2"], stdout=subprocess.DEVNULL) as comparison:
+        wait_for(lambda: attempts(1))
+        (busy,) = [worker for worker in workers if psutil.Process(worker.pid).children()]
+        busy.kill()
+        wait_for(lambda: len(attempts(1)) == 2)
+        comparison.kill()
+    first = next(out.glob("runs/[!.]*/result.json"))
+    written = first.stat().st_mtime_ns
+    (gate / "1").touch()
+    (gate / "2").touch()
+    done = cli(*arguments, "3")
+    assert done.returncode == 0, done.stderr
+    assert [row["score"] for row in rows_of(out / "runs.csv")] == ["1.0"] * 3
+    assert first.stat().st_mtime_ns == written
+    assert not attempts(1)
+
+
+def test_a_lost_scheduler_is_explained(cluster, submission, data, tmp_path):
+    address, _, scheduler = cluster
+    out = tmp_path / "out"
+    arguments = ["compare", submission(fit="time.sleep(50)"), "--data", data, "--out", out]
+    command = [*COMMAND, *arguments, "--scheduler", address]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as comparison:
+        wait_for(lambda: list(out.glob("runs/.*/predictions/logs/*")))
+        scheduler.kill()
+        printed = comparison.communicate()[1]
+    assert (comparison.returncode, "Traceback" in printed) == (2, False), printed
+    assert "scheduler was lost" in printed
+
+
+def test_the_callers_variables_stay_as_they_were(submission, data, tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    before = dict(os.environ)
+    driftcup.compare([submission()], data, tmp_path / "out", quiet=True)
+    assert dict(os.environ) == before
+
+
+def test_an_entry_given_twice_is_refused(submission, data, tmp_path):
+    with pytest.raises(driftcup.UsageError, match="only once"):
+        driftcup.compare([submission()] * 2, data, tmp_path / "out")
+
+
+def runs_from(scores):
+    """Make runs from an array of entries × datasets × seeds × batches."""
+    return [
+        EntryOutcome(
+            f"e{e}",
+            f"d{d}",
+            s,
+            "",
+            Outcome("ok", "", "acc_metric", scores[e, d, s].mean(), list(scores[e, d, s]), 1, 1),
+        )
+        for e, d, s in np.ndindex(scores.shape[:3])
+    ]
+
+
+def test_gaps_are_judged_as_scipy_does():
+    rng = np.random.default_rng(0)
+    hardness = rng.random((1, 6, 1, 9))  # shared by all entries, so only pairing finds the gap
+    scores = (
+        hardness + rng.normal(0, 0.01, (3, 6, 2, 9)) + np.array([0.1, 0.1, 0]).reshape(3, 1, 1, 1)
+    )
+    standings = rank(runs_from(scores))
+    assert (standings[2].entry, standings[2].mean_rank) == ("e2", 3)
+    cells = {line.entry: line.cells["d0"] for line in standings}
+    best = int(scores[:, 0].mean(axis=(1, 2)).argmax())
+    paired = [
+        stats.ttest_rel(scores[best, 0].mean(0), scores[e, 0].mean(0)).pvalue for e in (1 - best, 2)
+    ]
+    assert [cells[f"e{e}"].p_value for e in (1 - best, 2)] == pytest.approx(
+        [paired[0], 2 * paired[1]]
+    )
+    assert cells["e2"].spread == pytest.approx(scores[2, 0].mean(axis=1).std(ddof=1))
+    p_value, difference = friedman(standings)
+    assert p_value == pytest.approx(stats.friedmanchisquare(*scores.mean(axis=(2, 3))).pvalue)
+    assert difference == pytest.approx(2.343 * (3 * 4 / 36) ** 0.5, abs=1e-3)
+
+
+def test_identical_entries_share_their_rank_without_a_verdict():
+    standings = rank(runs_from(np.full((3, 2, 1, 4), 0.5)))
+    assert [line.mean_rank for line in standings] == [2, 2, 2]
+    assert friedman(standings)[0] == 1
+
+
+def test_a_failure_is_not_marked_as_noise(submission, data, tmp_path):
+    late_crash = submission(predict="assert self.batch < 3")
+    ranking = driftcup.compare([submission(), late_crash], data, tmp_path / "out", quiet=True)
+    assert ranking.standings[1].cells["toy"].p_value == 0
+    assert "~" not in repr(ranking).splitlines()[2]
