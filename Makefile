@@ -42,10 +42,10 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 
-.venv/installed: setup.cfg | $(BIN)/uv
+.venv/installed: setup.cfg setup.py | $(BIN)/uv
 	$(INSTALL) .
 	@touch $@
 
-.venv/installed-%: setup.cfg | $(BIN)/uv
+.venv/installed-%: setup.cfg setup.py | $(BIN)/uv
 	$(INSTALL) '.[$*]'
 	@touch $@

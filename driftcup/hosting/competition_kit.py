@@ -27,7 +27,7 @@ def write_starting_kit(
     """Write the kit, and return the names of its datasets that are like the competition's."""
     write_kit(folder)
     copy_tree(kit.PACKAGE, folder / "driftcup", "_kit")
-    copy_files([kit.ROOT / "setup.cfg", kit.ROOT / "pyproject.toml"], folder)
+    copy_files([kit.ROOT / name for name in ("setup.cfg", "setup.py", "pyproject.toml")], folder)
     hidden = [dataset for phase in phases for dataset in phase.datasets]
     samples = folder / "sample_data"
     for dataset in find_datasets(samples):
