@@ -3,7 +3,7 @@
 usage: python benchmarks/harness.py DATASET [--rounds 3] [--check]
 
 CPU is that of the whole command less the scorer's, and the median of the rounds. Memory is the sum
-of the resident sizes of the harness, the keeper and the child.
+of the resident sizes of the harness, the supervisor and the child.
 """
 
 import argparse

@@ -22,7 +22,7 @@ def main():
     parser.add_argument("dataset", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    pythons = {name: image.stand_in(print) for name, image in IMAGES.items()}
+    pythons = {name: image.local_python(print) for name, image in IMAGES.items()}
     with tempfile.TemporaryDirectory() as temporary:
         job = Path(temporary)
         bundle = zipfile.ZipFile(driftcup.bundle(arguments.dataset, job / "b.zip", quiet=True))

@@ -52,7 +52,7 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-class StandIn:
+class SimulatedCodabench:
     """Unless it is a `later` server, it is as v1.25.
 
     A later one pages its submissions, guards its files, has avg_rank and keeps to a phase's dates.
@@ -257,18 +257,18 @@ class StandIn:
 
 
 ROUTES = {  # each with whether it answers a visitor who is logged out
-    r"POST /api/api-token-auth/": (StandIn.log_in, True),
-    r"POST /api/datasets/": (StandIn.new_upload, False),
-    r"GET /api/datasets/": (StandIn.list_uploads, False),
-    r"DELETE /api/datasets/(\d+)/": (StandIn.delete_upload, False),
-    r"PUT /api/datasets/completed/(.+)/": (StandIn.complete, False),
-    r"GET /api/competitions/(\d+)/creation_status/": (StandIn.creation_status, False),
-    r"GET /api/competitions/(\d+)/": (StandIn.competition, True),
-    r"POST /api/competitions/(\d+)/toggle_publish/": (StandIn.toggle, False),
-    r"GET /datasets/download/(.+)/": (StandIn.download, True),
-    r"POST /api/submissions/": (StandIn.submit, False),
-    r"GET /api/submissions/": (StandIn.list_submissions, True),
-    r"GET /api/submissions/(\d+)/": (StandIn.submission, False),
-    r"GET /api/submissions/(\d+)/get_details/": (StandIn.details, False),
-    r"POST /api/submissions/download_many/": (StandIn.download_many, False),
+    r"POST /api/api-token-auth/": (SimulatedCodabench.log_in, True),
+    r"POST /api/datasets/": (SimulatedCodabench.new_upload, False),
+    r"GET /api/datasets/": (SimulatedCodabench.list_uploads, False),
+    r"DELETE /api/datasets/(\d+)/": (SimulatedCodabench.delete_upload, False),
+    r"PUT /api/datasets/completed/(.+)/": (SimulatedCodabench.complete, False),
+    r"GET /api/competitions/(\d+)/creation_status/": (SimulatedCodabench.creation_status, False),
+    r"GET /api/competitions/(\d+)/": (SimulatedCodabench.competition, True),
+    r"POST /api/competitions/(\d+)/toggle_publish/": (SimulatedCodabench.toggle, False),
+    r"GET /datasets/download/(.+)/": (SimulatedCodabench.download, True),
+    r"POST /api/submissions/": (SimulatedCodabench.submit, False),
+    r"GET /api/submissions/": (SimulatedCodabench.list_submissions, True),
+    r"GET /api/submissions/(\d+)/": (SimulatedCodabench.submission, False),
+    r"GET /api/submissions/(\d+)/get_details/": (SimulatedCodabench.details, False),
+    r"POST /api/submissions/download_many/": (SimulatedCodabench.download_many, False),
 }

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 import driftcup
-from codabench_simulator import TOKEN, StandIn
+from codabench_simulator import TOKEN, SimulatedCodabench
 from driftcup_ingestion.environments.images import IMAGES
 from helpers import call, write_data, write_submission
 
@@ -39,14 +39,14 @@ def play(tmp_path, data, submission):
 def site(monkeypatch):
     """A stand-in for Codabench, with its organiser's token in the environment."""
     monkeypatch.setenv("CODABENCH_TOKEN", TOKEN)
-    with closing(StandIn()) as server:
+    with closing(SimulatedCodabench()) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def images():
     """An interpreter with each stock image's versions, and none of driftcup's other needs."""
-    pythons = {name: image.stand_in(print) for name, image in IMAGES.items()}
+    pythons = {name: image.local_python(print) for name, image in IMAGES.items()}
     for python, absent in itertools.product(pythons.values(), ("driftcup", "psutil", "lightgbm")):
         assert call(python, "-I", "-c", f"import {absent}").returncode
     return pythons

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from driftcup_ingestion._util.archives import TARS, is_clutter, open_members, write_members
+from driftcup_ingestion._util.archives import TARS, is_clutter, open_entries, write_entries
 from driftcup_ingestion.errors import MOVE_TMPDIR, NO_ROOM, DataError
 
 from .console import printable
@@ -28,7 +28,7 @@ def is_archive(path: Path) -> bool:
 def extract(path: Path, target: Path) -> Path:
     """Unpack an archive into the temporary folder `target`, without its clutter."""
     try:
-        with open_members(path) as members:
+        with open_entries(path) as members:
             wanted, size = [], 0
             room = min(MAX_BYTES, shutil.disk_usage(target).free)
             for member in members:
@@ -46,7 +46,7 @@ def extract(path: Path, target: Path) -> Path:
                     raise DataError(
                         f"{target.parent} has no room to unpack {path.name}; {MOVE_TMPDIR}"
                     )
-            write_members({member.name: member for member in wanted}, target)
+            write_entries({member.name: member for member in wanted}, target)
     except Exception as error:  # each way of compressing has errors of its own
         if isinstance(error, DataError) or getattr(error, "errno", None) in NO_ROOM:
             raise

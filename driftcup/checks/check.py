@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from driftcup_ingestion._util.archives import open_members
+from driftcup_ingestion._util.archives import open_entries
 from driftcup_ingestion.data.header import INFO_SUFFIX
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.settings import Settings
@@ -112,7 +112,7 @@ def _names(path: Path) -> list[str]:
     if path.is_dir():
         found = (file for depth in ("*", "*/*", "*/*/*", "*/*/*/*") for file in path.glob(depth))
         return [file.relative_to(path).as_posix() for file in found]
-    with suppress(Exception), open_members(path) as members:  # unpacking it will name the fault
+    with suppress(Exception), open_entries(path) as members:  # unpacking it will name the fault
         return [str(member.name) for member in islice(members, 200_000)]
     return [path.name]
 

@@ -16,16 +16,16 @@ from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import TEXT_KINDS
 from driftcup_ingestion.errors import DataError
 from driftcup_scoring.own_metric import is_own
-from driftcup_scoring.prediction_forms import task_for
+from driftcup_scoring.prediction_forms import form_for
 from driftcup_scoring.scorer import Scorer
 
 from .._util.check_report import Report
 from .._util.console import Echo
-from ..data.load import Cells, read_cells
+from ..data.load import BatchArrays, read_arrays
 from ..data.metric_choice import check_own_metric
 from ..data.opening import open_datasets, scorer_of
 from ..data.personal import Personal
-from ..data.targets import TASKS, Task
+from ..data.targets import TARGET_TYPES, TargetType
 from .repeats import Repeats
 
 SAMPLE_ROWS = 20_000
@@ -43,7 +43,7 @@ def check_datasets(path: Path, trusted: bool, echo: Echo) -> Report:
     tick = Ticker(echo)
     for dataset in datasets:
         try:
-            for rule, message in flaws(dataset, read_cells(dataset, tick), tick):
+            for rule, message in flaws(dataset, read_arrays(dataset, tick), tick):
                 report.warn(rule, f"{dataset.name}: {message}")
         except DataError as error:
             report.error("format", str(error))
@@ -52,14 +52,14 @@ def check_datasets(path: Path, trusted: bool, echo: Echo) -> Report:
 
 def flaws(
     dataset: Dataset,
-    batches: Iterator[Cells],
+    batches: Iterator[BatchArrays],
     tick: Echo,
     scorer: Scorer | None = None,
 ) -> Iterator[tuple[str, str]]:
     """Yield each flaw's rule and message, going once through the dataset's `batches`."""
     if is_own(dataset.metric) and dataset.metric_files():
-        yield from (("metric", doubt) for doubt in check_own_metric(dataset, scorer))
-    task = TASKS[task_for(dataset.n_classes).name]
+        yield from (("metric", caution) for caution in check_own_metric(dataset, scorer))
+    task = TARGET_TYPES[form_for(dataset.n_classes).name]
     kinds, repeats = np.array(dataset.feature_types), Repeats(dataset.feature_types)
     names: Sequence[object] = dataset.feature_names or range(len(kinds))
     samples, labels, previous, personal = [], [], None, Personal()
@@ -70,17 +70,19 @@ def flaws(
             yield place
 
     rng, share = np.random.default_rng(0), max(2, SAMPLE_ROWS // len(dataset.batches))
-    for cells, batch in zip(batches, dataset.batches):
-        repeats.add(batch.path.name, cells)
+    for arrays, batch in zip(batches, dataset.batches):
+        repeats.add(batch.path.name, arrays)
         if batch is dataset.train[0] or batch is dataset.test[-1]:
             for place in places("looking for personal data in"):
-                personal.add(str(names[place]), kinds[place], cells.take(place, slice(SAMPLE_ROWS)))
+                personal.add(
+                    str(names[place]), kinds[place], arrays.take(place, slice(SAMPLE_ROWS))
+                )
         if batch is dataset.test[0] and previous is not None:
-            yield from _unmatched_ids(previous, cells, names, kinds)
-        previous = cells if batch is dataset.train[-1] else None
-        chosen = rng.permutation(len(cells.y))[:share]
-        samples.append([cells.take(place, chosen) for place in range(len(kinds))])
-        labels.append(cells.y[chosen])
+            yield from _unmatched_ids(previous, arrays, names, kinds)
+        previous = arrays if batch is dataset.train[-1] else None
+        chosen = rng.permutation(len(arrays.y))[:share]
+        samples.append([arrays.take(place, chosen) for place in range(len(kinds))])
+        labels.append(arrays.y[chosen])
     yield from (("personal", warning) for warning in personal.warnings())
     if repeats.found:
         yield "repeated batches", f"{'; '.join(repeats.found[:3])}; remove the copies"
@@ -96,7 +98,7 @@ def flaws(
 
 
 def _unmatched_ids(
-    train: Cells, test: Cells, names: Sequence[object], kinds: np.ndarray
+    train: BatchArrays, test: BatchArrays, names: Sequence[object], kinds: np.ndarray
 ) -> Iterator[tuple[str, str]]:
     """Compare how ids carry over into the test files with how they do inside the training file."""
     half, broken = len(train.y) // 2, []
@@ -119,7 +121,7 @@ def _unmatched_ids(
         )
 
 
-def _label_flaws(dataset: Dataset, scorer: Scorer, task: Task) -> Iterator[tuple[str, str]]:
+def _label_flaws(dataset: Dataset, scorer: Scorer, task: TargetType) -> Iterator[tuple[str, str]]:
     failed = (scorer.fail(number, "") for number in range(1, len(dataset.test) + 1))
     if undefined := [batch for batch in failed if batch.score is None]:
         yield (

@@ -12,7 +12,7 @@ import pandas as pd
 from driftcup_ingestion.child.frames import Coded
 from driftcup_ingestion.child.wire import STABLE_CODES
 
-from ..data.load import Cells, hashes
+from ..data.load import BatchArrays, hashes
 
 SKETCH_ROWS = 200
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -32,9 +32,9 @@ class Repeats:
         self._sizes: dict[str, int] = {}
         self._highest = np.uint64(0)
 
-    def add(self, name: str, cells: Cells) -> None:
+    def add(self, name: str, arrays: BatchArrays) -> None:
         """Compare a batch with all before it."""
-        rows = np.sort(self._row_hashes(cells))
+        rows = np.sort(self._row_hashes(arrays))
         distinct = rows[np.append(True, rows[1:] != rows[:-1])]
         twin = self._whole.setdefault(hashlib.sha256(rows.tobytes()).digest(), name)
         if twin != name and len(rows) >= 10:
@@ -50,10 +50,10 @@ class Repeats:
                 self._owners.setdefault(row, name)
             self._sizes[name], self._highest = len(sketch), max(self._highest, sketch[-1])
 
-    def _row_hashes(self, cells: Cells) -> np.ndarray:
-        total = np.zeros(len(cells.y), np.uint64)
+    def _row_hashes(self, arrays: BatchArrays) -> np.ndarray:
+        total = np.zeros(len(arrays.y), np.uint64)
         for place in self._places:
-            column = cells.columns[place]
+            column = arrays.columns[place]
             total = total * _MIX + (
                 self._text_hashes(place, column)
                 if isinstance(column, Coded)

@@ -17,7 +17,7 @@ from driftcup_ingestion.settings import parse_params
 from .verbs import VERBS
 
 
-class Parser(argparse.ArgumentParser):
+class _ListingParser(argparse.ArgumentParser):
     """A parser that answers a mistyped option with the valid ones."""
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
@@ -31,7 +31,7 @@ class Parser(argparse.ArgumentParser):
 
 def build_parser() -> argparse.ArgumentParser:
     """Return the parser of every verb, which the manual's command reference is made from too."""
-    parser = Parser(prog="driftcup", description=str(driftcup.__doc__).splitlines()[0])
+    parser = _ListingParser(prog="driftcup", description=str(driftcup.__doc__).splitlines()[0])
     parser.add_argument("--version", action="version", version=driftcup.__version__)
     subparsers = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
     for name, verb in VERBS.items():

@@ -11,7 +11,7 @@ from driftcup_scoring.report.chart import PALETTE, Chart
 from driftcup_scoring.report.page import Markup, format_score, fragment, table, tag
 
 from .._util.console import printable
-from .standings import LEVEL, Cell, EntryOutcome, friedman, rank
+from .standings import LEVEL, Cell, EntryOutcome, friedman, standings_of
 
 LEGEND = (
     "Scores are means over seeds (± one standard deviation). * is best on the dataset; ~ is behind "
@@ -32,7 +32,7 @@ class Leaderboard:
 
     def __init__(self, runs: Sequence[EntryOutcome]) -> None:
         self.runs = list(runs)
-        self.standings = rank(runs)
+        self.standings = standings_of(runs)
         self._datasets = list(self.standings[0].cells)
         self._failed = [run for run in runs if run.result.status != "ok" or run.result.cause]
 

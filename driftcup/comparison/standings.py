@@ -103,7 +103,7 @@ class Standing:
     failures: int
 
 
-def rank(runs: Sequence[EntryOutcome]) -> list[Standing]:
+def standings_of(runs: Sequence[EntryOutcome]) -> list[Standing]:
     """Order the entries by mean rank over datasets. Tied scores share their ranks."""
     grouped: dict[str, dict[str, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:

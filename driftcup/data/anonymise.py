@@ -24,7 +24,7 @@ from driftcup_scoring.scorer import Scorer
 from .metric_choice import ChosenMetric
 from .roles import ReadTable
 from .tables.columns import Column
-from .targets import TASKS, Target
+from .targets import TARGET_TYPES, Target
 
 KEY_VERSION = 2
 
@@ -84,7 +84,7 @@ def anonymise(
 def refuse_changed_scores(plain: Scorer, aliased: Scorer, n_classes: int) -> None:
     """Stop if an organiser's metric gives other scores once its columns' text is replaced."""
     for number, labels in enumerate(plain.labels, 1):
-        answer = TASKS[plain.metric.task].fair_answer(labels, n_classes)
+        answer = TARGET_TYPES[plain.metric.task].plausible_predictions(labels, n_classes)
         before, after = (one.score(number, answer, others=False) for one in (plain, aliased))
         is_same = math.isclose(before.score or 0, after.score or 0, rel_tol=1e-6, abs_tol=1e-12)
         if not is_same or before.valid != after.valid:

@@ -16,7 +16,7 @@ from driftcup.data.writer import Description
 from driftcup_ingestion._util.printing import Ticker
 from driftcup_ingestion.data.header import TEXT_KINDS
 from driftcup_scoring.metrics import Metric
-from driftcup_scoring.prediction_forms import task_for
+from driftcup_scoring.prediction_forms import form_for
 from driftcup_scoring.readers import as_arrays
 from driftcup_scoring.scorer import Scorer
 
@@ -36,7 +36,7 @@ SAMPLE_ROWS = 50_000
 
 
 @dataclass(frozen=True)
-class ShapedTable:
+class TableDataset:
     """A dataset that is ready to be written. `cuts` has each batch's row numbers.
 
     If it is anonymised, `key` leads from its names to the table's.
@@ -66,7 +66,7 @@ class ShapedTable:
             name=about.name,
             metric_name=about.metric,
             metric=self.metric,
-            task=task_for(len(about.classes)),
+            task=form_for(len(about.classes)),
             labels=[self.labels[rows] for rows in self.cuts[n_train:]],
             rows=lambda number: as_arrays(
                 about.score_columns[number - 1] if about.score_columns else {}
@@ -74,24 +74,24 @@ class ShapedTable:
             dates=about.dates[n_train:],
         )
 
-    def doubts(self) -> list[str]:
+    def cautions(self) -> list[str]:
         """Try the metric, and return what the organiser should look at again."""
-        doubts = try_metric(self.scorer(), len(self.description.classes))
+        cautions = try_metric(self.scorer(), len(self.description.classes))
         delay, n_test = (
             self.description.label_delay,
             len(self.cuts) - self.description.train_batches,
         )
         if delay and delay >= n_test - 1:
-            doubts.append(
+            cautions.append(
                 f"with {n_test} test batches and a delay of {delay}, no test label is ever revealed"
             )
         sizes = [len(rows) for rows in self.cuts[-n_test:]]
         if min(sizes) < min(100, np.median(sizes) / 10):
-            doubts.append(
+            cautions.append(
                 f"test batch {np.argmin(sizes) + 1} of {n_test} has only {min(sizes)} rows, but "
                 "counts as much as any other; consider leaving those rows out, or --batches"
             )
-        return doubts
+        return cautions
 
 
 def default_name(given: object) -> str:
@@ -101,7 +101,9 @@ def default_name(given: object) -> str:
     return re.sub(r"[^\w-]+", "_", stem_of(os.fspath(given))).strip("_-")
 
 
-def shape_table(given: object, recipe: Recipe, echo: Echo, secret: str = "") -> list[ShapedTable]:
+def table_datasets(
+    given: object, recipe: Recipe, echo: Echo, secret: str = ""
+) -> list[TableDataset]:
     """Read a file or a DataFrame, and say what was decided. Return a dataset for each phase.
 
     If it is to be anonymised, its aliases rest on `secret`, or else on a new one.
@@ -122,29 +124,29 @@ def shape_table(given: object, recipe: Recipe, echo: Echo, secret: str = "") -> 
         phases = [[*map(np.random.default_rng(cutting.seed).permutation, cuts)] for cuts in phases]
         if any(column.kind == "Time" for column in features):
             notes.append("a Time column still gives the order away; consider --drop")
-    shaped = _shaped(table, phases, recipe, chosen, default_name(given))
-    notes += dict.fromkeys(doubt for phase in shaped for doubt in phase.doubts())
+    built = _datasets(table, phases, recipe, chosen, default_name(given))
+    notes += dict.fromkeys(caution for phase in built for caution in phase.cautions())
     shown = table
     if terms.anonymise:
-        plain = shaped
+        plain = built
         table, key = anonymise(table, chosen, secret or secret_for())
-        shaped = _shaped(table, phases, recipe, chosen, default_name(given))
-        shaped = [replace(phase, key=key) for phase in shaped]
-        for before, after in zip(plain, shaped) if table.for_the_metric else ():
+        built = _datasets(table, phases, recipe, chosen, default_name(given))
+        built = [replace(phase, key=key) for phase in built]
+        for before, after in zip(plain, built) if table.for_the_metric else ():
             refuse_changed_scores(before.scorer(), after.scorer(), len(classes))
         shown = replace(shown, target=replace(table.target, classes=[*key["classes"].values()]))
     refuse_long_rows(table, [column.name for column in features])
-    _describe(shown, chosen, shaped, echo)
-    return shaped
+    _describe(shown, chosen, built, echo)
+    return built
 
 
-def _shaped(
+def _datasets(
     table: ReadTable,
     phases: list[list[np.ndarray]],
     recipe: Recipe,
     chosen: ChosenMetric,
     name: str,
-) -> list[ShapedTable]:
+) -> list[TableDataset]:
     features, terms = table.features, recipe.terms
     common = Description(
         name=terms.name or name,
@@ -159,7 +161,7 @@ def _shaped(
     )
     dated = any(column is table.clock and column.is_date for column in features)
     return [
-        ShapedTable(
+        TableDataset(
             _with_batches(common, table, cuts, n_train, chosen, dated),
             chosen.metric,
             features,
@@ -195,7 +197,7 @@ def _with_batches(
 
 
 def _describe(
-    table: ReadTable, chosen: ChosenMetric, phases: list[ShapedTable], echo: Echo
+    table: ReadTable, chosen: ChosenMetric, phases: list[TableDataset], echo: Echo
 ) -> None:
     width = min(40, max(len(column.name) for column in table.features))
     for column in table.features:

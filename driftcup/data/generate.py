@@ -19,7 +19,7 @@ from .._util.arguments import as_path
 from .._util.console import progress_printer
 from .._util.staging import staged
 from ..kit import PathLike
-from .dataset import ShapedTable
+from .dataset import TableDataset
 from .metric_choice import as_lists, choose_metric
 from .naming import dataset_folder
 from .streams import STREAMS, Stream
@@ -109,7 +109,7 @@ def generate(
     points = [] if drift == "none" else points
     width = _width(points, rows, stream) if drift == "gradual" else 0
     columns, y = stream.draw(rng, _schedule(rng, rows, points, width, drift, stream))
-    labels = chosen.task.spoil(y, rng.random(rows) < noise, rng)
+    labels = chosen.task.add_noise(y, rng.random(rows) < noise, rng)
     arrays = {key: pa.array(values, from_pandas=True) for key, (_, values) in columns.items()}
     if unknown := set(score_columns) - set(arrays):
         raise UsageError(f"--score-column {min(unknown)!r}: {kind} has {', '.join(arrays)}")
@@ -129,13 +129,13 @@ def generate(
         score_columns=[as_lists(scored, cut) for cut in cuts[1:] if scored],
     )
     features = [Column(key, columns[key][0], values) for key, values in arrays.items()]
-    shaped = ShapedTable(description, chosen.metric, features, labels, cuts, [])
-    for doubt in shaped.doubts():
-        warnings.warn(doubt, stacklevel=2)
+    built = TableDataset(description, chosen.metric, features, labels, cuts, [])
+    for caution in built.cautions():
+        warnings.warn(caution, stacklevel=2)
     truth = {"format_version": FORMAT_VERSION, "kind": kind, "seed": seed, "drift": drift}
     with staged(folder) as partial:
         dataset_folder(folder.parent, name, force)  # another command may have been quicker
-        write_dataset(partial, description, shaped.batches(echo))
+        write_dataset(partial, description, built.batches(echo))
         text = json.dumps({**truth, "width": width, "points": [_place(p, cuts) for p in points]})
         (partial / f"{name}_drift.json").write_bytes(text.encode() + b"\n")
     return folder

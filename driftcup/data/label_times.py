@@ -9,7 +9,7 @@ from driftcup_ingestion.errors import DataError, UsageError
 
 from .tables.columns import Column
 from .tables.dates import DAY
-from .targets import Task
+from .targets import TargetType
 
 
 def arrivals_of(
@@ -36,7 +36,7 @@ def refuse_empty_fit(
     clock: Column,
     known: Column,
     labels: np.ndarray,
-    task: Task,
+    task: TargetType,
 ) -> None:
     """Stop if too few training labels are known in time, and say how many batches would do."""
     times, label_times = clock.numbers(), known.numbers()

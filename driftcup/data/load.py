@@ -39,7 +39,7 @@ def read_frames(dataset: Dataset) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
 
 
 @dataclass(frozen=True)
-class Cells:
+class BatchArrays:
     """A batch as plain arrays, which cost far less than a DataFrame when batches are many."""
 
     columns: list[np.ndarray | Coded]
@@ -56,14 +56,16 @@ class Cells:
         return texts
 
 
-def read_cells(dataset: Dataset, echo: Echo) -> Iterator[Cells]:
+def read_arrays(dataset: Dataset, echo: Echo) -> Iterator[BatchArrays]:
     """Yield each batch, and tell `echo` which one is read."""
     frames = FrameBuilder(dataset.feature_types, None, dataset.escaped)
     batches = dataset.batches
     for number, (batch, features) in enumerate(zip(batches, read_batches(dataset)), 1):
         assert batch.labels is not None
         echo(f"{dataset.name}: reading batch {number} of {len(batches)}")
-        yield Cells(frames.decode(features.buffers), batch.labels.astype(dataset.rules.label_type))
+        yield BatchArrays(
+            frames.decode(features.buffers), batch.labels.astype(dataset.rules.label_type)
+        )
 
 
 def hashes(values: np.ndarray) -> np.ndarray:

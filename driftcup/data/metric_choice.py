@@ -23,7 +23,7 @@ from driftcup_scoring.scorer import Scorer
 from .._util.arguments import wrong_kind
 from .._util.imports import is_standard, needed_imports
 from .opening import as_data_error, scorer_of
-from .targets import TASKS, Task
+from .targets import TARGET_TYPES, TargetType
 
 # What the scorer can import on both of the platforms' stock images, py39 and py312.
 ON_THE_IMAGES = ("numpy", "scipy", "pandas", "sklearn", "numba", "joblib", "dateutil", "yaml")
@@ -38,9 +38,9 @@ class ChosenMetric:
     code: bytes = b""
 
     @property
-    def task(self) -> Task:
+    def task(self) -> TargetType:
         """The task that the metric is for."""
-        return TASKS[self.metric.task]
+        return TARGET_TYPES[self.metric.task]
 
 
 def choose_metric(given: object, score_columns: Sequence[str] = ()) -> ChosenMetric:
@@ -81,20 +81,20 @@ def as_lists(columns: Mapping[str, pa.Array], rows: np.ndarray) -> dict[str, lis
 
 
 def try_metric(scorer: Scorer, n_classes: int) -> list[str]:
-    """Refuse an organiser's metric that fails on a middling model's answer. Return any doubts."""
+    """Refuse an organiser's metric that fails on a middling model's answer. Return any warnings."""
     if not is_own(scorer.metric_name):
         return []
-    doubts, gains, rng = [], [], np.random.default_rng(0)
+    cautions, gains, rng = [], [], np.random.default_rng(0)
     for number, labels in enumerate(scorer.labels, 1):
         y = labels.astype(scorer.task.label_type)
         metric = scorer.metric.on(scorer.rows(number))
-        answer = TASKS[metric.task].fair_answer(y, n_classes)
+        answer = TARGET_TYPES[metric.task].plausible_predictions(y, n_classes)
         with suppress(UndefinedError):
             value, blind = (_tried(scorer, number, y, a) for a in (answer, rng.permutation(answer)))
             gains.append((value - blind) * (1 if metric.higher_is_better else -1))
             worst = metric.worst(y) if metric.worst else value
             if metric.worse(value, worst) != worst:
-                doubts.append(
+                cautions.append(
                     f"{scorer.metric_name} gives a middling model {value:.4g}, which is worse than "
                     f"its WORST of {worst:g}, so a model that fails at once would beat it; check "
                     "WORST and HIGHER_IS_BETTER"
@@ -102,11 +102,11 @@ def try_metric(scorer: Scorer, n_classes: int) -> list[str]:
     if not gains:
         raise DataError(f"{scorer.metric_name} is undefined on every batch; correct the metric")
     if max(gains) < -1e-9:
-        doubts.append(
+        cautions.append(
             f"{scorer.metric_name} ranks a middling model below its own answers shuffled, on every "
             "batch; check HIGHER_IS_BETTER, and which class is class 1"
         )
-    return doubts[:1]
+    return cautions[:1]
 
 
 def _tried(scorer: Scorer, number: int, y: np.ndarray, answer: np.ndarray) -> float:
@@ -133,7 +133,7 @@ def _tried(scorer: Scorer, number: int, y: np.ndarray, answer: np.ndarray) -> fl
 
 
 def check_own_metric(dataset: Dataset, scorer: Scorer | None = None) -> list[str]:
-    """Refuse a dataset whose own metric would fail on a platform. Return any doubts."""
+    """Refuse a dataset whose own metric would fail on a platform. Return any warnings."""
     for path in dataset.metric_files():
         if path.suffix == ".py":
             check_imports(path)

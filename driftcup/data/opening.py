@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from driftcup_ingestion.data.dataset import Dataset, find_datasets
 from driftcup_ingestion.errors import DataError, UsageError
-from driftcup_scoring.metrics import Metric, Rows
+from driftcup_scoring.metrics import Metric, ScoreColumns
 from driftcup_scoring.own_metric import is_own
-from driftcup_scoring.prediction_forms import task_for
+from driftcup_scoring.prediction_forms import form_for
 from driftcup_scoring.readers import Reference, ScoringError, read_dates, read_score_columns
 from driftcup_scoring.scorer import Scorer, open_metric
 
@@ -70,7 +70,7 @@ def scorer_of(dataset: Dataset, metric: Metric | None = None) -> Scorer:
     """Return an open dataset's scorer. Unless a `metric` is given, its own runs, confined."""
     reference = reference_of(dataset)
 
-    def rows(number: int) -> Rows:
+    def rows(number: int) -> ScoreColumns:
         with as_data_error():
             return read_score_columns(reference, number)
 
@@ -78,7 +78,7 @@ def scorer_of(dataset: Dataset, metric: Metric | None = None) -> Scorer:
         metric, dates = metric or open_metric(reference, dataset.metric), read_dates(reference)
     labels = [batch.labels for batch in dataset.test if batch.labels is not None]
     return Scorer(
-        dataset.name, dataset.metric, metric, task_for(dataset.n_classes), labels, rows, dates
+        dataset.name, dataset.metric, metric, form_for(dataset.n_classes), labels, rows, dates
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.errors import UsageError
-from driftcup_scoring.prediction_forms import task_for
+from driftcup_scoring.prediction_forms import form_for
 from driftcup_scoring.scorer import Scorer
 
 from .._util.downloads import is_archive
@@ -33,16 +33,16 @@ def dataset_path(data: object, recipe: Recipe) -> Path | None:
     return path if is_dataset else None
 
 
-def on_other_terms(
+def with_overrides(
     dataset: Dataset, recipe: Recipe, label_delay: int | None
 ) -> tuple[Dataset, Scorer, list[str]]:
-    """Apply the metric and the delay that were given, if any. Add the scorer, and doubts on it."""
+    """Apply the metric and the delay that were given. Also return the scorer and its warnings."""
     metric = None
     if label_delay is not None:
         dataset = dataset.delayed(recipe.terms.label_delay)
     if recipe.terms.metric:
         chosen = choose_metric(recipe.terms.metric)
-        if chosen.metric.task != task_for(dataset.n_classes).name:
+        if chosen.metric.task != form_for(dataset.n_classes).name:
             raise UsageError(
                 f"{chosen.name} is for {chosen.metric.task}, but {dataset.name} is {dataset.task}; "
                 "choose another metric"

@@ -18,7 +18,7 @@ from .._util.csv_text import refuse_overwrite
 from .._util.staging import staged
 from ..kit import PathLike
 from .anonymise import secret_for
-from .dataset import default_name, shape_table
+from .dataset import default_name, table_datasets
 from .naming import dataset_folder
 from .options import Recipe
 
@@ -126,9 +126,9 @@ def prepare(
             dataset_folder(parent, name, force)
         if anonymise:
             refuse_overwrite(key, force)
-        phases = shape_table(file, recipe, echo, secret_for(key))
-        for partial, shaped in zip(partials, phases):
-            write_dataset(partial, shaped.description, shaped.batches(echo))
+        phases = table_datasets(file, recipe, echo, secret_for(key))
+        for partial, built in zip(partials, phases):
+            write_dataset(partial, built.description, built.batches(echo))
         if anonymise:
             text = json.dumps(phases[0].key, indent=1, ensure_ascii=False)
             new_key = together.enter_context(staged(key))

@@ -31,7 +31,7 @@ from .tables.dates import EXCEL_DAYS
 from .tables.formats import open_table
 from .tables.headers import NO_HEADER, looks_like_values
 from .tables.raw_table import LONG_ROWS, RawTable, same_name, tidy
-from .targets import Target, Task
+from .targets import Target, TargetType
 
 MOST_THREADS = 3  # each holds a column's text
 LONGEST_NUMBER = 32  # characters
@@ -66,7 +66,7 @@ class ReadTable:
     target_name: str
 
 
-def read_table(given: object, recipe: Recipe, task: Task, echo: Echo) -> ReadTable:
+def read_table(given: object, recipe: Recipe, task: TargetType, echo: Echo) -> ReadTable:
     """Read a file or a DataFrame."""
     roles = recipe.roles
     with _opened(given, recipe, echo) as table:

@@ -17,7 +17,9 @@ from .tables.numbers import NOT_AVAILABLE
 from .tables.raw_table import tidy
 
 MAX_CLASSES = 1000
-AS_AMOUNTS = 'to predict amounts, pass --metric r2, rmse or mae, or a file with TASK = "regression"'
+AS_REGRESSION = (
+    'to predict amounts, pass --metric r2, rmse or mae, or a file with TASK = "regression"'
+)
 CONVENTIONS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t"))
 _WORD = re.compile(r"^[^\W\d]{2}")
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9]\d*))(?:[.,]0{1,2})?")
@@ -32,7 +34,7 @@ class Target:
     absent: np.ndarray
 
 
-class Classification:
+class ClassTarget:
     """Labels are class indexes."""
 
     column_kind = "Categorical"
@@ -58,11 +60,11 @@ class Classification:
         """Return the labels, for the checks that count classes."""
         return y
 
-    def spoil(self, y: np.ndarray, wrong: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def add_noise(self, y: np.ndarray, wrong: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Make the `wrong` ones among the labels of two classes wrong."""
         return (y ^ wrong).astype(int)
 
-    def fair_answer(self, y: np.ndarray, n_classes: int) -> np.ndarray:
+    def plausible_predictions(self, y: np.ndarray, n_classes: int) -> np.ndarray:
         """Return what a middling model might predict."""
         scores = np.random.default_rng(0).random((len(y), n_classes)) + 0.4 * (
             y[:, None] == np.arange(n_classes)
@@ -70,7 +72,7 @@ class Classification:
         return scores / scores.sum(axis=1, keepdims=True)
 
 
-class Regression:
+class NumericTarget:
     """Labels are amounts."""
 
     column_kind = "Numerical"
@@ -104,17 +106,17 @@ class Regression:
         """Cut the amounts into equal `parts`, for the checks that count classes."""
         return np.searchsorted(np.quantile(y, np.arange(1, parts) / parts), y)
 
-    def spoil(self, y: np.ndarray, wrong: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def add_noise(self, y: np.ndarray, wrong: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Give the `wrong` rows another row's amount."""
         return np.where(wrong, rng.permutation(y), y)
 
-    def fair_answer(self, y: np.ndarray, n_classes: int) -> np.ndarray:
+    def plausible_predictions(self, y: np.ndarray, n_classes: int) -> np.ndarray:
         """Return what a middling model might predict."""
         return 0.7 * y + 0.3 * np.random.default_rng(0).permutation(y)
 
 
-Task = Union[Classification, Regression]
-TASKS: dict[str, Task] = {CLASSIFICATION: Classification(), REGRESSION: Regression()}
+TargetType = Union[ClassTarget, NumericTarget]
+TARGET_TYPES: dict[str, TargetType] = {CLASSIFICATION: ClassTarget(), REGRESSION: NumericTarget()}
 
 
 def read_classes(
@@ -161,13 +163,13 @@ def _check_classes(target: Column, classes: list[str], notes: list[str]) -> None
     fractions = len(classes) > 20 and any(re.fullmatch(r"-?\d*[.,]\d+", c) for c in classes)
     if len(classes) > MAX_CLASSES or fractions:
         has_words = sum(map(bool, map(_WORD.search, classes))) > len(classes) / 2
-        remedy = "check --target, or group" if has_words else f"{AS_AMOUNTS}, or else bin"
+        remedy = "check --target, or group" if has_words else f"{AS_REGRESSION}, or else bin"
         raise DataError(
             f"the target {target.name!r} has {len(classes):,} different values; "
             f"{remedy} them into up to {MAX_CLASSES} classes"
         )
     if len(classes) > 20 and all(map(_WHOLE.fullmatch, classes)):
-        notes.append(f"each of the target's {len(classes)} numbers is a class; {AS_AMOUNTS}")
+        notes.append(f"each of the target's {len(classes)} numbers is a class; {AS_REGRESSION}")
     if len(classes) < 2:
         raise DataError(f"the target {target.name!r} needs two classes or more; found {classes}")
     if len({name.casefold() for name in classes}) < len(classes):

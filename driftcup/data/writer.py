@@ -23,9 +23,9 @@ from driftcup_ingestion.data.header import (
     TEXT_KINDS,
     make_header,
 )
-from driftcup_ingestion.data.parser import MemoryFile, Parser
+from driftcup_ingestion.data.parser import BatchParser, MemoryFile
 from driftcup_ingestion.data.source import BatchSource
-from driftcup_ingestion.data.task_rules import BINARY, MULTICLASS, task_for
+from driftcup_ingestion.data.task_rules import BINARY, MULTICLASS, rules_for
 from driftcup_ingestion.settings import Settings
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ def hold_in_memory(description: Description, batches: Batches) -> BatchSource:
     numbers = [0] * n_train + list(range(1, len(files) - n_train + 1))
     delayed = [by_delay(k, description.label_delay, numbers[-1]) for k in numbers]
     arrivals: Sequence[Arrival] = description.arrivals if description.arrivals else delayed
-    read = Parser(kinds).read
+    read = BatchParser(kinds).read
     return BatchSource(
         header, n_train, labels, arrivals, map(read, files), lambda i: read(files[i])
     )
@@ -177,7 +177,7 @@ def _info(description: Description, sizes: list[int], missing: bool) -> dict[str
     n_classes, text = len(description.classes), [k in TEXT_KINDS for k in description.kinds]
     budget, n_train = description.time_budget, description.train_batches
     task, delay = (
-        task_for(n_classes).name,
+        rules_for(n_classes).name,
         BY_ROW if description.arrivals else int(description.label_delay),
     )
     added = {

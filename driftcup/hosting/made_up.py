@@ -21,7 +21,7 @@ def made_up_column(like: pd.Series, kind: str, cause: np.ndarray) -> pa.Array:
     if kind == "Time":
         return pa.array(FIRST_TIME + 600.0 * places, mask=gaps)
     if kind == "Numerical":
-        return pa.array(made_up_amounts(real.to_numpy(float), cause), mask=gaps)
+        return pa.array(made_up_numbers(real.to_numpy(float), cause), mask=gaps)
     count = int(min(max(_rough(real.nunique()), 2), MOST_CATEGORIES))
     words = np.char.add("value", made_up_classes(count, cause).astype(str))
     if kind == "Multi-value":
@@ -29,7 +29,7 @@ def made_up_column(like: pd.Series, kind: str, cause: np.ndarray) -> pa.Array:
     return pa.array(words.tolist(), mask=gaps)
 
 
-def made_up_amounts(real: np.ndarray, cause: np.ndarray) -> np.ndarray:
+def made_up_numbers(real: np.ndarray, cause: np.ndarray) -> np.ndarray:
     """Return numbers of about the size of the `real` ones."""
     real = real[np.isfinite(real)]
     if not len(real):

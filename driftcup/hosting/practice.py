@@ -23,7 +23,7 @@ from .._util.console import Echo
 from ..data.load import read_frames
 from ..data.metric_choice import as_lists, check_own_metric
 from ..data.opening import open_one, scorer_of
-from .made_up import drifting_signal, made_up_amounts, made_up_classes, made_up_column
+from .made_up import drifting_signal, made_up_classes, made_up_column, made_up_numbers
 
 BATCHES, LEAST_ROWS = 5, 5
 MADE_UP_ROWS, MOST_CELLS = 400, 2_000_000  # in a batch, and in all
@@ -82,7 +82,7 @@ def _made_up(dataset: Dataset, count: int, rng: np.random.Generator) -> tuple[pa
     signal = drifting_signal(causes[:, telling] if any(telling) else causes, rng)
     if dataset.n_classes:
         return pa.table(columns), made_up_classes(dataset.n_classes, signal)
-    return pa.table(columns), made_up_amounts(real_labels, signal)
+    return pa.table(columns), made_up_numbers(real_labels, signal)
 
 
 def _training_rows(dataset: Dataset, rows: int) -> tuple[pa.Table, np.ndarray]:

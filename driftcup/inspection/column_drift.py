@@ -13,7 +13,7 @@ from driftcup_ingestion.data.header import TEXT_KINDS
 
 from ..data.load import hashes
 from .clocks import Clocks
-from .findings import Movement
+from .findings import ColumnDrift
 from .sampling import Sample
 
 LEVEL = 0.01  # the chance that any steady column of a dataset tests as moved
@@ -32,7 +32,7 @@ class Change:
     matters: bool = False
 
 
-def movements(sample: Sample, seed: int) -> list[Movement]:
+def column_drifts(sample: Sample, seed: int) -> list[ColumnDrift]:
     """Describe each column, in the table's order."""
     rng, clocks = np.random.default_rng(seed), Clocks(sample)
     level, found = LEVEL / len(sample.kinds), []
@@ -58,21 +58,21 @@ def movements(sample: Sample, seed: int) -> list[Movement]:
         )
         is_clock = change.matters and (follows or clocks.counts_time(place))
         gaps = _per_period(column.isna().to_numpy(), sample.period)
-        found.append(_movement(str(name), kind, change, is_clock, lines, gaps, new))
+        found.append(_drift(str(name), kind, change, is_clock, lines, gaps, new))
     return found
 
 
-def label_movement(sample: Sample, classes: Sequence[str]) -> Movement:
+def label_drift(sample: Sample, classes: Sequence[str]) -> ColumnDrift:
     """Describe the label: the shares of its `classes`, or if there are none, its level."""
     y, period = sample.y, sample.period
     if classes:
         kind, bins, lines = "Categorical", _common(y), _shares(y, classes, period)
     else:
         kind, bins, lines = "Numerical", _quantiles(y, period), _percentiles(pd.Series(y), period)
-    return _movement("the label", kind, _clearest([bins], period, LEVEL), False, lines, [], [])
+    return _drift("the label", kind, _clearest([bins], period, LEVEL), False, lines, [], [])
 
 
-def _movement(
+def _drift(
     name: str,
     kind: str,
     change: Change,
@@ -80,9 +80,9 @@ def _movement(
     lines: dict[str, list[float | None]],
     gaps: list[float],
     new: list[float],
-) -> Movement:
+) -> ColumnDrift:
     moved, facts = change.matters and not is_clock, (change.size, change.period, change.p_value)
-    return Movement(name, kind, moved, is_clock, *facts, lines, gaps, new)
+    return ColumnDrift(name, kind, moved, is_clock, *facts, lines, gaps, new)
 
 
 def _clearest(views: list[np.ndarray], period: np.ndarray, level: float) -> Change:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Contest:
+class Gain:
     """A model's mean score against a baseline's, and what it gains, in the metric's direction.
 
     A gain within `noise` may be luck, and one below `least` is too small to matter.
@@ -49,9 +49,9 @@ class Learning:
         For the model of each period, training included, its score in each period after training.
     """
 
-    learning: Contest | None = None
-    updating: Contest | None = None
-    ranking: Contest | None = None
+    learning: Gain | None = None
+    updating: Gain | None = None
+    ranking: Gain | None = None
     resolution: Resolution | None = None
     rows: int = 0
     scores: dict[str, list[float | None]] = field(default_factory=dict)
@@ -59,7 +59,7 @@ class Learning:
 
 
 @dataclass(frozen=True)
-class Movement:
+class ColumnDrift:
     """How a column, or the label, changes over the periods. Each list starts with training.
 
     Attributes
@@ -122,5 +122,5 @@ class Findings:
     label_delay: int | None
     periods: list[Period]
     models: Learning
-    label: Movement
-    columns: list[Movement]
+    label: ColumnDrift
+    columns: list[ColumnDrift]

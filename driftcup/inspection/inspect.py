@@ -23,13 +23,13 @@ from .._util.arguments import as_path
 from .._util.console import Echo, progress_printer
 from .._util.staging import claimed_folder, temporary_folder
 from ..checks.dataset_rules import flaws
-from ..data.dataset import shape_table
+from ..data.dataset import table_datasets
 from ..data.opening import open_datasets
 from ..data.options import Recipe
-from ..data.overrides import dataset_path, on_other_terms
-from ..data.targets import AS_AMOUNTS
+from ..data.overrides import dataset_path, with_overrides
+from ..data.targets import AS_REGRESSION
 from ..kit import PathLike
-from .column_drift import label_movement, movements
+from .column_drift import column_drifts, label_drift
 from .findings import Findings, Period
 from .learning import Experiment
 from .models import Models
@@ -108,7 +108,7 @@ def inspect(
                 refuse_strangers(folder)
         if path := dataset_path(data, recipe):
             datasets = open_datasets(path, trusted)
-            opened = [on_other_terms(one, recipe, label_delay) for one in datasets]
+            opened = [with_overrides(one, recipe, label_delay) for one in datasets]
         else:
             opened = _written(data, recipe, held.enter_context(temporary_folder()), echo)
         result = Inspection([_examine(*one, seed, Ticker(echo)) for one in opened], folder)
@@ -123,14 +123,14 @@ def _written(
     table: object, recipe: Recipe, folder: Path, echo: Echo
 ) -> list[tuple[Dataset, Scorer, list[str]]]:
     """Write a table's phases as `prepare` would, and open them."""
-    phases = shape_table(table, recipe, echo)
+    phases = table_datasets(table, recipe, echo)
     opened: list[tuple[Dataset, Scorer, list[str]]] = []
-    notes = [note for note in phases[0].notes if AS_AMOUNTS in note]
-    for phase, shaped in zip(("feedback", "final"), phases):
-        write_dataset(folder / phase, shaped.description, shaped.batches(echo))
+    notes = [note for note in phases[0].notes if AS_REGRESSION in note]
+    for phase, built in zip(("feedback", "final"), phases):
+        write_dataset(folder / phase, built.description, built.batches(echo))
         (dataset,) = open_datasets(folder / phase)
         name = dataset.name + f" ({phase})" * (len(phases) > 1)
-        opened.append((dataset, replace(shaped.scorer(), name=name), notes))
+        opened.append((dataset, replace(built.scorer(), name=name), notes))
     return opened
 
 
@@ -143,7 +143,7 @@ def _examine(dataset: Dataset, scorer: Scorer, notes: list[str], seed: int, tick
     warnings = [f"[{rule}]: {message}" for rule, message in found]
     sample = sampler.sample()
     step("comparing the columns")
-    columns, models = movements(sample, seed), Models(sample, dataset.n_classes, dataset.metric)
+    columns, models = column_drifts(sample, seed), Models(sample, dataset.n_classes, dataset.metric)
     pool = ThreadPoolExecutor(min(MOST_THREADS, len(usable_cores())))
     try:
         clocks = [place for place, column in enumerate(columns) if column.counts_time]
@@ -169,7 +169,7 @@ def _examine(dataset: Dataset, scorer: Scorer, notes: list[str], seed: int, tick
         label_delay=dataset.label_delay,
         periods=_periods(dataset, scorer, sample),
         models=learning,
-        label=label_movement(sample, classes),
+        label=label_drift(sample, classes),
         columns=columns,
     )
 

@@ -10,7 +10,7 @@ import numpy as np
 from driftcup_scoring.own_metric import is_own
 from driftcup_scoring.scorer import Scorer
 
-from .findings import Contest
+from .findings import Gain
 from .sampling import Sample
 
 BATCHES_PER_PERIOD = 24
@@ -19,7 +19,7 @@ ERRORS = 2.5  # standard errors in a margin, which luck passes about once in a h
 
 
 @dataclass(frozen=True)
-class Scores:
+class BlockScores:
     """For each batch that counts, its score and then the scores with each block of it left out.
 
     Blocks are runs of rows, since neighbouring rows are seldom independent.
@@ -38,11 +38,11 @@ class Scores:
         variances = (BLOCKS - 1) * self.values[:, 1:].var(axis=1)
         return float(np.sqrt(variances.sum()) / len(variances))
 
-    def __sub__(self, other: Scores) -> Scores:
-        return Scores(self.values - other.values)
+    def __sub__(self, other: BlockScores) -> BlockScores:
+        return BlockScores(self.values - other.values)
 
 
-class Judge:
+class SampleScorer:
     """Scores the test batches of a sample, or some of them where a period has many.
 
     Attributes
@@ -74,12 +74,14 @@ class Judge:
         """Return what the true labels score."""
         return float(np.mean([self._perfect(rows) or 0 for own in self._batches for rows in own]))
 
-    def scores(self, predictions: list[np.ndarray], blocks: bool = True) -> Scores:
+    def scores(self, predictions: list[np.ndarray], blocks: bool = True) -> BlockScores:
         """Score the predictions for each period's `rows`."""
-        return Scores(np.vstack([self.period(k, p, blocks) for k, p in enumerate(predictions, 1)]))
+        return BlockScores(
+            np.vstack([self.period(k, p, blocks) for k, p in enumerate(predictions, 1)])
+        )
 
     def period(self, period: int, predictions: np.ndarray, blocks: bool) -> np.ndarray:
-        """Return the lines of `Scores` for one period."""
+        """Return the lines of `BlockScores` for one period."""
         lines, batches = [], self._batches[period - 1]
         for rows, own in zip(batches, np.split(predictions, np.cumsum(list(map(len, batches))))):
             values, block = self._answer(own), np.arange(len(rows)) * BLOCKS // len(rows)
@@ -91,13 +93,13 @@ class Judge:
             lines.append([whole, *(whole if part is None else part for part in parts)])
         return np.array(lines, dtype=float).reshape(len(lines), 1 + BLOCKS * blocks)
 
-    def contest(
-        self, model: Scores, baseline: Scores, luck: float = 0, least: float = 0
-    ) -> Contest:
+    def gain_over(
+        self, model: BlockScores, baseline: BlockScores, luck: float = 0, least: float = 0
+    ) -> Gain:
         """Hold two models against each other. `luck` is a standard error from their training."""
         gain = model - baseline
         noise = ERRORS * float(np.hypot(gain.error, luck))
-        return Contest(model.mean, baseline.mean, self.sign * gain.mean + 0.0, noise, least)
+        return Gain(model.mean, baseline.mean, self.sign * gain.mean + 0.0, noise, least)
 
     def _perfect(self, rows: np.ndarray) -> float | None:
         return self._score(rows, self._scorer.task.perfect(self._sample.y[rows]))

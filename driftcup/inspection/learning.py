@@ -11,15 +11,17 @@ import numpy as np
 from driftcup_scoring.metrics import METRICS
 from driftcup_scoring.scorer import Scorer
 
-from .findings import Contest, Learning, Resolution
-from .jackknife import ERRORS, Judge, Scores
+from .findings import Gain, Learning, Resolution
+from .jackknife import ERRORS, BlockScores, SampleScorer
 from .models import Models
 from .sampling import Sample
 
 TWINS = 4  # static models on resampled rows, which show how much of a score is training's luck
 LEAST_GAIN = 0.02  # of the way from a constant's score to a perfect one
 LEAST_WINDOW = 500
-Plan = list[np.ndarray]  # the rows that a model has learnt from, for each period after training
+TrainingRows = list[
+    np.ndarray
+]  # the rows that a model has learnt from, for each period after training
 
 
 class Experiment:
@@ -29,13 +31,13 @@ class Experiment:
         self, sample: Sample, scorer: Scorer, models: Models, pool: Executor, seed: int
     ) -> None:
         self._sample, self._scorer, self._models, self._pool = sample, scorer, models, pool
-        self._judge = Judge(sample, scorer, models.answer)
+        self._scoring = SampleScorer(sample, scorer, models.answer)
         self._rng = np.random.default_rng(seed)
 
     def run(self, step: Callable[[str], None]) -> Learning:
         """Fit and score all models. `step` is told how far that is."""
-        sample, judge = self._sample, self._judge
-        if not len(judge.periods):
+        sample, scoring = self._sample, self._scoring
+        if not len(scoring.periods):
             return Learning()
         known = [sample.known_before(span[0]) for span in sample.spans]
         usual = int(np.median(np.bincount(sample.period)[1:]))
@@ -49,17 +51,17 @@ class Experiment:
         grid = [[sample.rows_of(period)] * len(known) for period in range(len(known) + 1)]
         *others, static, newest, every = self._predict([*grid, *twins, *plans.values()], step)
         predictions = dict(zip(plans, (static, newest, every)))
-        scores = {name: judge.scores(values) for name, values in predictions.items()}
+        scores = {name: scoring.scores(values) for name, values in predictions.items()}
         constants = [self._constant(plan) for plan in plans.values()]
-        constant = self._best(judge.scores(values) for values in constants)
-        twin_scores = [judge.scores(values, blocks=False).mean for values in others[len(grid) :]]
+        constant = self._best(scoring.scores(values) for values in constants)
+        twin_scores = [scoring.scores(values, blocks=False).mean for values in others[len(grid) :]]
         luck = float(np.std(twin_scores, ddof=1) * np.sqrt(1 + 1 / len(known)))
         best = self._best(scores.values())
-        learning = judge.contest(best, constant)
-        least = LEAST_GAIN * abs(judge.perfect() - constant.mean)
+        learning = scoring.gain_over(best, constant)
+        least = LEAST_GAIN * abs(scoring.perfect() - constant.mean)
         return Learning(
             learning=learning,
-            updating=judge.contest(scores["newest rows"], scores["static"], luck, least),
+            updating=scoring.gain_over(scores["newest rows"], scores["static"], luck, least),
             ranking=None if learning.won else self._ranking(every, constants[0]),
             resolution=self._resolution(best, scores["all rows"] - scores["newest rows"]),
             rows=window,
@@ -71,10 +73,12 @@ class Experiment:
         """Say where the metric failed on the models' predictions."""
         return [
             f"a model gets the worst score on batch {number}, and perhaps on others: {cause}"
-            for cause, number in self._judge.failures.items()
+            for cause, number in self._scoring.failures.items()
         ]
 
-    def _predict(self, plans: list[Plan], step: Callable[[str], None]) -> list[list[np.ndarray]]:
+    def _predict(
+        self, plans: list[TrainingRows], step: Callable[[str], None]
+    ) -> list[list[np.ndarray]]:
         """Return each plan's predictions for each period. Rows that recur are fitted once."""
         wanted: dict[bytes, tuple[np.ndarray, set[int]]] = {}
         for plan in plans:
@@ -83,7 +87,7 @@ class Experiment:
 
         def fit(job: tuple[np.ndarray, set[int]]) -> dict[int, np.ndarray]:
             model = self._models.fit(job[0])
-            return {i: model(self._judge.rows[i]) for i in job[1] if len(self._judge.rows[i])}
+            return {i: model(self._scoring.rows[i]) for i in job[1] if len(self._scoring.rows[i])}
 
         done = {}
         for key, predictions in zip(wanted, self._pool.map(fit, wanted.values())):
@@ -92,40 +96,42 @@ class Experiment:
         none = np.empty((0, 1))
         return [[done[rows.tobytes()].get(i, none) for i, rows in enumerate(p)] for p in plans]
 
-    def _constant(self, plan: Plan) -> list[np.ndarray]:
-        return [self._models.constant(rows)(test) for rows, test in zip(plan, self._judge.rows)]
+    def _constant(self, plan: TrainingRows) -> list[np.ndarray]:
+        return [self._models.constant(rows)(test) for rows, test in zip(plan, self._scoring.rows)]
 
-    def _best(self, scores: Iterable[Scores]) -> Scores:
-        return max(scores, key=lambda one: self._judge.sign * one.mean)
+    def _best(self, scores: Iterable[BlockScores]) -> BlockScores:
+        return max(scores, key=lambda one: self._scoring.sign * one.mean)
 
-    def _ranking(self, model: list[np.ndarray], constant: list[np.ndarray]) -> Contest | None:
+    def _ranking(self, model: list[np.ndarray], constant: list[np.ndarray]) -> Gain | None:
         """Ask by AUC, which sees a signal that is too weak to change any decision."""
         scorer, auc = self._scorer, METRICS["auc_metric"]
         if scorer.metric.task != auc.task or scorer.metric is auc:
             return None
-        judge = Judge(self._sample, replace(scorer, metric_name="auc_metric", metric=auc), np.copy)
+        scoring = SampleScorer(
+            self._sample, replace(scorer, metric_name="auc_metric", metric=auc), np.copy
+        )
         found = []
         for predictions in (model, constant):
             spread = np.zeros((len(self._sample.y), max(p.shape[1] for p in predictions)))
-            for rows, values in zip(self._judge.rows, predictions):
+            for rows, values in zip(self._scoring.rows, predictions):
                 spread[rows] = values
-            found.append([spread[rows] for rows in judge.rows])
-        if not len(judge.periods):
+            found.append([spread[rows] for rows in scoring.rows])
+        if not len(scoring.periods):
             return None
-        return judge.contest(judge.scores(found[0]), judge.scores(found[1]))
+        return scoring.gain_over(scoring.scores(found[0]), scoring.scores(found[1]))
 
-    def _resolution(self, best: Scores, gap: Scores) -> Resolution:
+    def _resolution(self, best: BlockScores, gap: BlockScores) -> Resolution:
         """Scale the noise on the scored rows to that on all test rows."""
-        share = sum(map(len, self._judge.rows)) / sum(map(len, self._scorer.labels))
+        share = sum(map(len, self._scoring.rows)) / sum(map(len, self._scorer.labels))
         alike, unrelated = (ERRORS * e * share**0.5 for e in (gap.error, best.error * 2**0.5))
         return Resolution(alike, max(alike, unrelated))
 
-    def _by_period(self, scores: Scores) -> list[float | None]:
-        own = (self._judge.periods == k + 1 for k in range(len(self._sample.spans)))
+    def _by_period(self, scores: BlockScores) -> list[float | None]:
+        own = (self._scoring.periods == k + 1 for k in range(len(self._sample.spans)))
         return [float(scores.values[mask, 0].mean()) if mask.any() else None for mask in own]
 
     def _grid_line(self, period: int, predictions: list[np.ndarray]) -> list[float | None]:
-        scores = self._by_period(self._judge.scores(predictions, blocks=False))
+        scores = self._by_period(self._scoring.scores(predictions, blocks=False))
         return [None if k == period else score for k, score in enumerate(scores, 1)]
 
     def _some(self, rows: np.ndarray, count: int) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from driftcup_scoring.report.chart import PALETTE, Chart
 from driftcup_scoring.report.page import Markup, table, tag
 
-from .findings import Findings, Movement
+from .findings import ColumnDrift, Findings
 from .verdict import figure, headline, verdict, when
 
 CHARTS, LISTED = 12, 25
@@ -38,7 +38,7 @@ def section(found: Findings) -> Iterator[Markup]:
     yield from (tag("div", warning, class_="warning") for warning in found.warnings)
     if found.models.scores:
         yield from _scores(found)
-    yield from _movements(found)
+    yield from _drifts(found)
     rows = ([k or "fit", when(p), p.dates, f"{p.rows:,}"] for k, p in enumerate(found.periods))
     listed = table(["Period", "Batches", "Dates", "Rows"], rows)
     yield tag("details", tag("summary", "The periods on the charts' axes"), listed)
@@ -80,7 +80,7 @@ def _scores(found: Findings) -> Iterator[Markup]:
     yield tag("div", tag("table", head, *lines, class_="grid"), class_="scroll")
 
 
-def _movements(found: Findings) -> Iterator[Markup]:
+def _drifts(found: Findings) -> Iterator[Markup]:
     moved = [column for column in found.columns if column.moved]
     yield tag("h2", "What moves")
     yield _note(
@@ -102,7 +102,7 @@ def _movements(found: Findings) -> Iterator[Markup]:
             yield tag("details", summary, _table(columns, found))
 
 
-def _card(column: Movement, found: Findings) -> Markup:
+def _card(column: ColumnDrift, found: Findings) -> Markup:
     place = when(found.periods[column.period])
     size = f"changes by {column.size:.0%}, most in {place}" if column.moved else "steady"
     shares = {"no value": column.gaps, "new categories": column.new}
@@ -113,7 +113,7 @@ def _card(column: Movement, found: Findings) -> Markup:
     return tag("div", tag("h3", _cut(column.name, 120)), _note(size), *charts)
 
 
-def _table(columns: Sequence[Movement], found: Findings) -> Markup:
+def _table(columns: Sequence[ColumnDrift], found: Findings) -> Markup:
     def span(shares: list[float]) -> str:
         ends = dict.fromkeys(f"{share:.0%}" for share in (min(shares), max(shares)))
         return " to ".join(ends) if max(shares) else ""

@@ -13,7 +13,7 @@ from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import TEXT_KINDS
 
 from .._util.console import Echo
-from ..data.load import Cells, hashes, read_cells
+from ..data.load import BatchArrays, hashes, read_arrays
 
 MOST_PERIODS = 12  # after the training period; more test batches than this share periods
 CELLS_PER_PERIOD, LEAST_ROWS, MOST_ROWS = 1_000_000, 400, 15_000
@@ -74,24 +74,24 @@ class Sampler:
         self._facts: list[list[np.ndarray]] = []
         self._seen: dict[int, list[np.ndarray]] = {}
 
-    def batches(self, echo: Echo) -> Iterator[Cells]:
+    def batches(self, echo: Echo) -> Iterator[BatchArrays]:
         """Yield each batch whole, and keep some of its rows."""
         dataset = self._dataset
         cost = len(self._kinds) * max(1, (dataset.n_classes or 0) / 2)  # a tree for each class
         room = np.clip(CELLS_PER_PERIOD / cost, LEAST_ROWS, MOST_ROWS)
         sizes = np.bincount(self._periods, batch_sizes(dataset))
-        for index, cells in enumerate(read_cells(dataset, echo)):
-            period, y = self._periods[index], cells.y
+        for index, arrays in enumerate(read_arrays(dataset, echo)):
+            period, y = self._periods[index], arrays.y
             count = int(np.ceil(len(y) * room / sizes[period]))
             rows = np.sort(self._rng.permutation(len(y))[:count])
-            for place, column in enumerate(cells.columns):
-                self._columns[place].append(cells.take(place, rows))
+            for place, column in enumerate(arrays.columns):
+                self._columns[place].append(arrays.take(place, rows))
                 if not period and isinstance(column, Coded):
                     self._note_values(place, column.values)
             arrival = np.broadcast_to(dataset.batches[index].arrival, len(y))[rows]
             numbers = (np.full(len(rows), n) for n in (self._numbers[index], period))
             self._facts.append([y[rows], rows, arrival, *numbers])
-            yield cells
+            yield arrays
 
     def sample(self) -> Sample:
         """Return what was kept, once `batches` has run to its end."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from .findings import Contest, Findings, Movement, Period
+from .findings import ColumnDrift, Findings, Gain, Period
 
 NAMED = 5  # columns in a sentence
 
@@ -53,11 +53,11 @@ def _scores(found: Findings) -> list[tuple[str, str]]:
     if not (models.learning and models.updating and models.resolution):
         reason = f"{found.metric} is undefined on every batch; cut fewer, larger ones"
         return [("Anything to learn?", f"That cannot be told: {reason}.")]
-    learning = _contest(models.learning, "A quick model", "a constant")
+    learning = _gain(models.learning, "A quick model", "a constant")
     if models.ranking and models.ranking.won:
         auc = figure(models.ranking.model, models.ranking.noise)
         learning += f" It does rank the rows (normalised AUC {auc}), so consider --metric auc."
-    updating = _contest(models.updating, "Refitted on the newest rows, a model", "a static one")
+    updating = _gain(models.updating, "Refitted on the newest rows, a model", "a static one")
     if models.updating.noise < models.updating.gain and not models.updating.won:
         updating += " That is real, but too little to matter."
     alike, unrelated = (figure(gap, gap * 3) for gap in vars(models.resolution).values())
@@ -73,14 +73,14 @@ def _scores(found: Findings) -> list[tuple[str, str]]:
     ]
 
 
-def _contest(contest: Contest, model: str, baseline: str) -> str:
-    scale = max(abs(contest.model), abs(contest.baseline))
-    digits = len(figure(scale, contest.noise).partition(".")[2])
+def _gain(compared: Gain, model: str, baseline: str) -> str:
+    scale = max(abs(compared.model), abs(compared.baseline))
+    digits = len(figure(scale, compared.noise).partition(".")[2])
     own, other, gain, noise = (
         f"{round(value, digits) + 0.0:,.{digits}f}"
-        for value in (contest.model, contest.baseline, contest.gain, contest.noise)
+        for value in (compared.model, compared.baseline, compared.gain, compared.noise)
     )
-    answer = "Yes" if contest.won else "No"
+    answer = "Yes" if compared.won else "No"
     return f"{answer}. {model} scores {own} and {baseline} {other}: a gain of {gain} +/- {noise}."
 
 
@@ -115,7 +115,7 @@ def _kind(found: Findings) -> str:
     return "None shows."
 
 
-def _sized(column: Movement) -> str:
+def _sized(column: ColumnDrift) -> str:
     return f"{_short(column.name)} ({column.size:.0%})"
 
 

@@ -22,7 +22,7 @@ from driftcup_ingestion.data.reader import BatchReader
 from driftcup_ingestion.errors import MOVE_TMPDIR, SubmissionError, UsageError, needing_room
 from driftcup_ingestion.protocol import Message
 from driftcup_ingestion.recording.output import Output
-from driftcup_ingestion.recording.progress import Judge, Progress
+from driftcup_ingestion.recording.progress import BatchScoring, Progress
 from driftcup_ingestion.recording.record import RunRecord, blank_record
 from driftcup_ingestion.recording.recorded_run import RecordedRun
 from driftcup_ingestion.settings import Settings
@@ -41,7 +41,7 @@ REASONS_HERE = {
 }
 
 
-def ingest_here(
+def ingest_in_process(
     submission: Path,
     datasets: Sequence[Dataset],
     out: Path,
@@ -49,7 +49,7 @@ def ingest_here(
     echo: Echo,
     hidden: Collection[Path],
     outdated: Collection[Path],
-    judge: Judge,
+    score_batch: BatchScoring,
 ) -> RunRecord:
     """Do as `driftcup_ingestion.ingest.ingest` does, without a child process."""
     for name in ("python", "require_isolation", "no_network", "untrusted"):
@@ -70,7 +70,7 @@ def ingest_here(
             lambda _: Debugged(submission, secret, first=not any(e.cause for e in entries)),
             record,
             output,
-            Progress(echo, judge),
+            Progress(echo, score_batch),
         ).play(map(reader.take, datasets))
     return record
 

@@ -26,10 +26,10 @@ from driftcup_scoring.scorer import BatchScore, Scorer
 
 from .._util.arguments import gather, wrong_kind
 from .._util.console import Echo, progress_printer
-from ..data.dataset import shape_table
+from ..data.dataset import table_datasets
 from ..data.opening import open_one
 from ..data.options import Recipe
-from ..data.overrides import dataset_path, on_other_terms
+from ..data.overrides import dataset_path, with_overrides
 from ..kit import PathLike
 from .estimators import Refit, Refitting, check_refit, default_refit, is_estimator, is_regressor
 from .in_process import InProcess, begin_record
@@ -168,10 +168,10 @@ def _open(
     """Return the batches, their scorer, the classes' names, and notes on how a table was read."""
     if not (path := dataset_path(data, recipe)):
         # Nothing is published, and the same call must give the same aliases.
-        shaped = shape_table(data, recipe, echo, secret="evaluate")[0]
-        source = hold_in_memory(shaped.description, shaped.batches(echo))
-        return source, shaped.scorer(), list(shaped.description.classes), shaped.notes
-    dataset, scorer, notes = on_other_terms(open_one(path, trusted), recipe, label_delay)
+        built = table_datasets(data, recipe, echo, secret="evaluate")[0]
+        source = hold_in_memory(built.description, built.batches(echo))
+        return source, built.scorer(), list(built.description.classes), built.notes
+    dataset, scorer, notes = with_overrides(open_one(path, trusted), recipe, label_delay)
     return BatchReader([dataset]).take(dataset), scorer, dataset.class_names(), notes
 
 
@@ -187,7 +187,7 @@ class _ScoreKeeper:
 
     def __post_init__(self) -> None:
         scores = self.scores  # a cycle through self would keep a confined metric's process alive
-        self._progress = Progress(self.echo, judge=lambda *_: scores[-1].outcome())
+        self._progress = Progress(self.echo, score_batch=lambda *_: scores[-1].outcome())
 
     def answered(self, batch: BatchRecord, values: np.ndarray) -> None:
         self.scores.append(self.scorer.score(batch.batch, values))

@@ -13,7 +13,7 @@ import numpy as np
 
 from driftcup_ingestion.child.driver import Driver
 from driftcup_ingestion.child.exceptions import RuleError, describe
-from driftcup_ingestion.child.info import Line
+from driftcup_ingestion.child.info import LiveState
 from driftcup_ingestion.data.parser import ParsedBatch
 from driftcup_ingestion.data.source import Labelled
 from driftcup_ingestion.isolation.cores import usable_cores
@@ -72,9 +72,9 @@ class InProcess:
 
     def start(self, briefing: Message, on_event: Callable[[Message], None]) -> None:
         """Make the model."""
-        self._line, self._budget = Line(on_event), briefing["info"]["time_budget"]
+        self._live, self._budget = LiveState(on_event), briefing["info"]["time_budget"]
         with self.calling():
-            self._driver = Driver(self._load, briefing, self._line)
+            self._driver = Driver(self._load, briefing, self._live)
 
     def train(self, rows: Labelled) -> None:
         """Hand over training rows."""
@@ -100,7 +100,7 @@ class InProcess:
     def calling(self) -> Iterator[None]:
         """Surround a call of the model: run the clock, and warn once the budget is passed."""
         left = self._budget - self.clock.seconds_used()
-        self._line.deadline = time.time() + left
+        self._live.deadline = time.time() + left
         try:
             with self.clock.running():
                 yield
@@ -108,4 +108,4 @@ class InProcess:
             raise explain(describe(error)) from None
         if left >= 0 and self.clock.seconds_used() > self._budget:
             message = f"the budget of {self._budget:.4g} s is used up; a fair run would end here"
-            self._line.on_event({"kind": "warning", "message": message})
+            self._live.on_event({"kind": "warning", "message": message})

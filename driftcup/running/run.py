@@ -13,10 +13,10 @@ from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.ingest import ingest
 from driftcup_ingestion.recording.record import RunRecord
 from driftcup_ingestion.settings import Settings
-from driftcup_scoring import score_files as output
+from driftcup_scoring import score_files
 from driftcup_scoring.report import local as report
 from driftcup_scoring.report import page
-from driftcup_scoring.scores import Scores, score_run
+from driftcup_scoring.scores import RunScores, score_run
 
 from .. import kit
 from .._util.arguments import as_path, gather
@@ -31,7 +31,7 @@ class RunResult:
     """A finished run. In Jupyter it shows itself as the report."""
 
     record: RunRecord
-    details: Scores
+    details: RunScores
     out: Path
 
     @property
@@ -45,7 +45,7 @@ class RunResult:
         return {dataset.name: dataset.score for dataset in self.details.datasets}
 
     def __repr__(self) -> str:
-        summary = output.summary(self.details)
+        summary = score_files.summary(self.details)
         return f"{summary}\n{report.UNFAIR}" if self.record.debug else summary
 
     def _repr_html_(self) -> str:
@@ -153,13 +153,13 @@ def run_on(
     """Run and score a submission on datasets that are already open."""
     scorers = {dataset.name: scorer_of(dataset) for dataset in datasets}
 
-    def judge(name: str, number: int, values: np.ndarray) -> tuple[float | None, str]:
+    def score_batch(name: str, number: int, values: np.ndarray) -> tuple[float | None, str]:
         return scorers[name].score(number, values, others=False).outcome()
 
     play: Callable[..., RunRecord] = ingest
     if debug:
-        from .debug import ingest_here as play  # it imports pandas, which is slow
-    predictions, stale = out / "predictions", [out / "scores" / name for name in output.FILES]
+        from .debug import ingest_in_process as play  # it imports pandas, which is slow
+    predictions, stale = out / "predictions", [out / "scores" / name for name in score_files.FILES]
     record = play(
         submission,
         datasets,
@@ -168,9 +168,9 @@ def run_on(
         echo,
         [out, *hidden],
         outdated=stale,
-        judge=judge,
+        score_batch=score_batch,
     )
     with as_data_error():
         scores = score_run([*map(reference_of, datasets)], predictions)
-    output.write_scores(scores, out / "scores")
+    score_files.write_scores(scores, out / "scores")
     return RunResult(record, scores, out)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from driftcup_ingestion._util.archives import PACKED, Member, is_clutter, open_members
+from driftcup_ingestion._util.archives import PACKED, ArchiveEntry, is_clutter, open_entries
 from driftcup_ingestion.errors import DataError, UsageError
 from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission.unpack import MAX_BYTES, MAX_FILES
@@ -19,7 +19,7 @@ from .._util.downloads import ENDINGS, is_archive, listing, unpacked, without_en
 
 # Somebody handed these in, so they fail by name instead of going unnoticed.
 MEANT = (*PACKED, ".py", ".ipynb")
-MOST_MEMBERS = 200_000
+MOST_ENTRIES = 200_000
 
 
 def hand_ins(
@@ -175,13 +175,13 @@ def _may_be_an_export(archive: Path) -> bool:
     return is_outside or sum(folders.isdisjoint(folder.parents) for folder in folders) > 1
 
 
-def _members(archive: Path) -> list[Member] | None:
-    with suppress(Exception), open_members(archive) as members:  # running it will name the fault
-        return [member for member in islice(members, MOST_MEMBERS) if not is_clutter(member.name)]
+def _members(archive: Path) -> list[ArchiveEntry] | None:
+    with suppress(Exception), open_entries(archive) as members:  # running it will name the fault
+        return [member for member in islice(members, MOST_ENTRIES) if not is_clutter(member.name)]
     return None
 
 
-def _is_packed(member: Member) -> bool:
+def _is_packed(member: ArchiveEntry) -> bool:
     return member.name.name.lower().endswith(ENDINGS)
 
 
@@ -192,7 +192,7 @@ def rival_models(path: Path) -> str:
         if path.is_dir():
             names = [PurePosixPath(p.relative_to(path).as_posix()) for p in path.rglob("model.py")]
         else:
-            with open_members(path) as members:
+            with open_entries(path) as members:
                 names = [member.name for member in members if member.name.name == "model.py"]
     own = (name for name in names if not is_clutter(name) and "site-packages" not in name.parts)
     first, *rest = sorted(own, key=lambda name: len(name.parts)) or [PurePosixPath()]

@@ -76,6 +76,6 @@ def _run(arguments: argparse.Namespace) -> int:
 
 def _print_outcome(record: RunRecord, disclosure: Disclosure) -> None:
     """Say how each dataset ended. A failure goes to both logs, whichever one is opened first."""
-    for entry, told in zip(record.datasets, disclosure.tell(record)):
-        for log in (sys.stdout, sys.stderr) if told.public_failure else (sys.stdout,):
-            print(*told.lines(entry.name), sep="\n", file=log)
+    for entry, disclosed in zip(record.datasets, disclosure.tell(record)):
+        for log in (sys.stdout, sys.stderr) if disclosed.public_failure else (sys.stdout,):
+            print(*disclosed.lines(entry.name), sep="\n", file=log)

@@ -17,14 +17,14 @@ from .environments.choosing import choose_interpreter
 from .environments.interpreter import Interpreter
 from .environments.wheel_folder import unpacked_wheels
 from .errors import SubmissionError
-from .isolation import landlock as confinement
+from .isolation import landlock
 from .isolation.cores import claim_cores
 from .isolation.planning import plan_isolation
 from .isolation.sandbox import Launch, Sandbox, require_sandbox
 from .isolation.watchdog import Limits
 from .recording.disclosure import Disclosure
 from .recording.output import Output
-from .recording.progress import Judge, Progress, say
+from .recording.progress import BatchScoring, Progress, say
 from .recording.record import DatasetRecord, RunRecord, Versions, blank_record
 from .recording.recorded_run import RecordedRun, Store
 from .recording.sealed_output import SealedOutput
@@ -45,7 +45,7 @@ def ingest(
     hidden: Collection[Path] = (),
     vault: Vault | None = None,
     outdated: Collection[Path] = (),
-    judge: Judge | None = None,
+    score_batch: BatchScoring | None = None,
 ) -> RunRecord:
     """Run a submission on each dataset, and write its predictions and ``run.json`` to `out`.
 
@@ -62,7 +62,7 @@ def ingest(
         cached, and the platform's time limit holds.
     outdated
         Files to delete along with the earlier predictions, such as their scores.
-    judge
+    score_batch
         Scores each batch for its progress line.
 
     Raises
@@ -87,7 +87,7 @@ def ingest(
     except SubmissionError as failure:
         python = failure
     if not isolation.enforced:
-        confinement.shield_memory()
+        landlock.shield_memory()
     ends = started + vault.time_limit - SHUTDOWN_SECONDS if vault else float("inf")
     reasons = reasons_for(vault is not None, isolation.no_network, isolation.landlock_abi)
 
@@ -117,7 +117,7 @@ def ingest(
         output = SealedOutput(out, vault.key, Disclosure(submission, vault.role))
         progress = Progress(lambda line: None)
     else:
-        output, progress = Output(out, outdated, entries), Progress(echo, judge)
+        output, progress = Output(out, outdated, entries), Progress(echo, score_batch)
     with closing(output), ExitStack() as stack:
         packages = None
         if isinstance(python, Interpreter) and python.adds_wheels:

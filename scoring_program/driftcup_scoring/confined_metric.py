@@ -23,7 +23,7 @@ import numpy as np
 
 from . import metric_process
 from .metric_sandbox import can_confine
-from .metrics import CLASSIFICATION, REGRESSION, Rows, UndefinedError, UnscorableError
+from .metrics import CLASSIFICATION, REGRESSION, ScoreColumns, UndefinedError, UnscorableError
 from .own_metric import OwnMetric, load_metric
 from .readers import ScoringError
 
@@ -62,7 +62,9 @@ class _ConfinedFunction:
         self._lock = threading.Lock()
         self.declared = self._start()
 
-    def __call__(self, y: np.ndarray, scores: np.ndarray, rows: Rows | None = None) -> float:
+    def __call__(
+        self, y: np.ndarray, scores: np.ndarray, rows: ScoreColumns | None = None
+    ) -> float:
         with self._lock:
             if not self._end.alive:  # it crashed on another batch
                 self._start()

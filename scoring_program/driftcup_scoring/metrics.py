@@ -13,7 +13,7 @@ import numpy as np
 
 Function = Callable[[np.ndarray, np.ndarray], float]
 OfLabels = Callable[[np.ndarray], float]
-Rows = Mapping[str, np.ndarray]
+ScoreColumns = Mapping[str, np.ndarray]
 CLASSIFICATION, REGRESSION = "classification", "regression"
 LEAST_PROBABILITY = float(np.finfo(float).eps)
 
@@ -44,7 +44,7 @@ class Metric:
     higher_is_better: bool = True
     task: str = CLASSIFICATION
 
-    def on(self, rows: Rows) -> Metric:
+    def on(self, rows: ScoreColumns) -> Metric:
         """Return the metric for a batch with these score columns. A built-in one needs none."""
         return self
 

@@ -15,7 +15,14 @@ from typing import Any
 
 import numpy as np
 
-from .metrics import CLASSIFICATION, REGRESSION, Metric, Rows, UndefinedError, UnscorableError
+from .metrics import (
+    CLASSIFICATION,
+    REGRESSION,
+    Metric,
+    ScoreColumns,
+    UndefinedError,
+    UnscorableError,
+)
 from .readers import ScoringError
 
 MAX_DETAIL = 300
@@ -26,7 +33,7 @@ ONE_FILE = "keep the metric in one file, which uses no other file, program or ne
 class OwnMetric(Metric):
     """A metric whose `function` also takes the batch's score columns, as ``rows``."""
 
-    def on(self, rows: Rows) -> Metric:
+    def on(self, rows: ScoreColumns) -> Metric:
         """Return the metric for one batch."""
         function: Callable[..., float] = self.function
         return replace(self, function=partial(function, rows=rows))
@@ -67,7 +74,7 @@ def load_metric(path: Path, title: str) -> OwnMetric:
 
 
 def _call(
-    score: Callable[..., Any], path: Path, y: np.ndarray, scores: np.ndarray, rows: Rows
+    score: Callable[..., Any], path: Path, y: np.ndarray, scores: np.ndarray, rows: ScoreColumns
 ) -> float:
     """Call the organiser's function on copies, which it may change."""
     predictions = scores[:, 1] if scores.shape[1:] == (2,) else scores

@@ -13,13 +13,13 @@ from .readers import (
     PredictionError,
     Reference,
     ScoringError,
-    read_amounts,
+    read_numeric_labels,
     read_solution,
 )
 
 
 @dataclass(frozen=True)
-class Classification:
+class ClassificationForm:
     """Unless `exact`, `n_classes` is the number that the solutions show, and may be too low."""
 
     n_classes: int
@@ -53,7 +53,7 @@ class Classification:
 
 
 @dataclass(frozen=True)
-class Regression:
+class RegressionForm:
     """Labels and predictions are amounts."""
 
     name = REGRESSION
@@ -74,20 +74,20 @@ class Regression:
         return y
 
 
-Task = Union[Classification, Regression]
+PredictionForm = Union[ClassificationForm, RegressionForm]
 
 
-def task_for(n_classes: int | None) -> Task:
+def form_for(n_classes: int | None) -> PredictionForm:
     """Return the task that has so many classes, or none."""
-    return Classification(n_classes) if n_classes else Regression()
+    return ClassificationForm(n_classes) if n_classes else RegressionForm()
 
 
-def read_labels(reference: Reference, name: str) -> tuple[Task, list[np.ndarray]]:
+def read_labels(reference: Reference, name: str) -> tuple[PredictionForm, list[np.ndarray]]:
     """Return the task of this `name`, and each test batch's labels."""
     if name == REGRESSION:
-        return Regression(), [read_amounts(path) for path in reference.solutions]
+        return RegressionForm(), [read_numeric_labels(path) for path in reference.solutions]
     labels = [read_solution(path).astype(np.int16) for path in reference.solutions]
-    return Classification(*_count_classes(reference, labels)), labels
+    return ClassificationForm(*_count_classes(reference, labels)), labels
 
 
 def _checked(values: np.ndarray, rows: int) -> np.ndarray:

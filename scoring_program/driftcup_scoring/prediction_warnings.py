@@ -22,7 +22,7 @@ NO_UPDATE = (
 )
 
 
-def doubt(metric: str, values: np.ndarray, n_classes: int) -> str:
+def prediction_warning(metric: str, values: np.ndarray, n_classes: int) -> str:
     """Return what is odd about a batch's predictions, as the model gave them, if anything is."""
     is_single = values.shape[1] == 1
     if metric in ("acc_metric", "bac_metric", "f1_metric") and is_single and n_classes == 2:

@@ -88,7 +88,7 @@ def read_solution(path: Path) -> np.ndarray:
     return labels.astype(np.int64)
 
 
-def read_amounts(path: Path) -> np.ndarray:
+def read_numeric_labels(path: Path) -> np.ndarray:
     """Return a regression task's labels."""
     try:
         values = _matrix(path.read_bytes())

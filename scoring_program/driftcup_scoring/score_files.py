@@ -16,14 +16,14 @@ from .report import hosted as hosted_report
 from .report.local import render
 from .report.page import format_score
 from .scorer import DatasetScore
-from .scores import Scores
+from .scores import RunScores
 
 FORMAT_VERSION = 1
 # The first shows whose the others are.
 FILES = ("batches.json", "scores.json", "scores.txt", "detailed_results.html")
 
 
-def write_scores(scores: Scores, folder: Path) -> None:
+def write_scores(scores: RunScores, folder: Path) -> None:
     """Write the platforms' two score files and the report, and locally the scores per batch."""
     row, is_hosted = scores.leaderboard_row(), scores.run.hosted
     spell = partial(np.format_float_positional, trim="0") if is_hosted else "{:.12f}".format
@@ -41,7 +41,7 @@ def write_scores(scores: Scores, folder: Path) -> None:
             os.replace(unfinished, folder / name)
 
 
-def _batches(scores: Scores) -> str:
+def _batches(scores: RunScores) -> str:
     datasets = [
         {
             "name": d.name,
@@ -65,7 +65,7 @@ def refuse_others(folder: Path) -> None:
             raise ScoringError(f"{path} is in the way; move it, or choose another output folder")
 
 
-def summary(scores: Scores) -> str:
+def summary(scores: RunScores) -> str:
     """Return a line per dataset, followed by its failures and warnings."""
     width = max(len(dataset.name) for dataset in scores.datasets)
     lines = []

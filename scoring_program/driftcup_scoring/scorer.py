@@ -20,13 +20,13 @@ from .metrics import (
     REGRESSION,
     STANDARD,
     Metric,
-    Rows,
+    ScoreColumns,
     UndefinedError,
     UnscorableError,
 )
 from .own_metric import is_own
-from .prediction_forms import Task, read_labels
-from .prediction_warnings import NO_UPDATE, doubt
+from .prediction_forms import PredictionForm, read_labels
+from .prediction_warnings import NO_UPDATE, prediction_warning
 from .readers import Reference, ScoringError, read_dates, read_score_columns
 from .record import DatasetRecord
 
@@ -112,9 +112,9 @@ class Scorer:
     name: str
     metric_name: str
     metric: Metric
-    task: Task
+    task: PredictionForm
     labels: Sequence[np.ndarray]
-    rows: Callable[[int], Rows]
+    rows: Callable[[int], ScoreColumns]
     dates: Sequence[tuple[str, str]] = ()
 
     def score(self, number: int, values: np.ndarray, others: bool = True) -> BatchScore:
@@ -133,7 +133,7 @@ class Scorer:
             return replace(batch, valid=True, others=also)
         except UnscorableError as fault:
             return replace(self.fail(number, str(fault)), detail=fault.detail)
-        odd = doubt(self.metric_name, values, scores.shape[-1])
+        odd = prediction_warning(self.metric_name, values, scores.shape[-1])
         return BatchScore(number, value, self._chance(metric, y), True, "", also, odd)
 
     def fail(self, number: int, cause: str) -> BatchScore:

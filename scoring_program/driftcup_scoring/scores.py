@@ -16,7 +16,7 @@ from .scorer import DatasetScore, open_scorer
 
 
 @dataclass(frozen=True)
-class Scores:
+class RunScores:
     """The scores of one run, with datasets in alphabetical order."""
 
     datasets: list[DatasetScore]
@@ -37,10 +37,10 @@ class Scores:
         return {**row, "Duration": math.ceil(duration) if self.run.hosted else duration}
 
 
-def score_run(references: Sequence[Reference], predictions: Path) -> Scores:
+def score_run(references: Sequence[Reference], predictions: Path) -> RunScores:
     """Score a folder of predictions against the datasets' solutions."""
     run = open_run(predictions, references[0].folder)
-    return Scores([_score_dataset(reference, run) for reference in references], run)
+    return RunScores([_score_dataset(reference, run) for reference in references], run)
 
 
 def _score_dataset(reference: Reference, run: PredictionFolder) -> DatasetScore:

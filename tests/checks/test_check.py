@@ -7,7 +7,7 @@ import pytest
 
 import driftcup
 from driftcup.checks.dataset_rules import flaws
-from driftcup.data.load import read_cells
+from driftcup.data.load import read_arrays
 from driftcup.data.opening import open_one
 from helpers import ROOT, cli, write_batches, write_data
 
@@ -129,7 +129,7 @@ def test_pack_writes_a_flat_clean_zip_that_runs(submission, data, tmp_path):
 
 def test_the_work_on_each_column_shows_as_progress(tmp_path):
     opened, lines = open_one(dataset(tmp_path, lambda batches: None)), []
-    assert not list(flaws(opened, read_cells(opened, lines.append), lines.append))
+    assert not list(flaws(opened, read_arrays(opened, lines.append), lines.append))
     assert "d: looking for personal data in column 2 of 2" in lines
     assert lines[-1] == "d: predicting the label from column 2 of 2"
 

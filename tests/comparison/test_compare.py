@@ -13,7 +13,7 @@ import pytest
 from scipy import stats
 
 import driftcup
-from driftcup.comparison.standings import EntryOutcome, Outcome, friedman, rank
+from driftcup.comparison.standings import EntryOutcome, Outcome, friedman, standings_of
 from helpers import COMMAND, cli, wait_for, write_data
 
 SIGNED = "return X[0] * self.info.params.get('sign', 1)"
@@ -174,7 +174,7 @@ def test_gaps_are_judged_as_scipy_does():
     scores = (
         hardness + rng.normal(0, 0.01, (3, 6, 2, 9)) + np.array([0.1, 0.1, 0]).reshape(3, 1, 1, 1)
     )
-    standings = rank(runs_from(scores))
+    standings = standings_of(runs_from(scores))
     assert (standings[2].entry, standings[2].mean_rank) == ("e2", 3)
     cells = {line.entry: line.cells["d0"] for line in standings}
     best = int(scores[:, 0].mean(axis=(1, 2)).argmax())
@@ -191,7 +191,7 @@ def test_gaps_are_judged_as_scipy_does():
 
 
 def test_identical_entries_share_their_rank_without_a_verdict():
-    standings = rank(runs_from(np.full((3, 2, 1, 4), 0.5)))
+    standings = standings_of(runs_from(np.full((3, 2, 1, 4), 0.5)))
     assert [line.mean_rank for line in standings] == [2, 2, 2]
     assert friedman(standings)[0] == 1
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 
 import driftcup
 from driftcup_scoring.metrics import METRICS
-from driftcup_scoring.prediction_forms import Regression
+from driftcup_scoring.prediction_forms import RegressionForm
 from driftcup_scoring.report.chart import Chart
 from driftcup_scoring.scorer import Scorer
 from helpers import cli
@@ -32,7 +32,7 @@ def score(y, predictions, rows):
 
 def scored(name, labels, answers):
     """Score each batch's answer, where None stands for a failure."""
-    scorer = Scorer("t", name, METRICS[name], Regression(), labels, lambda number: {})
+    scorer = Scorer("t", name, METRICS[name], RegressionForm(), labels, lambda number: {})
     batches = [
         scorer.fail(number, "no") if answer is None else scorer.score(number, answer)
         for number, answer in enumerate(answers, 1)

@@ -12,7 +12,7 @@ from ..._util.console import printable
 from .client import Reply
 from .phases import ENDED, has_begun, in_utc, outside_dates
 
-Scores = dict[str, float]
+BoardScores = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Submissions:
                 yield f"{text}: {printable(', '.join(sorted(owners)), 2000)}"
 
 
-def ranked(entries: Sequence[Reply], board: Reply) -> list[tuple[Reply, Scores]]:
+def ranked(entries: Sequence[Reply], board: Reply) -> list[tuple[Reply, BoardScores]]:
     """Order entries as the leaderboard's columns say, each with its scores and any mean rank."""
     columns = sorted(board["columns"], key=lambda column: column["index"])
     scores = [{s["column_key"]: float(s["score"]) for s in entry["scores"]} for entry in entries]
@@ -83,13 +83,13 @@ def ranked(entries: Sequence[Reply], board: Reply) -> list[tuple[Reply, Scores]]
                 own[column["key"]] = float(sum(places) / len(places))
     columns.sort(key=lambda column: column["index"] != board.get("primary_index", 0))
 
-    def order(pair: tuple[Reply, Scores]) -> tuple[object, ...]:
+    def order(pair: tuple[Reply, BoardScores]) -> tuple[object, ...]:
         return *(_cost(pair[1], column) for column in columns), pair[0]["id"]
 
     return sorted(zip(entries, scores), key=order)
 
 
-def _cost(scores: Scores, column: Reply) -> float:
+def _cost(scores: BoardScores, column: Reply) -> float:
     """Return a score so that lower is better, and a missing one is the worst."""
     sign = 1 if column.get("sorting") == "asc" else -1
     return sign * scores[column["key"]] if column["key"] in scores else math.inf

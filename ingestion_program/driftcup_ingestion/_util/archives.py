@@ -26,7 +26,7 @@ _UTF8_FLAG, _LONGEST_PATH = 0x800, 4096
 
 
 @dataclass(frozen=True)
-class Member:
+class ArchiveEntry:
     """A file in an archive. Reading it never yields more than its `size`.
 
     For a symbolic link, `link` is the path that it holds.
@@ -50,17 +50,17 @@ def is_clutter(name: PurePosixPath) -> bool:
 
 
 @contextmanager
-def open_members(path: Path) -> Iterator[Iterator[Member]]:
+def open_entries(path: Path) -> Iterator[Iterator[ArchiveEntry]]:
     """Yield an archive's files one by one, so that a caller can stop at a limit."""
     if path.name.lower().endswith(TARS):
         with tarfile.open(path) as tar:
-            yield _tar_members(tar)
+            yield _tar_entries(tar)
     else:
         with zipfile.ZipFile(path) as archive:
-            yield _zip_members(archive)
+            yield _zip_entries(archive)
 
 
-def write_members(members: Mapping[PurePosixPath, Member], target: Path) -> None:
+def write_entries(members: Mapping[PurePosixPath, ArchiveEntry], target: Path) -> None:
     """Write members under these names, none of which `escapes`.
 
     A link that leads out of `target` is made to lead to the null device, so that whatever reads
@@ -82,19 +82,19 @@ def write_members(members: Mapping[PurePosixPath, Member], target: Path) -> None
             path.symlink_to(os.path.relpath(target / end, path.parent) if stays else os.devnull)
 
 
-def _tar_members(tar: tarfile.TarFile) -> Iterator[Member]:
+def _tar_entries(tar: tarfile.TarFile) -> Iterator[ArchiveEntry]:
     files: dict[PurePosixPath, tarfile.TarInfo] = {}
     for entry in tar:
         name = PurePosixPath(_composed(entry.name))
         if entry.issym():
-            yield Member(name, 0, entry.mode, bytes, _composed(entry.linkname))
+            yield ArchiveEntry(name, 0, entry.mode, bytes, _composed(entry.linkname))
         elif entry.isfile() or entry.islnk():  # the second is another name of an earlier file
             file = files[PurePosixPath(_composed(entry.linkname))] if entry.islnk() else entry
             files[name] = file
-            yield Member(name, file.size, file.mode, partial(tar.extractfile, file))
+            yield ArchiveEntry(name, file.size, file.mode, partial(tar.extractfile, file))
 
 
-def _zip_members(archive: zipfile.ZipFile) -> Iterator[Member]:
+def _zip_entries(archive: zipfile.ZipFile) -> Iterator[ArchiveEntry]:
     for entry in archive.infolist():
         name, mode, link = entry.filename, entry.external_attr >> 16, ""
         if not entry.flag_bits & _UTF8_FLAG:  # which Info-ZIP and macOS do not set
@@ -105,7 +105,7 @@ def _zip_members(archive: zipfile.ZipFile) -> Iterator[Member]:
             link = _composed(os.fsdecode(archive.read(entry)))
         if not name.endswith("/"):
             content = partial(archive.open, entry)
-            yield Member(PurePosixPath(name), entry.file_size, mode, content, link)
+            yield ArchiveEntry(PurePosixPath(name), entry.file_size, mode, content, link)
 
 
 def _composed(name: str) -> str:

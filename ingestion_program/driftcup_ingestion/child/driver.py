@@ -13,7 +13,7 @@ import pandas as pd
 
 from .exceptions import RuleError
 from .frames import FrameBuilder
-from .info import Info, Line
+from .info import Info, LiveState
 from .interfaces import AutoML3, Native, is_automl3
 
 IMPORTABLE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "importable")
@@ -50,10 +50,10 @@ class Driver:
     the model itself.
     """
 
-    def __init__(self, load: Callable[[], Any], briefing: Dict[str, Any], line: Line) -> None:
-        info = Info(briefing["info"], line)
+    def __init__(self, load: Callable[[], Any], briefing: Dict[str, Any], live: LiveState) -> None:
+        info = Info(briefing["info"], live)
         self._frames = FrameBuilder(info.feature_types, briefing["names"], briefing["escaped"])
-        self._line = line
+        self._live = live
         self._classes = info.n_classes
         self._arrived: List[Tuple[pd.DataFrame, np.ndarray, np.ndarray]] = []
         random.seed(info.seed)
@@ -74,14 +74,14 @@ class Driver:
 
     def predict(self, buffers: List[Any], batch: int) -> np.ndarray:
         """Return a test batch's predictions as float64."""
-        self._line.batch = batch
+        self._live.batch = batch
         return _as_numbers(
             _by_labels(self.interface.predict(self._frames.build(buffers)), self._classes)
         )
 
     def update(self, buffers: List[Any], batch: int, last: bool) -> None:
         """Collect rows of a batch whose labels have arrived, and reveal them after the `last`."""
-        self._line.batch = batch
+        self._live.batch = batch
         y, positions = self._labels_and_positions(buffers)
         if not buffers:  # the batch just predicted, which the interface has kept
             self.interface.update(None, y)

@@ -13,9 +13,9 @@ from typing import Any, Deque, List, Tuple
 from . import memory, wire
 from .driver import Driver, import_model
 from .exceptions import describe
-from .info import Line
+from .info import LiveState
 
-Reply = Tuple[wire.Header, List[Any]]
+Reply = Tuple[wire.Message, List[Any]]
 REFUSALS, REFUSAL_SECONDS = 2000, 10  # so many refused sockets, so quickly, are a loop
 
 
@@ -27,12 +27,12 @@ class Host:
         self._sending = threading.Lock()
         self._pid = os.getpid()
         self._folder = os.getcwd()  # which the model may remove
-        self._line = Line(self._report)
+        self._live = LiveState(self._report)
         self._largest = 0  # bytes of a batch
 
-    def answer(self, request: wire.Header, buffers: List[Any]) -> None:
+    def answer(self, request: wire.Message, buffers: List[Any]) -> None:
         """Carry out one call, and reply with its result or its failure."""
-        self._line.deadline, memory.is_tight = request["deadline"], request["is_tight"]
+        self._live.deadline, memory.is_tight = request["deadline"], request["is_tight"]
         self._largest = max(self._largest, sum(memoryview(buffer).nbytes for buffer in buffers))
         try:
             reply: Reply = getattr(self, "_" + request["call"])(request, buffers) or ({}, [])
@@ -43,31 +43,31 @@ class Host:
         memory.give_back(self._largest)
         self._send(*reply)
 
-    def _send(self, header: wire.Header, buffers: List[Any]) -> None:
+    def _send(self, header: wire.Message, buffers: List[Any]) -> None:
         """Send a message, unless this is a process that the model forked."""
         if os.getpid() == self._pid:
             with self._sending:
                 wire.send(self._channel, header, buffers)
 
-    def _report(self, event: wire.Header) -> None:
+    def _report(self, event: wire.Message) -> None:
         print("[{kind}] {message}".format(**event))
         self._send({"event": event}, [])
 
-    def _greet(self, request: wire.Header, buffers: List[Any]) -> None:
+    def _greet(self, request: wire.Message, buffers: List[Any]) -> None:
         """Show that this process has started, before anything of the model's is imported."""
 
-    def _start(self, request: wire.Header, buffers: List[Any]) -> None:
-        self._driver = Driver(lambda: import_model(self._folder), request, self._line)
+    def _start(self, request: wire.Message, buffers: List[Any]) -> None:
+        self._driver = Driver(lambda: import_model(self._folder), request, self._live)
 
-    def _train(self, request: wire.Header, buffers: List[Any]) -> None:
+    def _train(self, request: wire.Message, buffers: List[Any]) -> None:
         self._driver.train(buffers, request["last"])
 
-    def _predict(self, request: wire.Header, buffers: List[Any]) -> Reply:
+    def _predict(self, request: wire.Message, buffers: List[Any]) -> Reply:
         values = self._driver.predict(buffers, request["batch"])
         fits = values.nbytes <= request["max_bytes"]  # if not, the shape alone tells the fault
         return {"shape": values.shape}, [values.ravel()] if fits else []
 
-    def _update(self, request: wire.Header, buffers: List[Any]) -> None:
+    def _update(self, request: wire.Message, buffers: List[Any]) -> None:
         self._driver.update(buffers, request["batch"], request["last"])
 
 

@@ -1,17 +1,17 @@
-"""What a model is told, and its line back to the harness."""
+"""What a model is told, and its link back to the harness."""
 
 import os
 import time
 import weakref
 from typing import Any, Callable, Dict, List, Optional, Tuple
 
-_LINES: "weakref.WeakValueDictionary[bytes, Line]" = weakref.WeakValueDictionary()
+_STATES: "weakref.WeakValueDictionary[bytes, LiveState]" = weakref.WeakValueDictionary()
 
 
-class Line:
+class LiveState:
     """The part of an info that stays live: the deadline, the batch in play, and where events go.
 
-    A copy or a pickle leads to the same line, so a model that holds its info can be copied.
+    A copy or a pickle leads to the same live, so a model that holds its info can be copied.
     """
 
     def __init__(self, on_event: Callable[[Dict[str, Any]], None]) -> None:
@@ -19,27 +19,27 @@ class Line:
         self.batch = 0
         self.on_event = on_event
         self._key = os.urandom(16)
-        _LINES[self._key] = self
+        _STATES[self._key] = self
 
     def __reduce__(self) -> Tuple[Any, ...]:
         return _reconnect, (self._key, self.deadline)
 
 
-def _reconnect(key: bytes, deadline: float) -> Line:
-    line = _LINES.get(key)
-    if line is None:  # in another process, or after the run
-        line = Line(lambda event: None)
-        line.deadline = deadline
-    return line
+def _reconnect(key: bytes, deadline: float) -> LiveState:
+    live = _STATES.get(key)
+    if live is None:  # in another process, or after the run
+        live = LiveState(lambda event: None)
+        live.deadline = deadline
+    return live
 
 
 class Info:
     """What a model is told about its dataset and its limits."""
 
-    __slots__ = ("__dict__", "__weakref__", "_line")  # so that vars(info) is the facts alone
+    __slots__ = ("__dict__", "__weakref__", "_live")  # so that vars(info) is the facts alone
 
-    def __init__(self, facts: Dict[str, Any], line: Line) -> None:
-        self._line = line
+    def __init__(self, facts: Dict[str, Any], live: LiveState) -> None:
+        self._live = live
         self.name: str = facts["name"]
         self.task: str = facts["task"]
         self.metric: str = facts["metric"]
@@ -56,16 +56,16 @@ class Info:
     @property
     def batch(self) -> int:
         """The batch that the current call's ``X`` comes from. Training is batch 0."""
-        return self._line.batch
+        return self._live.batch
 
     def time_left(self) -> float:
         """Return the seconds that remain of this dataset's budget."""
-        return max(0.0, self._line.deadline - time.time())
+        return max(0.0, self._live.deadline - time.time())
 
     def report(self, kind: str, message: str = "", row: Any = None) -> None:
         """Put an event, such as ``"alarm"``, in the log, the run record and the report."""
         row = None if row is None else int(row)
-        self._line.on_event({"kind": str(kind)[:40], "message": str(message)[:1000], "row": row})
+        self._live.on_event({"kind": str(kind)[:40], "message": str(message)[:1000], "row": row})
 
     def __repr__(self) -> str:
         facts = ("{}={!r}".format(*item) for item in vars(self).items())

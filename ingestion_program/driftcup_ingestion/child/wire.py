@@ -13,7 +13,7 @@ import numpy as np
 
 from .memory import give_back
 
-Header = Dict[str, Any]
+Message = Dict[str, Any]
 STABLE_CODES = 10_000  # how many values of a text column both sides remember between batches
 MAX_HEADER_BYTES = 16 << 20
 SMALL_BYTES = 1 << 20  # a message under this is sent and read in one piece
@@ -21,7 +21,7 @@ TYPES = ("bytes", "i1", "i2", "i4", "i8", "f8")
 _LENGTH = struct.Struct("!I")
 
 
-def send(channel: socket.socket, header: Header, buffers: List[Any]) -> None:
+def send(channel: socket.socket, header: Message, buffers: List[Any]) -> None:
     """Send one message. Buffers are bytes or contiguous arrays, and leave the list as they go."""
     sizes = [memoryview(buffer).nbytes for buffer in buffers]
     types = [b.dtype.str[1:] if isinstance(b, np.ndarray) else "bytes" for b in buffers]
@@ -39,7 +39,7 @@ def send(channel: socket.socket, header: Header, buffers: List[Any]) -> None:
     give_back(sum(sizes))
 
 
-def receive(channel: socket.socket, max_bytes: float) -> Tuple[Header, List[Any]]:
+def receive(channel: socket.socket, max_bytes: float) -> Tuple[Message, List[Any]]:
     """Receive one message.
 
     Raises EOFError if the other side is gone, and ValueError if the message is malformed or

@@ -14,7 +14,7 @@ from typing import Union
 import numpy as np
 
 from ..errors import DataError, UsageError
-from .labels import read_amounts
+from .labels import read_numeric_labels
 
 NEVER = -1
 Arrival = Union[int, np.ndarray]
@@ -45,7 +45,7 @@ def by_time(batch: int, label_times: np.ndarray, starts: np.ndarray) -> np.ndarr
 
 def read_arrivals(path: Path, batch: int, n_test: int) -> np.ndarray:
     """Read a batch's ``.arrival`` file."""
-    arrivals = read_amounts(path)
+    arrivals = read_numeric_labels(path)
     wrong = ~np.isin(arrivals, [NEVER, *range(batch, n_test)])
     if wrong.any():
         allowed = f"a test batch from {batch} to {n_test - 1}, or " if batch < n_test else ""

@@ -21,7 +21,7 @@ from .._util.cache import cache_folder
 from ..child.wire import STABLE_CODES
 from ..settings import Settings
 from .batch_bytes import FORMAT_VERSION, decode, encode
-from .parser import ParsedBatch, Parser
+from .parser import BatchParser, ParsedBatch
 
 SMALL_BYTES = 256 << 10
 MAX_BYTES = 20 << 30
@@ -50,7 +50,7 @@ class BatchCache:
         self._folder, self._began = folder, time.time()
         self._room = 0  # that is known to be left
 
-    def read(self, parser: Parser, path: Path) -> ParsedBatch:
+    def read(self, parser: BatchParser, path: Path) -> ParsedBatch:
         """Return what ``parser.read(path)`` does."""
         before = path.stat()
         if before.st_size < SMALL_BYTES:  # as quick to parse
@@ -106,7 +106,7 @@ def _stamp(facts: os.stat_result) -> tuple[int, ...]:
     return facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
 
 
-def _key(parser: Parser, path: Path) -> str:
+def _key(parser: BatchParser, path: Path) -> str:
     digest = hashlib.sha256(b"%d %d %b" % (FORMAT_VERSION, STABLE_CODES, parser.state()))
     with path.open("rb", buffering=0) as file:
         while block := file.read(1 << 18):

@@ -189,7 +189,7 @@ def _batch(header: Header, path: Path, places: list[Path], number: int, n_test: 
             f"{label_path.name} is missing; put the batch's labels in "
             + " or ".join(map(str, places))
         )
-    labels = header.rules.read_labels(label_path, gaps=arrival_path is not None)
+    labels = header.rules.read_labels(label_path, allow_missing=arrival_path is not None)
     if arrival_path and (
         np.size(arrival) != len(labels)
         or np.any(header.rules.withheld(labels) & (arrival != NEVER))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .._util.text_files import MAX_LINE_BYTES, read_text
 from ..errors import DataError
-from .task_rules import BINARY, MULTICLASS, REGRESSION, Task, task_for
+from .task_rules import BINARY, MULTICLASS, REGRESSION, TaskRules, rules_for
 
 FORMAT_VERSION = 2
 BY_ROW = "by row"  # the label_delay of a dataset whose rows each have their own
@@ -38,9 +38,9 @@ class Header:
     label_delay: int | None
 
     @property
-    def rules(self) -> Task:
+    def rules(self) -> TaskRules:
         """What the task says about labels and answers."""
-        return task_for(self.n_classes)
+        return rules_for(self.n_classes)
 
     @property
     def escaped(self) -> bool:

@@ -12,10 +12,10 @@ from .._util.text_files import read_text
 from ..errors import DataError
 
 
-def read_labels(path: Path, n_classes: int, gaps: bool = False) -> np.ndarray:
+def read_labels(path: Path, n_classes: int, allow_missing: bool = False) -> np.ndarray:
     """Return a batch's class indexes, from one index or one one-hot row per line.
 
-    With `gaps`, a line that says NaN gives -1.
+    With `allow_missing`, a line that says NaN gives -1.
     """
     lines = read_text(path, DataError).split("\n")
     # Labels repeat, so each different line is judged once, however long the file is.
@@ -27,7 +27,7 @@ def read_labels(path: Path, n_classes: int, gaps: bool = False) -> np.ndarray:
         line
         for line, index in classes.items()
         if (not 0 <= index < n_classes or len(line.split()) != width)
-        and not (gaps and line.strip() == "NaN")
+        and not (allow_missing and line.strip() == "NaN")
     }
     if bad:
         number, line = next(pair for pair in enumerate(lines, 1) if pair[1] in bad)
@@ -39,8 +39,8 @@ def read_labels(path: Path, n_classes: int, gaps: bool = False) -> np.ndarray:
     return np.array([classes[line] for line in lines if line in classes], dtype=np.int16)
 
 
-def read_amounts(path: Path, gaps: bool = False) -> np.ndarray:
-    """Return a batch's amounts, one per line. Only with `gaps` may a line say NaN."""
+def read_numeric_labels(path: Path, allow_missing: bool = False) -> np.ndarray:
+    """Return a batch's amounts, one per line. Only with `allow_missing` may a line say NaN."""
     amounts = array("d")
     for number, line in enumerate(read_text(path, DataError).split("\n"), 1):
         if line.strip():
@@ -48,7 +48,7 @@ def read_amounts(path: Path, gaps: bool = False) -> np.ndarray:
                 amounts.append(float(line))
             except ValueError:
                 amounts.append(math.inf)
-            if not math.isfinite(amounts[-1]) and not (gaps and line.strip() == "NaN"):
+            if not math.isfinite(amounts[-1]) and not (allow_missing and line.strip() == "NaN"):
                 raise DataError(
                     f"{path.name}, line {number}: expected one number, found "
                     f"{line.strip()!r:.60}; correct it, with . as the decimal mark"

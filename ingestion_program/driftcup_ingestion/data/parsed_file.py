@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .batch_bytes import FORMAT_VERSION, decode, encode
 from .header import TEXT_KINDS
-from .parser import Lasting, ParsedBatch
+from .parser import ParsedBatch, StableValues
 
 SUFFIX = ".batches"
 
@@ -25,7 +25,7 @@ def write_parsed(
     """Store a dataset's batches, as one parser has read them in order."""
     widths = [2 if kind in TEXT_KINDS else 1 for kind in kinds]
     is_lines = [place == 1 for width in widths for place in range(width)]
-    columns = {place: Lasting() for place, lines in enumerate(is_lines) if lines}
+    columns = {place: StableValues() for place, lines in enumerate(is_lines) if lines}
     entries = []
     with path.open("wb") as file:
         for batch in batches:

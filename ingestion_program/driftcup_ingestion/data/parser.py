@@ -63,7 +63,7 @@ class ParsedBatch:
         return ParsedBatch(len(positions), buffers)
 
 
-class Lasting:
+class StableValues:
     """The values of one text column that keep their codes. The first, NaN, has the code -1."""
 
     def __init__(self) -> None:
@@ -86,10 +86,10 @@ class Lasting:
         return self._codes
 
 
-Known = Sequence[Optional[Lasting]]
+Known = Sequence[Optional[StableValues]]
 
 
-class Parser:
+class BatchParser:
     """Parses the batches of one dataset, in order.
 
     In each text column, the first `STABLE_CODES` values keep their codes in every batch. Later
@@ -97,7 +97,7 @@ class Parser:
     """
 
     def __init__(self, kinds: Sequence[str]) -> None:
-        self._known = [Lasting() if kind in TEXT_KINDS else None for kind in kinds]
+        self._known = [StableValues() if kind in TEXT_KINDS else None for kind in kinds]
         self._state = hashlib.sha256(repr([kind in TEXT_KINDS for kind in kinds]).encode())
 
     def read(self, path: Readable) -> ParsedBatch:

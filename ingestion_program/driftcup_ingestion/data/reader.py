@@ -10,7 +10,7 @@ from .._util.printing import Echo, Ticker
 from ..errors import DataError
 from .batch_cache import BatchCache
 from .dataset import Batch, Dataset
-from .parser import ParsedBatch, Parser, count_rows
+from .parser import BatchParser, ParsedBatch, count_rows
 from .source import BatchSource
 
 PRELOAD_BYTES = 48 << 20
@@ -32,7 +32,7 @@ class BatchReader:
         self._features: dict[str, Iterator[ParsedBatch]] = {}
         room, tick = PRELOAD_BYTES, Ticker(echo or (lambda line: None))
         for dataset in (dataset for dataset in datasets if not dataset.parsed):
-            parser, batches = Parser(dataset.feature_types), dataset.batches
+            parser, batches = BatchParser(dataset.feature_types), dataset.batches
             read = self._read[dataset.name] = partial(cache.read, parser) if cache else parser.read
             features = self._features[dataset.name] = read_batches(dataset, read)
             size = sum(batch.path.stat().st_size for batch in batches)
@@ -61,7 +61,7 @@ class BatchReader:
 
 def read_batches(dataset: Dataset, read: Read | None = None) -> Iterator[ParsedBatch]:
     """Parse each batch in turn, and check that its rows match its labels in number."""
-    read = read or Parser(dataset.feature_types).read
+    read = read or BatchParser(dataset.feature_types).read
     for batch in dataset.batches:
         features = read(batch.path)
         _check_length(batch, features.rows)

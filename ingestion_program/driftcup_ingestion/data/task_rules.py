@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..errors import SubmissionError
-from .labels import read_amounts, read_labels
+from .labels import read_labels, read_numeric_labels
 
 BINARY, MULTICLASS, REGRESSION = "binary.classification", "multiclass.classification", "regression"
 
 
-class Task(ABC):
+class TaskRules(ABC):
     """A kind of problem.
 
     Attributes
@@ -32,12 +32,12 @@ class Task(ABC):
     label_type: str
 
     @abstractmethod
-    def read_labels(self, path: Path, gaps: bool) -> np.ndarray:
-        """Read a ``.solution`` file. With `gaps`, it may say NaN for a label that is withheld."""
+    def read_labels(self, path: Path, allow_missing: bool) -> np.ndarray:
+        """Read a ``.solution`` file. With `allow_missing`, NaN is a label that is withheld."""
 
     @abstractmethod
     def withheld(self, labels: np.ndarray) -> np.ndarray:
-        """Tell which labels are gaps."""
+        """Tell which labels are missing."""
 
     @abstractmethod
     def expected(self, rows: int) -> str:
@@ -62,7 +62,7 @@ class Task(ABC):
         )
 
 
-class Classification(Task):
+class ClassificationRules(TaskRules):
     """Labels are class indexes."""
 
     label_type = "int64"
@@ -70,8 +70,8 @@ class Classification(Task):
     def __init__(self, n_classes: int) -> None:
         self.name, self.width = BINARY if n_classes == 2 else MULTICLASS, n_classes
 
-    def read_labels(self, path: Path, gaps: bool) -> np.ndarray:
-        return read_labels(path, self.width, gaps)
+    def read_labels(self, path: Path, allow_missing: bool) -> np.ndarray:
+        return read_labels(path, self.width, allow_missing)
 
     def withheld(self, labels: np.ndarray) -> np.ndarray:
         return labels < 0
@@ -92,13 +92,13 @@ class Classification(Task):
         return values.astype(np.int64)
 
 
-class Regression(Task):
+class RegressionRules(TaskRules):
     """Labels are amounts."""
 
     name, width, label_type = REGRESSION, 1, "float64"
 
-    def read_labels(self, path: Path, gaps: bool) -> np.ndarray:
-        return read_amounts(path, gaps)
+    def read_labels(self, path: Path, allow_missing: bool) -> np.ndarray:
+        return read_numeric_labels(path, allow_missing)
 
     def withheld(self, labels: np.ndarray) -> np.ndarray:
         return np.isnan(labels)
@@ -107,9 +107,9 @@ class Regression(Task):
         return f"({rows},) amounts"
 
 
-def task_for(n_classes: int | None) -> Task:
+def rules_for(n_classes: int | None) -> TaskRules:
     """Return the task that has so many classes, or none."""
-    return Classification(n_classes) if n_classes else Regression()
+    return ClassificationRules(n_classes) if n_classes else RegressionRules()
 
 
 def _refuse(bad: np.ndarray, fault: str) -> None:

@@ -43,7 +43,7 @@ def choose_interpreter(
             if not wheels and (folder / "requirements.txt").exists():
                 echo(NOT_INSTALLED)
         if tag := stock_tag(str(settings.python)):
-            return _with(wheels, probe(str(IMAGES[tag].stand_in(echo))))
+            return _with(wheels, probe(str(IMAGES[tag].local_python(echo))))
         if settings.python or hosted:
             return _with(wheels, probe(settings.python or sys.executable))
         if wheels and ON_X86_LINUX:
@@ -59,7 +59,7 @@ def choose_interpreter(
 
 def _image_of(wheels: Wheels, echo: Echo) -> Interpreter:
     try:
-        return probe(str(IMAGES[wheels.image].stand_in(echo)))
+        return probe(str(IMAGES[wheels.image].local_python(echo)))
     except SubmissionError:
         if not wheels.fit(platform.python_version()):
             raise

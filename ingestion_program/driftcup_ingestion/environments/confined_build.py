@@ -18,8 +18,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..errors import SubmissionError
-from ..isolation import landlock as confinement
-from ..isolation.confined import Access, Confined, Orders
+from ..isolation import landlock
+from ..isolation.confined import Access, Confined, ProcessSpec
 from ..isolation.cores import usable_cores
 from ..isolation.scratch import WRITABLE, DiskGauge, make_scratch, remove_scratch, short_name
 from ..isolation.watchdog import Limits, Watchdog
@@ -82,11 +82,11 @@ def run_confined(
         if declaration.folder:
             shutil.copytree(declaration.folder, scratch / "work", symlinks=True, dirs_exist_ok=True)
         (scratch / "work" / "requirements.txt").write_text("\n".join(lines), "utf-8")
-        orders = _orders(command, scratch, kept, python, sources, settings, hidden)
+        spec = _process_spec(command, scratch, kept, python, sources, settings, hidden)
         if borrowed:
-            orders = replace(orders, variables={**AS_PIP_DOES, **orders.variables})
+            spec = replace(spec, variables={**AS_PIP_DOES, **spec.variables})
         disk = DiskGauge(str(scratch), [str(kept)])
-        build = Confined(replace(orders, ceilings=limits.ceilings()), logs / "build.log")
+        build = Confined(replace(spec, ceilings=limits.ceilings()), logs / "build.log")
         stack.callback(build.close)
         watchdog = Watchdog(build.tree, limits, build.kill, disk)
         stack.callback(watchdog.close)
@@ -99,7 +99,7 @@ def run_confined(
         raise not_built(build.last_output, WITHOUT_PASSWORD if is_refused else "")
 
 
-def _orders(
+def _process_spec(
     command: Sequence[str],
     scratch: Path,
     kept: Path,
@@ -107,7 +107,7 @@ def _orders(
     sources: Sequence[Source],
     settings: Settings,
     hidden: Collection[Path],
-) -> Orders:
+) -> ProcessSpec:
     def shown(address: str) -> str:
         return address if settings.trusted else _LOGIN.sub("", address)
 
@@ -124,7 +124,7 @@ def _orders(
     for tool in ("UV", "PIP"):
         variables.update(as_variables([(key, shown(address)) for key, address in sources], tool))
     readable: list[str | Path] = [
-        *(folder for folder in confinement.SYSTEM_FOLDERS if folder not in ("/etc", "/proc")),
+        *(folder for folder in landlock.SYSTEM_FOLDERS if folder not in ("/etc", "/proc")),
         *(path for pattern in _SETTINGS for path in Path("/etc").glob(pattern)),
         *_MACHINE,
         *python.roots,
@@ -136,13 +136,13 @@ def _orders(
     writable = [str(kept), *(str(scratch / name) for name in WRITABLE)]
     ports = sorted({HTTPS, *_ports([*(address for _, address in sources), *proxies.values()])})
     access = Access(
-        read=confinement.reachable(readable, hidden),
-        write=[*writable, *confinement.reachable(confinement.devices(), hidden)],
+        read=landlock.reachable(readable, hidden),
+        write=[*writable, *landlock.reachable(landlock.devices(), hidden)],
         browse=python.roots,
         ports=None if settings.network else ports,
     )
     work = str(scratch / "work")
-    return Orders(command, work, variables, str(scratch), access, {}, keeps=[str(kept)])
+    return ProcessSpec(command, work, variables, str(scratch), access, {}, keeps=[str(kept)])
 
 
 def _ports(addresses: Iterable[str]) -> Iterator[int]:

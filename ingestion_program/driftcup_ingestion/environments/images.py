@@ -29,7 +29,7 @@ class Image:
         """Return the pins as a requirements file."""
         return "".join(f"{name}=={version}\n" for name, version in self.pins.items())
 
-    def stand_in(self, echo: Echo) -> Path:
+    def local_python(self, echo: Echo) -> Path:
         """Return an interpreter with the image's Python and pins, building it on first use."""
         pinned = Declaration(self.python, read_requirements(self.requirements()))
         return Path(build_environment(pinned, Settings(untrusted=True), (), echo).executable)

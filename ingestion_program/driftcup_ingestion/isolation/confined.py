@@ -1,4 +1,4 @@
-"""A confined process, as the harness sees it: started by a keeper, which also clears up."""
+"""A confined process, as the harness sees it: started by a supervisor, which also clears up."""
 
 from __future__ import annotations
 
@@ -10,8 +10,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from . import landlock as confinement
-from . import supervisor as keeper
+from . import landlock, supervisor
 from .log import Log
 from .processes import ProcessTree
 
@@ -20,24 +19,24 @@ PACKAGE = Path(__file__).resolve().parents[1]
 
 @dataclass(frozen=True)
 class Access:
-    """The arguments of `confinement.confine`."""
+    """The arguments of `landlock.confine`."""
 
     read: Sequence[str]
     write: Sequence[str]
     browse: Sequence[str] = ()
     no_network: bool = False
     ports: Sequence[int] | None = None
-    abi: int = field(default_factory=lambda: confinement.landlock_abi())
+    abi: int = field(default_factory=lambda: landlock.landlock_abi())
 
 
 @dataclass(frozen=True)
-class Orders:
-    """What the keeper is to start.
+class ProcessSpec:
+    """What the supervisor is to start.
 
     Attributes
     ----------
     scratch
-        A folder from `scratch.make_scratch`, which the keeper removes at the end.
+        A folder from `scratch.make_scratch`, which the supervisor removes at the end.
     keeps
         Further folders that the process may change, and that outlast it.
     descriptors
@@ -55,7 +54,7 @@ class Orders:
 
 
 class Confined:
-    """Carries out `orders`, and writes what the process prints to `log_path`.
+    """Carries out `spec`, and writes what the process prints to `log_path`.
 
     Attributes
     ----------
@@ -65,38 +64,38 @@ class Confined:
         Known after `close`. The code is None if the process had to be killed.
     """
 
-    def __init__(self, orders: Orders, log_path: Path) -> None:
-        self._scratch = orders.scratch
-        self._keeper = subprocess.Popen(
-            [sys.executable, "-I", "-S", keeper.__file__],
+    def __init__(self, spec: ProcessSpec, log_path: Path) -> None:
+        self._scratch = spec.scratch
+        self._supervisor = subprocess.Popen(
+            [sys.executable, "-I", "-S", supervisor.__file__],
             bufsize=0,
             cwd="/",
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            pass_fds=orders.descriptors,
+            pass_fds=spec.descriptors,
             start_new_session=True,
         )
-        assert self._keeper.stdin and self._keeper.stdout and self._keeper.stderr
-        self._lifeline = self._keeper.stdin
-        self._report = self._keeper.stdout
-        self._log = Log(self._keeper.stderr, log_path)
-        self.tree = ProcessTree(self._keeper.pid)
+        assert self._supervisor.stdin and self._supervisor.stdout and self._supervisor.stderr
+        self._lifeline = self._supervisor.stdin
+        self._report = self._supervisor.stdout
+        self._log = Log(self._supervisor.stderr, log_path)
+        self.tree = ProcessTree(self._supervisor.pid)
         path = [str(PACKAGE.parent), *filter(None, sys.path)]
-        self._lifeline.write(json.dumps({**asdict(orders), "path": path}).encode() + b"\n")
+        self._lifeline.write(json.dumps({**asdict(spec), "path": path}).encode() + b"\n")
         self.shared_memory: str = json.loads(self._report.readline() or '""')
         self.exit_code: int | None = None
         self.last_output = ""
 
     @property
-    def keeper_failed(self) -> bool:
-        """Whether the keeper ended on an exception of its own."""
-        return (self._keeper.returncode or 0) > 0
+    def supervisor_failed(self) -> bool:
+        """Whether the supervisor ended on an exception of its own."""
+        return (self._supervisor.returncode or 0) > 0
 
     def wait(self, seconds: float) -> None:
         """Give the process so long to end by itself."""
         with suppress(subprocess.TimeoutExpired):
-            self._keeper.wait(seconds)
+            self._supervisor.wait(seconds)
 
     def kill(self) -> None:
         """Kill the process and its descendants, without waiting."""
@@ -108,7 +107,7 @@ class Confined:
         self._lifeline.close()
         with self._report, suppress(ValueError):
             self.exit_code = json.loads(self._report.read())
-        if self._keeper.wait():  # the keeper was killed, so its work falls to us
+        if self._supervisor.wait():  # the supervisor was killed, so its work falls to us
             self.tree.kill()
-            keeper.remove_scratch(self._scratch)
+            supervisor.remove_scratch(self._scratch)
         self.last_output = self._log.close()

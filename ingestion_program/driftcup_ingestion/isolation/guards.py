@@ -9,41 +9,36 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from . import landlock as confinement
-from . import namespaces
-from . import seccomp as filters
-from . import shm_tracker as ledger
+from . import landlock, namespaces, seccomp, shm_tracker
 from .kernel import LINUX
-from .scratch import LEDGER
+from .scratch import SHM_LINKS
 
 # What becomes of the child's shared memory, best first.
 PRIVATE, REMOVED, SHARED = "private", "removed", "shared"
-Orders = dict[str, Any]
+ProcessSpec = dict[str, Any]
 
 
-def start_child(orders: Orders) -> tuple[subprocess.Popen[bytes], str]:
+def start_child(spec: ProcessSpec) -> tuple[subprocess.Popen[bytes], str]:
     """Return the child, and what becomes of its shared memory. Only trying tells what works."""
-    needed = [orders["scratch"], *orders["keeps"], *orders["access"]["read"]]
+    needed = [spec["scratch"], *spec["keeps"], *spec["access"]["read"]]
     if LINUX and not any(path.startswith(os.path.realpath(namespaces.SHM)) for path in needed):
         with suppress(subprocess.SubprocessError, OSError):
-            return _spawn(orders, private=True), PRIVATE
-    if filters.can_filter() and ledger.can_watch():
+            return _spawn(spec, private=True), PRIVATE
+    if seccomp.can_filter() and shm_tracker.can_watch():
         with suppress(subprocess.SubprocessError, OSError):
-            return _spawn_watched(orders), REMOVED
-    return _spawn(orders), SHARED
+            return _spawn_watched(spec), REMOVED
+    return _spawn(spec), SHARED
 
 
-def _spawn_watched(orders: Orders) -> subprocess.Popen[bytes]:
+def _spawn_watched(spec: ProcessSpec) -> subprocess.Popen[bytes]:
     import socket
 
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        child = _spawn(
-            orders, hand_over=lambda listener: socket.send_fds(theirs, [b"."], [listener])
-        )
+        child = _spawn(spec, hand_over=lambda listener: socket.send_fds(theirs, [b"."], [listener]))
         try:
             (listener,) = socket.recv_fds(ours, 1, 1)[1]
-            ledger.watch(listener, child.pid, os.path.join(orders["scratch"], LEDGER))
+            shm_tracker.watch(listener, child.pid, os.path.join(spec["scratch"], SHM_LINKS))
         except OSError:
             os.killpg(child.pid, signal.SIGKILL)  # it has had no call yet
             child.wait()
@@ -51,28 +46,30 @@ def _spawn_watched(orders: Orders) -> subprocess.Popen[bytes]:
     return child
 
 
-def _spawn(orders: Orders, private: bool = False, hand_over: Any = None) -> subprocess.Popen[bytes]:
-    scratch, access = orders["scratch"], orders["access"]
-    can_filter = filters.can_filter()
+def _spawn(
+    spec: ProcessSpec, private: bool = False, hand_over: Any = None
+) -> subprocess.Popen[bytes]:
+    scratch, access = spec["scratch"], spec["access"]
+    can_filter = seccomp.can_filter()
 
     def guard() -> None:
         if private:
-            namespaces.enter(os.path.join(scratch, "shm"), [scratch, *orders["keeps"]])
-        _set_ceilings(orders["ceilings"])
-        confinement.confine(**access)
+            namespaces.enter(os.path.join(scratch, "shm"), [scratch, *spec["keeps"]])
+        _set_ceilings(spec["ceilings"])
+        landlock.confine(**access)
         if can_filter:
             some_ports = access["ports"] is not None
-            listener = filters.install(access["no_network"], some_ports, bool(hand_over))
+            listener = seccomp.install(access["no_network"], some_ports, bool(hand_over))
             if hand_over:
                 hand_over(listener)
 
     return subprocess.Popen(
-        orders["command"],
-        cwd=orders["cwd"],
-        env=orders["variables"],
+        spec["command"],
+        cwd=spec["cwd"],
+        env=spec["variables"],
         stdin=subprocess.DEVNULL,
         stdout=sys.stderr,
-        pass_fds=orders["descriptors"],
+        pass_fds=spec["descriptors"],
         start_new_session=True,
         preexec_fn=guard,
     )

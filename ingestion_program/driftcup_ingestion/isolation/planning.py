@@ -8,7 +8,7 @@ import tempfile
 from ..errors import UsageError
 from ..recording.record import Isolation
 from ..settings import DEFAULT_DISK_MB, Settings
-from . import landlock as confinement
+from . import landlock
 from .seccomp import can_filter
 
 UNCONFINED = (
@@ -23,7 +23,7 @@ def plan_isolation(settings: Settings, hosted: bool = False) -> tuple[Isolation,
 
     A platform's worker does what it can, since no participant could choose another.
     """
-    abi, is_strict = confinement.landlock_abi(), settings.no_network or settings.untrusted
+    abi, is_strict = landlock.landlock_abi(), settings.no_network or settings.untrusted
     no_network, caveats = not settings.network and can_filter(), []
     if settings.untrusted and not (abi and no_network):
         raise UsageError(
@@ -38,12 +38,12 @@ def plan_isolation(settings: Settings, hosted: bool = False) -> tuple[Isolation,
         if is_strict and not hosted:
             raise UsageError(f"{UNFILTERED}; use such a machine")
         caveats.append(f"the submission can connect, since {UNFILTERED}")
-    if is_strict and abi < confinement.UNIX_SOCKETS_ABI and not hosted:
+    if is_strict and abi < landlock.UNIX_SOCKETS_ABI and not hosted:
         caveats.append(
             "before Linux 7.1 a submission can still connect to your other programs' Unix sockets, "
             "such as Docker's; run strangers' code as a user who has none"
         )
-    if settings.untrusted and abi < confinement.SIGNALS_ABI:
+    if settings.untrusted and abi < landlock.SIGNALS_ABI:
         caveats.append("before Linux 6.12 a submission can signal, and so end, your other programs")
     free = shutil.disk_usage(tempfile.gettempdir()).free >> 20
     isolation = Isolation(
@@ -52,8 +52,8 @@ def plan_isolation(settings: Settings, hosted: bool = False) -> tuple[Isolation,
         why="" if abi else UNCONFINED,
         untrusted=settings.untrusted,
         no_network=no_network,
-        unix_sockets_barred=no_network and abi >= confinement.UNIX_SOCKETS_ABI,
-        signals_barred=abi >= confinement.SIGNALS_ABI,
+        unix_sockets_barred=no_network and abi >= landlock.UNIX_SOCKETS_ABI,
+        signals_barred=abi >= landlock.SIGNALS_ABI,
         disk_limit=settings.disk_limit or max(1, min(DEFAULT_DISK_MB, int(0.8 * free))),
     )
     return isolation, caveats

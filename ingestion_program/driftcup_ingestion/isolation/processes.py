@@ -14,27 +14,27 @@ MOST_THREADS_TO_ASK = 100
 
 
 class ProcessTree:
-    """The descendants of the keeper, as they were at the last `refresh`."""
+    """The descendants of the supervisor, as they were at the last `refresh`."""
 
-    def __init__(self, keeper_pid: int) -> None:
-        self._keeper = psutil.Process(keeper_pid)
+    def __init__(self, supervisor_pid: int) -> None:
+        self._supervisor = psutil.Process(supervisor_pid)
         self._members: list[psutil.Process] = []
         self._next_count = 0.0
 
     def refresh(self, quickly: bool = True) -> None:
-        """List the processes anew. If the keeper is gone, the last list stands."""
+        """List the processes anew. If the supervisor is gone, the last list stands."""
         if quickly and self._is_unchanged():
             return
         with suppress(psutil.Error):
-            if self._keeper.status() != psutil.STATUS_ZOMBIE:
-                self._members = self._keeper.children(recursive=True)
+            if self._supervisor.status() != psutil.STATUS_ZOMBIE:
+                self._members = self._supervisor.children(recursive=True)
 
     def _is_unchanged(self) -> bool:
         """Ask Linux for each thread's children, which spares reading all of ``/proc``."""
         children: list[bytes] = []
         pids = self.pids
         try:
-            for tasks in (f"/proc/{pid}/task" for pid in (self._keeper.pid, *pids)):
+            for tasks in (f"/proc/{pid}/task" for pid in (self._supervisor.pid, *pids)):
                 threads = os.listdir(tasks)
                 if len(children) + len(threads) > MOST_THREADS_TO_ASK:
                     return False
@@ -88,7 +88,7 @@ class ProcessTree:
     def cpu_seconds(self) -> float:
         """Return the processor time used so far, that of ended processes included."""
         total = 0.0
-        for process in [self._keeper, *self._members]:
+        for process in [self._supervisor, *self._members]:
             with suppress(psutil.Error):
                 total += sum(process.cpu_times()[:4])
         return total

@@ -18,13 +18,13 @@ import numpy as np
 from ..child import memory, wire
 from ..data.parser import ParsedBatch
 from ..data.source import Labelled
-from ..data.task_rules import task_for
+from ..data.task_rules import rules_for
 from ..environments.interpreter import Interpreter
 from ..errors import MOVE_TMPDIR, SubmissionError, UsageError, needing_room
 from ..submission.failures import HARNESS_ERROR, OUR_FAULT, REASONS, explain
 from ..submission.unpack import unpack
-from . import landlock as confinement
-from .confined import PACKAGE, Access, Confined, Orders
+from . import landlock
+from .confined import PACKAGE, Access, Confined, ProcessSpec
 from .scratch import WRITABLE, DiskGauge, make_scratch, remove_scratch, short_name
 from .watchdog import Limits, Watchdog
 
@@ -71,9 +71,9 @@ class Sandbox:
             self._scratch = Path(make_scratch())
             try:
                 unpack(launch.submission, self._scratch / "work", launch.hidden)
-                orders = _orders(launch, limits, self._scratch, theirs.fileno())
+                spec = _process_spec(launch, limits, self._scratch, theirs.fileno())
                 disk = DiskGauge(str(self._scratch))
-                self._child = Confined(orders, log_path)
+                self._child = Confined(spec, log_path)
             except BaseException:
                 self._channel.close()
                 remove_scratch(str(self._scratch))
@@ -82,9 +82,9 @@ class Sandbox:
         self.clock = Watchdog(self._child.tree, limits, self._stop, disk)
         self._has_started = False
 
-    def start(self, briefing: wire.Header, on_event: Callable[[wire.Header], None]) -> None:
+    def start(self, briefing: wire.Message, on_event: Callable[[wire.Message], None]) -> None:
         """Import the submission and make its model."""
-        self._on_event, self._task = on_event, task_for(briefing["info"]["n_classes"])
+        self._on_event, self._task = on_event, rules_for(briefing["info"]["n_classes"])
         self._call({"call": "greet"}, [])
         self._has_started = True
         self._call({"call": "start", **briefing}, [])
@@ -112,7 +112,7 @@ class Sandbox:
         """Reveal labels."""
         self._call({"call": "update", "batch": rows.batch, "last": rows.last}, rows.buffers())
 
-    def _call(self, request: wire.Header, buffers: list[Any]) -> tuple[wire.Header, list[Any]]:
+    def _call(self, request: wire.Message, buffers: list[Any]) -> tuple[wire.Message, list[Any]]:
         """Let the child run until it has answered. Raises SubmissionError if it does not."""
         self.clock.resume()
         try:
@@ -135,7 +135,7 @@ class Sandbox:
             raise explain(failure, self._reasons)
         return reply, payload
 
-    def _receive(self, max_bytes: int) -> tuple[wire.Header, list[Any]]:
+    def _receive(self, max_bytes: int) -> tuple[wire.Message, list[Any]]:
         try:
             return wire.receive(self._channel, max_bytes)
         except ValueError:
@@ -158,7 +158,7 @@ class Sandbox:
 
     def _explain_exit(self) -> SubmissionError:
         code = self._child.exit_code
-        if self._child.keeper_failed:
+        if self._child.supervisor_failed:
             status, cause = HARNESS_ERROR, OUR_FAULT
         elif not self._has_started:
             status, cause = "environment_error", NOT_STARTED
@@ -179,8 +179,8 @@ class Sandbox:
         return SubmissionError(status, cause, traceback=shown)
 
 
-def _orders(launch: Launch, limits: Limits, scratch: Path, channel: int) -> Orders:
-    """Tell the keeper what to start and what it may touch."""
+def _process_spec(launch: Launch, limits: Limits, scratch: Path, channel: int) -> ProcessSpec:
+    """Tell the supervisor what to start and what it may touch."""
     home = Path(short_name(str(scratch)))
     python = launch.interpreter
     variables = python.variables(home, len(limits.cpus), launch.seed)
@@ -190,16 +190,16 @@ def _orders(launch: Launch, limits: Limits, scratch: Path, channel: int) -> Orde
         roots.append(str(launch.packages))
     writable = [str(scratch / name) for name in WRITABLE]
     libraries = variables.get("LD_LIBRARY_PATH", "").split(os.pathsep)
-    readable = [*confinement.SYSTEM_FOLDERS, *roots, *libraries, *launch.allow_read]
+    readable = [*landlock.SYSTEM_FOLDERS, *roots, *libraries, *launch.allow_read]
     host = PACKAGE / "child" / "__main__.py"
-    return Orders(
+    return ProcessSpec(
         command=[python.executable, "-u", "-X", "faulthandler", str(host), str(channel)],
         cwd=str(scratch / "work"),
         variables=variables,
         scratch=str(scratch),
         access=Access(
-            read=confinement.reachable([*readable, host.parent], launch.hidden),
-            write=[*writable, *confinement.reachable(confinement.devices(), launch.hidden)],
+            read=landlock.reachable([*readable, host.parent], launch.hidden),
+            write=[*writable, *landlock.reachable(landlock.devices(), launch.hidden)],
             browse=roots,
             no_network=launch.no_network,
         ),

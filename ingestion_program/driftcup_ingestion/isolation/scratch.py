@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from .shm_tracker import made
 
-WRITABLE, LEDGER = ("work", "tmp", "shm"), "ledger"
+WRITABLE, SHM_LINKS = ("work", "tmp", "shm"), "links"
 MAX_FILES = 250_000
 LEAST_BYTES = 4096  # what a file counts for, so that empty ones are not free
 SHARE_OF_TIME = 0.02  # for scanning
@@ -53,7 +53,7 @@ class DiskGauge:
 
     def _scan(self, pids: Iterable[int]) -> tuple[int, int]:
         sizes: dict[tuple[int, int], int] = {}
-        paths = self._folders + made(os.path.join(self._scratch, LEDGER))
+        paths = self._folders + made(os.path.join(self._scratch, SHM_LINKS))
         for path in paths:  # it grows
             if len(paths) > MAX_FILES + self._given[1] or len(path) > 4000:  # or too deep to follow
                 return 0, MAX_FILES + 1
@@ -77,7 +77,7 @@ class DiskGauge:
 def make_scratch() -> str:
     """Make a scratch folder under ``TMPDIR``."""
     scratch = os.path.realpath(tempfile.mkdtemp(prefix="driftcup-"))
-    for name in (*WRITABLE, LEDGER):
+    for name in (*WRITABLE, SHM_LINKS):
         os.mkdir(os.path.join(scratch, name))
     return scratch
 
@@ -101,7 +101,7 @@ def remove_scratch(folder: str) -> None:
     with suppress(OSError):
         if os.readlink(_link(folder)) == os.path.join(folder, "tmp"):
             os.unlink(_link(folder))
-    for path in [*made(os.path.join(folder, LEDGER)), folder]:
+    for path in [*made(os.path.join(folder, SHM_LINKS)), folder]:
         with suppress(OSError, RecursionError):
             if os.path.islink(path) or not os.path.isdir(path):
                 os.unlink(path)

@@ -1,4 +1,4 @@
-"""The seccomp filter: system calls that the child may not make, or that the keeper must see.
+"""The seccomp filter: system calls that the child may not make, or that the supervisor must see.
 
 Landlock's own network rules miss UDP and MPTCP, and Docker allows no network namespace. A filter
 needs no privileges. The harness cannot count on libseccomp, so the program is put together here.

@@ -1,7 +1,7 @@
 """Noting what the child makes in a ``/dev/shm`` that it shares, as in Docker.
 
-A file does not say which program made it. So the keeper is shown each call that makes a name, and
-keeps a link to every new one under ``/dev/shm``. Only those are counted and removed.
+A file does not say which program made it. So the supervisor is shown each call that makes a name,
+and keeps a link to every new one under ``/dev/shm``. Only those are counted and removed.
 """
 
 from __future__ import annotations
@@ -25,21 +25,21 @@ def can_watch() -> bool:
     return tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) >= (5, 5)
 
 
-def watch(listener: int, child: int, ledger: str) -> None:
+def watch(listener: int, child: int, links: str) -> None:
     """Answer the filter from now on. Raises OSError if the child's memory cannot be read."""
     os.close(os.open(f"/proc/{child}/mem", os.O_RDONLY))
-    threading.Thread(target=_serve, args=(listener, ledger), daemon=True).start()
+    threading.Thread(target=_serve, args=(listener, links), daemon=True).start()
 
 
-def made(ledger: str) -> list[str]:
+def made(links: str) -> list[str]:
     """List what the run has made in ``/dev/shm``. Some of it may be gone again."""
     try:
-        return [os.path.join(SHM, name) for name in os.listdir(ledger)]
+        return [os.path.join(SHM, name) for name in os.listdir(links)]
     except OSError:
         return []
 
 
-def _serve(listener: int, ledger: str) -> None:
+def _serve(listener: int, links: str) -> None:
     import fcntl  # here, since Windows has none
     import select
 
@@ -55,7 +55,7 @@ def _serve(listener: int, ledger: str) -> None:
                 name = path[len(shm) :].partition("/")[0]
                 if path.startswith(shm) and not os.path.lexists(shm + name):
                     with suppress(FileExistsError):
-                        os.symlink(shm + name, os.path.join(ledger, name))
+                        os.symlink(shm + name, os.path.join(links, name))
             except (OSError, OverflowError, RecursionError):
                 answer = -errno.EACCES, 0
             fcntl.ioctl(listener, _ANSWER, struct.pack("QqiI", number, 0, *answer))

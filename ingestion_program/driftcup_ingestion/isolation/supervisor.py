@@ -1,6 +1,6 @@
 """A small process between harness and child, which outlives both to clear up.
 
-It reads its orders as one line of JSON, starts the child, confined, and prints what will become
+It reads its spec as one line of JSON, starts the child, confined, and prints what will become
 of its shared memory. When the child ends, or its own standard input closes because the harness is
 done or dead, it kills every descendant, removes the scratch folder and prints the exit code.
 """
@@ -16,22 +16,21 @@ from contextlib import suppress
 from typing import Any
 
 
-def keep(orders: dict[str, Any]) -> int | None:
+def supervise(spec: dict[str, Any]) -> int | None:
     """Run the child to its end. Return its exit code, or None if it had to be killed."""
-    from driftcup_ingestion.isolation import guards
-    from driftcup_ingestion.isolation import landlock as confinement
+    from driftcup_ingestion.isolation import guards, landlock
 
-    confinement.adopt_orphans()
+    landlock.adopt_orphans()
     woken, waker = os.pipe()
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])  # a cluster's worker blocks some
-    child, shared_memory = guards.start_child(orders)
+    child, shared_memory = guards.start_child(spec)
     _tell(shared_memory)
-    confinement.shield_memory()
-    for descriptor in orders["descriptors"]:
+    landlock.shield_memory()
+    for descriptor in spec["descriptors"]:
         os.close(descriptor)
     try:
         while sys.stdin not in select.select([sys.stdin, woken], [], [])[0]:
@@ -77,10 +76,10 @@ def remove_scratch(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    ORDERS = json.loads(sys.stdin.readline())
-    sys.path[:] = ORDERS["path"]
+    SPEC = json.loads(sys.stdin.readline())
+    sys.path[:] = SPEC["path"]
     try:
-        CODE = keep(ORDERS)
+        CODE = supervise(SPEC)
     finally:
-        remove_scratch(ORDERS["scratch"])
+        remove_scratch(SPEC["scratch"])
     _tell(CODE)

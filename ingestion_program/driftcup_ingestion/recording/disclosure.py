@@ -1,7 +1,7 @@
-"""What a participant on a platform is told of a run.
+"""What a participant on a platform is told about a run.
 
 A model chooses how it fails, and when, and can carry labels from one dataset to the next. So the
-more it has been shown, the less is told.
+more it has been shown, the less is disclosed.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ TRY_IT = "To see more, try it on the starting kit with `driftcup run` and `drift
 
 
 @dataclass(frozen=True)
-class Told:
+class Disclosed:
     """A dataset's failure, if any; the lines that explain it; and what the model did without."""
 
     public_failure: str
@@ -54,8 +54,8 @@ class Disclosure:
     def __init__(self, submission: Path, role: str) -> None:
         self._files, self._role = {path.name for path in submission.rglob("*.py")}, role
 
-    def tell(self, record: RunRecord) -> Iterator[Told]:
-        """Yield what may be told of each dataset."""
+    def tell(self, record: RunRecord) -> Iterator[Disclosed]:
+        """Yield what may be told about each dataset."""
         has_rows = has_labels = False  # of a test batch, in this dataset or an earlier one
         for entry in record.datasets:
             has_rows |= entry.batches[0].status != "not_run"
@@ -65,7 +65,7 @@ class Disclosure:
             failure = (
                 ("", "") if entry.status == "ok" else self._failure(entry, has_rows, has_labels)
             )
-            yield Told(*failure, notes)
+            yield Disclosed(*failure, notes)
 
     def _failure(self, entry: DatasetRecord, has_rows: bool, has_labels: bool) -> tuple[str, str]:
         status = STATUSES.get(entry.status, "the run was cut short")

@@ -13,7 +13,7 @@ from .record import DatasetRecord, Event
 
 # Given a dataset's name, a batch's number and its predictions: the score if there is one, and if
 # the metric failed on them, why.
-Judge = Callable[[str, int, np.ndarray], "tuple[float | None, str]"]
+BatchScoring = Callable[[str, int, np.ndarray], "tuple[float | None, str]"]
 # Events that are put in our words, so that a platform can show them.
 FALLBACKS = {
     "no-auto-sklearn": "auto-sklearn is not available, so the model searches with scikit-learn",
@@ -38,10 +38,10 @@ def say(line: str) -> None:
 
 
 class Progress:
-    """Tells how a run goes, with each batch's score if there is a `judge`."""
+    """Tells how a run goes, with each batch's score if `score_batch` is given."""
 
-    def __init__(self, echo: Echo, judge: Judge | None = None) -> None:
-        self._echo, self._judge = echo, judge
+    def __init__(self, echo: Echo, score_batch: BatchScoring | None = None) -> None:
+        self._echo, self._score_batch = echo, score_batch
         self._score = self._fault = ""
 
     def begin(self, entry: DatasetRecord, log_path: Path | None) -> None:
@@ -52,8 +52,8 @@ class Progress:
 
     def answered(self, entry: DatasetRecord, batch: int, values: np.ndarray) -> None:
         """Score a batch, for its line."""
-        if self._judge:
-            score, self._fault = self._judge(entry.name, batch, values)
+        if self._score_batch:
+            score, self._fault = self._score_batch(entry.name, batch, values)
             form = "7.4f" if abs(score or 0) < 1e7 else ".6g"
             self._score = "no score" if score is None else f"score {score:{form}}"
 
@@ -64,7 +64,7 @@ class Progress:
         news = filter(None, dict.fromkeys(map(_meaning, self._events(entry, batch))))
         line = (
             f"{entry.name}  {place:<{7 + 2 * len(total)}}  "
-            f"{self._score:<{14 if self._judge else 0}}{entry.seconds:6.1f} s used  "
+            f"{self._score:<{14 if self._score_batch else 0}}{entry.seconds:6.1f} s used  "
             f"{max(0.0, entry.time_budget - entry.seconds):6.1f} s left  {', '.join([*news][:4])}"
         )
         lines = [line.rstrip(), *self._warnings(entry, batch)]

@@ -80,8 +80,8 @@ class SealedOutput:
         """Store it without the model's own words, but with what participants may be told."""
         datasets = [replace(d, detail="", traceback="", events=[]) for d in record.datasets]
         stored = asdict(replace(record, datasets=datasets))
-        for entry, told in zip(stored["datasets"], self._disclosure.tell(record)):
-            entry.update(asdict(told))
+        for entry, disclosed in zip(stored["datasets"], self._disclosure.tell(record)):
+            entry.update(asdict(disclosed))
         self._archive.writestr("run.json", json.dumps(stored))
 
     def _padded_blocks(self) -> Iterator[bytes]:

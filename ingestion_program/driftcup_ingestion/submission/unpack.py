@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
-from .._util.archives import CLUTTER, PACKED, is_clutter, open_members, write_members
+from .._util.archives import CLUTTER, PACKED, is_clutter, open_entries, write_entries
 from ..data.header import SECRET_SUFFIXES
 from ..errors import NO_ROOM, SubmissionError, UsageError
 
@@ -84,7 +84,7 @@ def list_folder(folder: Path, hidden: Collection[Path] = ()) -> dict[PurePosixPa
 
 
 def _extract(path: Path, target: Path) -> None:
-    with open_members(path) as members:
+    with open_entries(path) as members:
         entries, size = {}, 0
         for member in members:
             if member.escapes:
@@ -97,11 +97,11 @@ def _extract(path: Path, target: Path) -> None:
         root = _model_folder(entries)
         own = {name.relative_to(root): m for name, m in entries.items() if root in name.parents}
         if not any(member.link for member in own.values()):
-            write_members(own, target)
+            write_entries(own, target)
             return
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as linked:
-            write_members(own, Path(linked))
+            write_entries(own, Path(linked))
             unpack(Path(linked), target)  # which treats the links as those of any folder
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from ..provenance import UNSIGNED
 from ..rounding import BATCH_DIGITS, DIGITS, decimals, rounded
 from ..scorer import DatasetScore
-from ..scores import Scores
+from ..scores import RunScores
 from .chart import BLUE, Chart
 from .page import Markup, document, table, tag
 
@@ -54,7 +54,7 @@ class Shown:
         )
 
 
-def summary(scores: Scores) -> str:
+def summary(scores: RunScores) -> str:
     """Return the scorer's log."""
     is_void = scores.run.is_void()
     lines = [VOID] if is_void else []
@@ -67,7 +67,7 @@ def summary(scores: Scores) -> str:
     return "\n".join(lines)
 
 
-def render(scores: Scores) -> str:
+def render(scores: RunScores) -> str:
     """Return the page."""
     duration = f"Duration: {scores.leaderboard_row()['Duration']} s."
     only_this = "This phase decides the ranking, so it shows nothing finer." * scores.run.decides
@@ -76,7 +76,7 @@ def render(scores: Scores) -> str:
     return document("driftcup results", tag("h1", "Results"), footer, *sections)
 
 
-def _shown(scores: Scores) -> list[Shown]:
+def _shown(scores: RunScores) -> list[Shown]:
     return [Shown.of(dataset, scores.run.decides) for dataset in scores.datasets]
 
 

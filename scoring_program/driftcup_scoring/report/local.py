@@ -12,7 +12,7 @@ from itertools import accumulate
 from ..metrics import STANDARD
 from ..record import DatasetRecord, Event
 from ..scorer import DatasetScore
-from ..scores import Scores
+from ..scores import RunScores
 from .chart import AMBER, BLUE, GREEN, Chart
 from .page import Markup, document, format_score, table, tag
 
@@ -26,12 +26,12 @@ UNFAIR = "This is no fair run: it had no sandbox, and no limit was enforced."
 NONE = "\N{EN DASH}"
 
 
-def render(scores: Scores) -> str:
+def render(scores: RunScores) -> str:
     """Return the whole page."""
     return document("driftcup results", *sections(scores))
 
 
-def sections(scores: Scores) -> list[Markup]:
+def sections(scores: RunScores) -> list[Markup]:
     """Return the page's content: an overview, then a section per dataset."""
     record = scores.run.record
     parts = [tag("h1", f"Results of {record.submission}" if record else "Results")]

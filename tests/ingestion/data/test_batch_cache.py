@@ -58,7 +58,7 @@ def test_a_second_run_parses_nothing_and_gets_the_same_frames(tmp_path, folder, 
     plain = frames(data)
     assert plain[-1]["user"].cat.codes.max() > 10_000
     assert_same(frames(data, folder), plain)
-    monkeypatch.delattr(parser.Parser, "parse")
+    monkeypatch.delattr(parser.BatchParser, "parse")
     assert_same(frames(data, folder), plain)
 
 
@@ -76,7 +76,7 @@ def test_a_change_that_keeps_a_files_size_and_date_is_seen_in_later_codes_too(cl
 def test_a_file_that_changes_while_it_is_read_is_not_kept(clicks, folder):
     (dataset,), path = find_datasets(clicks), clicks / "clicks_train1.data"
 
-    class Racing(parser.Parser):
+    class Racing(parser.BatchParser):
         def parse(self, path):
             path.write_bytes(path.read_bytes().replace(b"phone", b"watch"))
             return super().parse(path)

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 from driftcup import load
 from driftcup.data.writer import Description, hold_in_memory, write_dataset
 from driftcup_ingestion.child.wire import STABLE_CODES
-from driftcup_ingestion.data import arrow_parser as regular_files
-from driftcup_ingestion.data import parser, reader
+from driftcup_ingestion.data import arrow_parser, parser, reader
 from driftcup_ingestion.data.dataset import find_datasets
 from driftcup_ingestion.data.header import KINDS
 from driftcup_ingestion.errors import DataError
@@ -69,18 +68,18 @@ def test_files_as_people_save_them_read_the_same(folder, respell):
 @given(
     st.lists(st.tuples(st.floats(), st.text("01aé,\"'%\\#", min_size=1)), min_size=1),
     st.booleans(),
-    st.sampled_from([0, regular_files.LARGE_BYTES]),
+    st.sampled_from([0, arrow_parser.LARGE_BYTES]),
 )
 def test_both_parsers_give_the_same_buffers(tmp_path_factory, rows, trailing_space, large):
     path = tmp_path_factory.mktemp("parsers") / "x.data"
     end = " \n" if trailing_space else "\n"
     path.write_bytes("".join(f"{number!r} {text}{end}" for number, text in rows).encode())
-    known = parser.Parser(["Numerical", "Categorical"])
+    known = parser.BatchParser(["Numerical", "Categorical"])
     known.read(parser.MemoryFile("first", b"1 a\n"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(regular_files, "PIECE_BYTES", 30)
-        patch.setattr(regular_files, "LARGE_BYTES", large)
-        patch.setattr(regular_files, "BYTES_PER_COLUMN", 1)
+        patch.setattr(arrow_parser, "PIECE_BYTES", 30)
+        patch.setattr(arrow_parser, "LARGE_BYTES", large)
+        patch.setattr(arrow_parser, "BYTES_PER_COLUMN", 1)
         fast, plain = known.parse_regular(path), parser._read_plainly(path, known._known)
     np.testing.assert_array_equal(fast.buffers[0], plain.buffers[0])
     assert [bytes(b) for b in fast.buffers[1:]] == [bytes(b) for b in plain.buffers[1:]]

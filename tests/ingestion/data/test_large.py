@@ -10,7 +10,7 @@ import pytest
 
 import driftcup
 from driftcup_ingestion._util.text_files import MAX_LINE_BYTES
-from driftcup_ingestion.child import spill as keeping
+from driftcup_ingestion.child import spill
 from driftcup_ingestion.data import header
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.recording.output import Output
@@ -19,7 +19,7 @@ from helpers import write_data
 
 def test_a_batch_that_waits_on_disk_comes_back_as_it_was(tmp_path, monkeypatch):
     data = driftcup.generate("clicks", tmp_path, rows=2000, batches=4)
-    monkeypatch.setattr(keeping, "MOST_CELLS_IN_MEMORY", 0)
+    monkeypatch.setattr(spill, "MOST_CELLS_IN_MEMORY", 0)
     updates = []
 
     class Spoiler:

@@ -11,7 +11,7 @@ import pytest
 
 import driftcup
 from driftcup_ingestion.environments.installer import uv
-from driftcup_ingestion.isolation import landlock as confinement
+from driftcup_ingestion.isolation import landlock
 from helpers import needs_landlock, told, write_library, write_wheel
 
 pytestmark = needs_landlock
@@ -51,7 +51,7 @@ def test_a_build_and_its_packages_reach_no_file_secret_or_listener(
             "uv's cache": f"os.listdir('{uv(['cache', 'dir'])}')",
             "its folder": "open('notes', 'w')",
         }
-        if confinement.landlock_abi() >= confinement.PORTS_ABI:
+        if landlock.landlock_abi() >= landlock.PORTS_ABI:
             attempts["tcp"] = f"socket.create_connection({address})"
             attempts["mptcp"] = f"socket.socket(2, 1, 262).connect({address})"
             attempts["fast open"] = f"socket.socket().sendto(b'y', socket.MSG_FASTOPEN, {address})"

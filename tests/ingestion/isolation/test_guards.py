@@ -13,8 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from driftcup_ingestion.isolation import landlock as confinement
-from driftcup_ingestion.isolation import seccomp as filters
+from driftcup_ingestion.isolation import landlock, seccomp
 from helpers import (
     COMMAND,
     call,
@@ -67,7 +66,7 @@ def test_no_road_leads_to_a_listener(play, tmp_path_factory):
         udp.bind(("127.0.0.1", 0))
         stack.enter_context(socket.create_server(path, family=socket.AF_UNIX))
         connect = f"import socket; socket.create_connection({tcp})"
-        number = filters.NUMBERS["socket"]
+        number = seccomp.NUMBERS["socket"]
         roads = {
             "tcp": f"socket.create_connection({tcp})",
             "udp": f"socket.socket(2, 2).sendto(b'y', {udp.getsockname()})",
@@ -77,7 +76,7 @@ def test_no_road_leads_to_a_listener(play, tmp_path_factory):
             "high bits": f"libc.syscall({number}, ctypes.c_long(2 + 2**32), 1, 0)",
             "io_uring": "libc.syscall(425, 1, ctypes.create_string_buffer(120))",
         }
-        if confinement.landlock_abi() >= confinement.UNIX_SOCKETS_ABI:
+        if landlock.landlock_abi() >= landlock.UNIX_SOCKETS_ABI:
             roads["unix"] = f"socket.socket(socket.AF_UNIX).connect({path!r})"
         listing = ", ".join(f"{name!r}: lambda: {code}" for name, code in roads.items())
         code = f"tell([k for k, v in {{{listing}}}.items() if works(v)])"
@@ -137,7 +136,7 @@ def test_a_machine_without_seccomp_refuses_to_promise(submission, data, tmp_path
 
     def without_seccomp():
         without_namespaces()
-        deny_call(filters.NUMBERS["seccomp"], 38)
+        deny_call(seccomp.NUMBERS["seccomp"], 38)
 
     assert "only by seccomp" in cli(*arguments, "--no-network", preexec_fn=without_seccomp).stderr
     assert cli(*arguments, preexec_fn=without_seccomp).returncode == 0
@@ -275,7 +274,7 @@ def test_a_flood_ends_its_own_dataset(play, data, flood, status):
 
 @needs_landlock
 def test_the_first_landlocks_refusal_to_rename_is_explained(play, monkeypatch):
-    monkeypatch.setattr(confinement, "landlock_abi", lambda: 1)  # the kernel then behaves so
+    monkeypatch.setattr(landlock, "landlock_abi", lambda: 1)  # the kernel then behaves so
     make = "import shutil; os.mkdir('d'); open('f', 'w').close(); "
     (record,) = play(fit=make + "os.replace('f', 'd/f')").record.datasets
     assert "before Linux 5.19; use shutil.move" in record.cause

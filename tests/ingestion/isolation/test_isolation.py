@@ -38,7 +38,7 @@ def test_hidden_files_and_the_harness_are_out_of_reach(play, data, tmp_path):
         "its scratch folder": "open(os.environ['TMPDIR'] + '/notes', 'w')",
     }
     if landlock_abi() >= 6:
-        attempts["signalling the keeper"] = "os.kill(os.getppid(), 0)"
+        attempts["signalling the supervisor"] = "os.kill(os.getppid(), 0)"
     listing = ", ".join(f"{name!r}: lambda: {code}" for name, code in attempts.items())
     result = play(top=ATTEMPT, update=f"tell([k for k, v in {{{listing}}}.items() if works(v)])")
     assert told(result) == [["its own folder", "its scratch folder"]] * 2

@@ -48,9 +48,9 @@ def test_imports_are_on_the_clock(play):
 
 
 def test_slow_reading_is_neither_charged_nor_usable(play, monkeypatch):
-    read = parser.Parser.read
+    read = parser.BatchParser.read
     monkeypatch.setattr(reader, "PRELOAD_BYTES", 0)
-    monkeypatch.setattr(parser.Parser, "read", lambda *a: time.sleep(1) or read(*a))
+    monkeypatch.setattr(parser.BatchParser, "read", lambda *a: time.sleep(1) or read(*a))
     result = play(
         init="self.helper = subprocess.Popen(['sh', '-c', 'while :; do :; done'])",
         predict="tell(sum(map(int, open(f'/proc/{self.helper.pid}/stat').read().split()[13:15])))",
