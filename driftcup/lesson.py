@@ -18,8 +18,10 @@ from .kit import ROOT, PathLike
 from .running.evaluate import evaluate
 from .submissions.pack import pack
 
-STAGGER, FLIGHTS = ROOT / "sample_data/stagger", ROOT / "sample_data/flights"
-STAGGER_GOAL, FLIGHTS_GOAL = 0.85, 0.27
+STAGGER = ROOT / "sample_data/stagger"
+FLIGHTS = ROOT / "sample_data/flights"
+STAGGER_GOAL = 0.85
+FLIGHTS_GOAL = 0.27
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,7 +91,8 @@ def check_window(n: int) -> Mark:
 def check_late_labels(model: Any) -> Mark:
     """Exercise 4: a model whose `accuracies` are those of what it handed in."""
     result = evaluate(model, STAGGER, label_delay=2)
-    noted, due = list(getattr(result.model, "accuracies", [])), result.batches["score"].iloc[:-3]
+    noted = list(getattr(result.model, "accuracies", []))
+    due = result.batches["score"].iloc[:-3]
     if len(noted) != len(due):
         return Mark(
             False, f"{len(due)} batches got labels, but accuracies has {len(noted)} values."
@@ -133,7 +136,8 @@ def _is_index(value: object) -> bool:
 
 def _streams() -> Iterator[tuple[str, np.ndarray, int, float]]:
     """Yield what happens in a stream of bits, the bits, and a detector's settings."""
-    row, rng = np.arange(1200), np.random.default_rng(0)
+    row = np.arange(1200)
+    rng = np.random.default_rng(0)
     chances = {
         "on 600 correct bits and then only wrong ones": row < 600,
         "on a stream whose first five bits are right, and then half": np.where(row < 5, 1, 0.5),

@@ -47,7 +47,7 @@ def file_names(names: Iterable[str], suffix: str) -> dict[str, str]:
     taken = set()
     for name in names:
         stem = re.sub(r"[^\w@+=. -]|^[.=@+ -]", "_", name).encode()[:150].decode(errors="ignore")
-        candidates = (f"{stem}{f'-{n}' * (n > 1)}{suffix}" for n in itertools.count(1))
+        candidates = (f"{stem}-{n}{suffix}" if n > 1 else stem + suffix for n in itertools.count(1))
         files[name] = next(file for file in candidates if file.casefold() not in taken)
         taken.add(files[name].casefold())
     return files

@@ -15,7 +15,8 @@ from .console import printable
 from .staging import temporary_folder
 
 ENDINGS = (".zip", *TARS)
-MAX_BYTES, MAX_FILES = 100 << 30, 200_000
+MAX_BYTES = 100 << 30
+MAX_FILES = 200_000
 _UNTIL_EXIT = ExitStack()
 atexit.register(_UNTIL_EXIT.close)
 
@@ -29,7 +30,8 @@ def extract(path: Path, target: Path) -> Path:
     """Unpack an archive into the temporary folder `target`, without its clutter."""
     try:
         with open_entries(path) as members:
-            wanted, size = [], 0
+            wanted = []
+            size = 0
             room = min(MAX_BYTES, shutil.disk_usage(target).free)
             for member in members:
                 if member.escapes:

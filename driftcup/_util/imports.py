@@ -21,7 +21,7 @@ def needed_imports(node: ast.AST) -> Iterator[tuple[int, str]]:
         module = "." * node.level + (node.module or "")
         yield node.lineno, module
         for alias in node.names:  # each may be a module too
-            yield node.lineno, f"{module}{'.' * bool(node.module)}{alias.name}"
+            yield node.lineno, f"{module}.{alias.name}" if node.module else module + alias.name
     optional = node.body if isinstance(node, (ast.Try, ast.If, ast.With)) and _guards(node) else ()
     for child in ast.iter_child_nodes(node):
         if child not in optional:

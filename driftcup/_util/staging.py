@@ -16,7 +16,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from driftcup_ingestion.errors import MOVE_OUT, MOVE_TMPDIR, UsageError, needing_room
 
-LOCK, USED = "driftcup.lock", "driftcup.used"  # the second is made once the first is held
+LOCK = "driftcup.lock"
+USED = "driftcup.used"  # made once the lock is held
 NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 

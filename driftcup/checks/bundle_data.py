@@ -22,7 +22,8 @@ def batches_labelled(names: Iterable[str], role: str = "test") -> set[tuple[str,
 
 def data_faults(task: Mapping[str, Any], parts: Parts) -> Iterator[tuple[str, str]]:
     """Yield the rule and the message of each fault that both platforms would share."""
-    public, reference = parts.get("input_data", {}), parts.get("reference_data", {})
+    public = parts.get("input_data", {})
+    reference = parts.get("reference_data", {})
     delays = _entries(public, "label_delay")
     late = [name for name, _ in batches_labelled(public, "train") if delays.get(name) == BY_ROW]
     if batches_labelled(public) or late:
@@ -59,7 +60,8 @@ def vault_fault(parts: Parts) -> str:
     held = batches_labelled(parts["ingestion_program"])
     counts = Counter(name for name, _ in scored)
     for name, number in sorted(scored):
-        delay, n_test = delays.get(name, "0"), counts[name]
+        delay = delays.get(name, "0")
+        n_test = counts[name]
         due = by_delay(number, int(delay) if delay.isdecimal() else 0, n_test) != NEVER
         if (name, number) in held and not due:
             return f"holds the labels of {name}'s test batch {number}, which are never revealed"
@@ -73,7 +75,8 @@ def vault_fault(parts: Parts) -> str:
 
 def _entries(files: Mapping[str, bytes], key: str) -> dict[str, str]:
     """Return each dataset's value for a key of its info file."""
-    pattern, found = rf"""(?m)^\s*{key}\s*=\s*['"]?([^'"\r\n]*)""", {}
+    pattern = rf"""(?m)^\s*{key}\s*=\s*['"]?([^'"\r\n]*)"""
+    found = {}
     for file, content in files.items():
         match = re.search(pattern, content.decode("utf-8-sig", "replace"))
         if match and file.endswith(INFO_SUFFIX):

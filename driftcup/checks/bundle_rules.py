@@ -38,7 +38,8 @@ CODALAB_PHASE_KEYS = {
     *("max_submissions", "max_submissions_per_day", "max_submission_size", "phase_never_ends"),
     *("leaderboard_management_mode", "force_best_submission_to_leaderboard"),
 }
-_ATOM, _LABEL = r"[-!#$%&'*+/=?^_`{}|~0-9A-Za-z]+", r"[^\W_](?:(?:[^\W_]|-){0,61}[^\W_])?"
+_ATOM = r"[-!#$%&'*+/=?^_`{}|~0-9A-Za-z]+"
+_LABEL = r"[^\W_](?:(?:[^\W_]|-){0,61}[^\W_])?"
 FORMS = {
     "contact_email": (
         rf"(?=.{{,256}}$){_ATOM}(\.{_ATOM})*@(({_LABEL}\.)+(?=..){_LABEL}|localhost)",
@@ -92,7 +93,8 @@ class _Rules:
     """The checks that both platforms share."""
 
     def __init__(self, root: Path, report: Report) -> None:
-        self.root, self.report = root, report
+        self.root = root
+        self.report = report
 
     def require(self, mapping: Definition, keys: Sequence[str], place: str) -> bool:
         missing = [key for key in keys if mapping.get(key) in (None, "", [], {})]

@@ -70,7 +70,8 @@ def check(
     >>> driftcup.check("sample_data/stagger").ok
     True
     """
-    settings, echo = gather(Settings, locals()), progress_printer(quiet)
+    settings = gather(Settings, locals())
+    echo = progress_printer(quiet)
     image = image or read_practice_kit().image
     given = [as_path(one, "path") for one in (path if isinstance(path, (list, tuple)) else [path])]
     subjects: list[tuple[Path, Settings, str]] = []

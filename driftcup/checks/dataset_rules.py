@@ -60,16 +60,21 @@ def flaws(
     if is_own(dataset.metric) and dataset.metric_files():
         yield from (("metric", caution) for caution in check_own_metric(dataset, scorer))
     task = TARGET_TYPES[form_for(dataset.n_classes).name]
-    kinds, repeats = np.array(dataset.feature_types), Repeats(dataset.feature_types)
+    kinds = np.array(dataset.feature_types)
+    repeats = Repeats(dataset.feature_types)
     names: Sequence[object] = dataset.feature_names or range(len(kinds))
-    samples, labels, previous, personal = [], [], None, Personal()
+    samples = []
+    labels = []
+    previous = None
+    personal = Personal()
 
     def places(doing: str) -> Iterator[int]:
         for place in range(len(kinds)):
             tick(f"{dataset.name}: {doing} column {place + 1:,} of {len(kinds):,}")
             yield place
 
-    rng, share = np.random.default_rng(0), max(2, SAMPLE_ROWS // len(dataset.batches))
+    rng = np.random.default_rng(0)
+    share = max(2, SAMPLE_ROWS // len(dataset.batches))
     for arrays, batch in zip(batches, dataset.batches):
         repeats.add(batch.path.name, arrays)
         if batch is dataset.train[0] or batch is dataset.test[-1]:
@@ -101,15 +106,18 @@ def _unmatched_ids(
     train: BatchArrays, test: BatchArrays, names: Sequence[object], kinds: np.ndarray
 ) -> Iterator[tuple[str, str]]:
     """Compare how ids carry over into the test files with how they do inside the training file."""
-    half, broken = len(train.y) // 2, []
+    half = len(train.y) // 2
+    broken = []
     for place in np.flatnonzero(kinds == "Categorical").tolist():
-        name, before = names[place], train.take(place)
+        name = names[place]
+        before = train.take(place)
         early, late, after = (
             pd.Series(part, dtype=object).dropna()
             for part in (before[:half], before[half:], test.take(place))
         )
         if min(len(late), len(after)) >= 10:
-            inside, across = late.isin(early).mean(), after.isin(pd.concat([early, late])).mean()
+            inside = late.isin(early).mean()
+            across = after.isin(pd.concat([early, late])).mean()
             if inside > 0.3 and across < 0.25 * inside:
                 broken.append(f"{name!r} ({across:.0%})")
     if broken:
@@ -149,7 +157,8 @@ def _giveaways(
     columns: Iterable[tuple[object, np.ndarray, str]], y: np.ndarray
 ) -> Iterator[tuple[str, str]]:
     """Learn the label from each column alone on half of the rows, and test on the other half."""
-    learn, truth = y[::2], y[1::2]
+    learn = y[::2]
+    truth = y[1::2]
     counts = np.bincount(truth)
     common = np.flatnonzero(counts >= 5)
     weights = compute_sample_weight("balanced", learn)

@@ -48,7 +48,8 @@ class Repeats:
             sketch = distinct[:SKETCH_ROWS]
             for row in sketch.tolist():
                 self._owners.setdefault(row, name)
-            self._sizes[name], self._highest = len(sketch), max(self._highest, sketch[-1])
+            self._sizes[name] = len(sketch)
+            self._highest = max(self._highest, sketch[-1])
 
     def _row_hashes(self, arrays: BatchArrays) -> np.ndarray:
         total = np.zeros(len(arrays.y), np.uint64)
@@ -63,11 +64,13 @@ class Repeats:
 
     def _text_hashes(self, place: int, column: Coded) -> np.ndarray:
         """Hash each row's value. Those that keep their codes are hashed only once."""
-        known, lasting = self._known[place], column.values[:STABLE_CODES]
+        known = self._known[place]
+        lasting = column.values[:STABLE_CODES]
         if len(known) <= len(lasting):
             known = self._known[place] = np.append(known, hashes(lasting[len(known) - 1 :]))
         hashed = known.take(column.codes + 1, mode="clip")
         if len(column.values) > STABLE_CODES:
-            passing, codes = column.codes >= STABLE_CODES, column.codes
+            passing = column.codes >= STABLE_CODES
+            codes = column.codes
             hashed[passing] = hashes(column.values[STABLE_CODES:])[codes[passing] - STABLE_CODES]
         return hashed

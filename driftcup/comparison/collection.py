@@ -10,7 +10,8 @@ from driftcup_ingestion.errors import UsageError
 
 from .._util.csv_text import read_text
 
-MANIFEST, LEADERBOARD = "collection.json", "leaderboard.csv"
+MANIFEST = "collection.json"
+LEADERBOARD = "leaderboard.csv"
 FORMAT_VERSION = 1
 
 

@@ -94,7 +94,8 @@ def compare(
     ['refit_last', 'prior']
     """
     common = _portable(gather(Settings, locals()))
-    echo, out = progress_printer(quiet), as_path(out, "out").resolve()
+    echo = progress_printer(quiet)
+    out = as_path(out, "out").resolve()
     require_sandbox()
     if seeds < 1 or (workers is not None and workers < 1) or (workers and scheduler):
         raise UsageError("give --seeds from 1 up, and either --workers from 1 up or --scheduler")
@@ -202,7 +203,8 @@ def _jobs(
         own = {**common.params, **entry.params}
         settings = for_hand_ins(common) if entry.hand_in else common
         settings = replace(settings, seed=seed, params=own, python=common.python or entry.python)
-        (path, digest), source = code[paths[entry.name]], dataset.folder.resolve()
+        (path, digest) = code[paths[entry.name]]
+        source = dataset.folder.resolve()
         folder = out / RUNS / job_key(digest, data[dataset.name], settings)
         jobs.append(Job(entry.name, path, dataset.name, source, settings, folder, hidden))
     return jobs

@@ -73,10 +73,11 @@ def list_entries(
     for index, entry in enumerate(entries):
         if counts[entry.name] > 1:  # such as alice/model and bob/model, or bob and bob.zip
             place = Path(entry.submission)
-            end = place.suffix * any(
+            has_folder_twin = any(
                 e is not entry and Path(e.submission) == place.with_suffix("") != place
                 for e in entries
             )
+            end = place.suffix if has_folder_twin else ""
             origin = exports.get(entry.submission, place.parent)
             entries[index] = replace(entry, name=f"{origin}/{entry.name}{end}")
     names = Counter(entry.name for entry in entries)

@@ -22,7 +22,8 @@ from .out_folder import FEEDBACK
 from .standings import Standing
 from .stored import Comparison
 
-LOG_CHARACTERS, MOST_SEEDS = 4000, 3
+LOG_CHARACTERS = 4000
+MOST_SEEDS = 3
 
 
 def page_names(entries: Iterable[str]) -> dict[str, str]:
@@ -40,7 +41,8 @@ def feedback_pages(
     runs = defaultdict(list)
     for run in comparison.runs:
         runs[run.entry].append(run)
-    names, pages = page_names(runs), {}
+    names = page_names(runs)
+    pages = {}
     for line in comparison.standings:
         parts = [tag("h1", f"Feedback for {line.entry}"), *_standing(line, comparison)]
         shown = [run for run in runs[line.entry] if run.seed < MOST_SEEDS]
@@ -54,7 +56,8 @@ def feedback_pages(
 
 
 def _standing(line: Standing, comparison: Comparison) -> list[Markup]:
-    everyone, rows = comparison.standings, []
+    everyone = comparison.standings
+    rows = []
     place = 1 + sum(other.mean_rank < line.mean_rank for other in everyone)
     tied = sum(other.mean_rank == line.mean_rank for other in everyone)
     places = f"Place {place}" if tied == 1 else f"Tied for places {place} to {place + tied - 1}"

@@ -129,7 +129,8 @@ def overall(
     """Return what a bundle's leaderboard ranks several datasets by, for each entry, best first."""
     if len(datasets) < 2 or not all(scored.values()):
         return {}
-    scorers, skills = {dataset.name: scorer_of(dataset) for dataset in datasets}, defaultdict(list)
+    scorers = {dataset.name: scorer_of(dataset) for dataset in datasets}
+    skills = defaultdict(list)
     for job in jobs:
         if result := scored[job.folder]:
             skills[job.entry].append(scorers[job.dataset].skill(result))

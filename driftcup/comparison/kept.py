@@ -35,7 +35,8 @@ def kept_result(folder: Path, settings: Settings, inputs: Inputs) -> Outcome | N
         stored: dict[str, Any] = json.loads((folder / RESULT).read_bytes())
     except (FileNotFoundError, ValueError):
         return None
-    version, digest = stored.pop("format_version"), stored.pop("inputs", None)
+    version = stored.pop("format_version")
+    digest = stored.pop("inputs", None)
     if version > FORMAT_VERSION:
         raise UsageError(f"{folder} was written by a newer driftcup; upgrade to open it")
     result = Outcome(**stored)

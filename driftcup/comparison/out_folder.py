@@ -20,7 +20,9 @@ from .._util.staging import staged
 FORMAT_VERSION = 2
 INDEX = "comparison.json"
 TABLES = ("leaderboard.csv", "runs.csv", "leaderboard.html")
-RUNS, COPIES, FEEDBACK = "runs", "submissions", "feedback"
+RUNS = "runs"
+COPIES = "submissions"
+FEEDBACK = "feedback"
 _KEY = re.compile(r"[0-9a-f]{20}")
 # The first format lists no files. Its pages have this mark instead.
 _FIRST_MARK = b'<a id="driftcup-feedback"></a>'

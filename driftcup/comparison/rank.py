@@ -73,7 +73,8 @@ def _parts(entry: str, result: object) -> Iterator[tuple[str, Outcome, dict[str,
         digest = hashlib.sha256(b"|".join(y.tobytes() for y in result.labels)).digest()
         labels: dict[str, object] = {"test labels": digest}
     elif isinstance(result, RunResult):
-        datasets, labels = result.details.datasets, {}
+        datasets = result.details.datasets
+        labels = {}
     else:
         raise wrong_kind(f"results[{entry!r}]", result, "a result of evaluate or run", CALL)
     for scored in datasets:

@@ -174,7 +174,8 @@ def _paired(gaps: np.ndarray) -> float:
 
 
 def _holm(p_values: dict[int, float]) -> dict[int, float]:
-    adjusted, highest = {}, 0.0
+    adjusted = {}
+    highest = 0.0
     for passed, index in enumerate(sorted(p_values, key=p_values.__getitem__)):
         highest = max(highest, min(1.0, (len(p_values) - passed) * p_values[index]))
         adjusted[index] = highest

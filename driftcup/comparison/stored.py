@@ -33,7 +33,9 @@ class Comparison(Leaderboard):
         overall: Mapping[str, float] | None = None,
     ) -> None:
         super().__init__(runs)
-        self.out, self.twins, self.overall = out, list(twins), dict(overall or {})
+        self.out = out
+        self.twins = list(twins)
+        self.overall = dict(overall or {})
 
     def _remarks(self) -> list[str]:
         remarks = [f"Identical submissions: {', '.join(entries)}" for entries in self.twins]

@@ -44,12 +44,14 @@ def anonymise(
     table: ReadTable, chosen: ChosenMetric, secret: str
 ) -> tuple[ReadTable, dict[str, Any]]:
     """Return the table with aliases, and the key to its old names. Note what stays as it is."""
-    features, columns = [], {}
+    features = []
+    columns = {}
     for number, old in enumerate(table.features, 1):
         new, categories = _aliased(old, secret)
         features.append(replace(new, name=f"x{number}"))
         columns[f"x{number}"] = {"name": old.name, **categories}
-    for_the_metric, score_columns = {}, {}
+    for_the_metric = {}
+    score_columns = {}
     for name, old in table.for_the_metric.items():  # the metric's code needs their names
         for_the_metric[name], score_columns[name] = _aliased(old, secret)
     target = table.target

@@ -36,7 +36,9 @@ def cut_phases(rows: np.ndarray, clock: Column | None, cutting: Cutting) -> list
 
     The final phase trains on all of the feedback phase's rows, as one batch.
     """
-    batches, every, n_train = cutting.batches, cutting.every, cutting.train_batches
+    batches = cutting.batches
+    every = cutting.every
+    n_train = cutting.train_batches
     if not cutting.final_from:
         return [cut_batches(rows, clock, batches, every, n_train)]
     if not clock:

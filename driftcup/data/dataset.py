@@ -61,7 +61,8 @@ class TableDataset:
 
     def scorer(self) -> Scorer:
         """Return what scores the dataset as its files would."""
-        about, n_train = self.description, self.description.train_batches
+        about = self.description
+        n_train = self.description.train_batches
         return Scorer(
             name=about.name,
             metric_name=about.metric,
@@ -77,10 +78,8 @@ class TableDataset:
     def cautions(self) -> list[str]:
         """Try the metric, and return what the organiser should look at again."""
         cautions = try_metric(self.scorer(), len(self.description.classes))
-        delay, n_test = (
-            self.description.label_delay,
-            len(self.cuts) - self.description.train_batches,
-        )
+        delay = self.description.label_delay
+        n_test = len(self.cuts) - self.description.train_batches
         if delay and delay >= n_test - 1:
             cautions.append(
                 f"with {n_test} test batches and a delay of {delay}, no test label is ever revealed"
@@ -108,10 +107,13 @@ def table_datasets(
 
     If it is to be anonymised, its aliases rest on `secret`, or else on a new one.
     """
-    cutting, terms = recipe.cutting, recipe.terms
+    cutting = recipe.cutting
+    terms = recipe.terms
     chosen = choose_metric(terms.metric or "acc", recipe.roles.score_columns)
     table = read_table(given, recipe, chosen.task, echo)
-    features, classes, notes = table.features, table.target.classes, table.notes
+    features = table.features
+    classes = table.target.classes
+    notes = table.notes
     if not terms.metric and len(classes) == 2:
         chosen = choose_metric("auc")
     phases = cut_phases(table.rows, table.clock, cutting)
@@ -147,7 +149,8 @@ def _datasets(
     chosen: ChosenMetric,
     name: str,
 ) -> list[TableDataset]:
-    features, terms = table.features, recipe.terms
+    features = table.features
+    terms = recipe.terms
     common = Description(
         name=terms.name or name,
         columns=[column.name for column in features],
@@ -182,7 +185,10 @@ def _with_batches(
     dated: bool,
 ) -> Description:
     """Add what each batch of a phase brings besides its features and labels."""
-    clock, known, arrivals, dates = table.clock, table.label_clock, [], []
+    clock = table.clock
+    known = table.label_clock
+    arrivals = []
+    dates = []
     if clock and known:
         arrivals = arrivals_of(cuts, n_train, clock, known)
         refuse_empty_fit(cuts, n_train, clock, known, table.target.labels, chosen.task)
@@ -217,7 +223,8 @@ def _describe(
         printable(chosen.task.describe(table.target.classes, table.target.labels[table.rows]), 1000)
     )
     for phase, title in zip(phases, ["Feedback phase: ", "Final phase: "] if phases[1:] else [""]):
-        least, most = min(map(len, phase.cuts)), max(map(len, phase.cuts))
+        least = min(map(len, phase.cuts))
+        most = max(map(len, phase.cuts))
         sizes = f"{least:,}" if least == most else f"{least:,} to {most:,}"
         echo(f"{title}{len(phase.cuts)} batches of {sizes} rows")
         if arrivals := phase.description.arrivals:

@@ -82,7 +82,8 @@ def generate(
     """
     if kind not in STREAMS:
         raise UsageError(f"unknown stream {kind!r}; use one of {', '.join(STREAMS)}")
-    stream, name = STREAMS[kind], name or kind
+    stream = STREAMS[kind]
+    name = name or kind
     drift = drift or ("gradual" if stream.rotates else "abrupt")
     noise = stream.noise if noise is None else noise
     points = sorted(set(drift_at or [rows * quarter // 4 for quarter in (1, 2, 3)]))
@@ -103,7 +104,8 @@ def generate(
         )
     folder = dataset_folder(as_path(out, "out"), name, force)
 
-    rng, echo = np.random.default_rng(seed), progress_printer(quiet)
+    rng = np.random.default_rng(seed)
+    echo = progress_printer(quiet)
     if rows > LONG_ROWS:
         echo(f"drawing {rows:,} rows")
     points = [] if drift == "none" else points
@@ -113,10 +115,8 @@ def generate(
     arrays = {key: pa.array(values, from_pandas=True) for key, (_, values) in columns.items()}
     if unknown := set(score_columns) - set(arrays):
         raise UsageError(f"--score-column {min(unknown)!r}: {kind} has {', '.join(arrays)}")
-    cuts, scored = (
-        np.array_split(np.arange(rows), batches),
-        {key: arrays[key] for key in score_columns},
-    )
+    cuts = np.array_split(np.arange(rows), batches)
+    scored = {key: arrays[key] for key in score_columns}
     description = Description(
         name=name,
         columns=list(columns),

@@ -23,7 +23,8 @@ def arrivals_of(
             "must be alike, so give each label's date, not its wait; if the numbers are dates, "
             "say with --dates how to read them"
         )
-    times, label_times = clock.numbers(), known.numbers()
+    times = clock.numbers()
+    label_times = known.numbers()
     starts = np.array([times[rows].min() for rows in cuts[n_train:]])
     return [
         by_time(max(0, i + 1 - n_train), label_times[rows], starts) for i, rows in enumerate(cuts)
@@ -39,7 +40,8 @@ def refuse_empty_fit(
     task: TargetType,
 ) -> None:
     """Stop if too few training labels are known in time, and say how many batches would do."""
-    times, label_times = clock.numbers(), known.numbers()
+    times = clock.numbers()
+    label_times = known.numbers()
 
     def would_do(count: int) -> bool:
         rows = np.concatenate(cuts[:count])
@@ -62,15 +64,18 @@ def early_labels(rows: np.ndarray, clock: Column, known: Column) -> list[str]:
     """Point out label times before the row's own day, which are seldom meant."""
     times = clock.numbers()[rows]
     count = (known.numbers()[rows] < (times // DAY * DAY if clock.is_date else times)).sum()
+    if not count:
+        return []
     return [
         f"in {count:,} rows {known.name!r} is before {clock.name!r}, so those labels come as soon "
         "as they can; if such a value means not yet known, name it with --missing"
-    ] * bool(count)
+    ]
 
 
 def describe_arrivals(arrivals: list[np.ndarray], n_train: int) -> str:
     """Say how many labels are there for fit, and how many come later or never."""
-    training, everything = np.concatenate(arrivals[:n_train]), np.concatenate(arrivals)
+    training = np.concatenate(arrivals[:n_train])
+    everything = np.concatenate(arrivals)
     return (
         f"Labels: {(training == 0).sum():,} of {len(training):,} training rows have one for fit; "
         f"{(everything > 0).sum():,} arrive later, and {(everything == NEVER).sum():,} never"

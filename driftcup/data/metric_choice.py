@@ -84,7 +84,9 @@ def try_metric(scorer: Scorer, n_classes: int) -> list[str]:
     """Refuse an organiser's metric that fails on a middling model's answer. Return any warnings."""
     if not is_own(scorer.metric_name):
         return []
-    cautions, gains, rng = [], [], np.random.default_rng(0)
+    cautions = []
+    gains = []
+    rng = np.random.default_rng(0)
     for number, labels in enumerate(scorer.labels, 1):
         y = labels.astype(scorer.task.label_type)
         metric = scorer.metric.on(scorer.rows(number))
@@ -114,7 +116,8 @@ def _tried(scorer: Scorer, number: int, y: np.ndarray, answer: np.ndarray) -> fl
     try:
         value = scorer.metric.on(rows).function(y, answer)
     except UnscorableError as fault:
-        cause, remedy = fault.detail, "correct the metric"
+        cause = fault.detail
+        remedy = "correct the metric"
         if str(fault).endswith("raised KeyError"):
             remedy = f"rows holds {list(rows)}; name any other column with --score-column"
         elif answer.shape[1:] > (20,):

@@ -75,7 +75,8 @@ def scorer_of(dataset: Dataset, metric: Metric | None = None) -> Scorer:
             return read_score_columns(reference, number)
 
     with as_data_error():
-        metric, dates = metric or open_metric(reference, dataset.metric), read_dates(reference)
+        metric = metric or open_metric(reference, dataset.metric)
+        dates = read_dates(reference)
     labels = [batch.labels for batch in dataset.test if batch.labels is not None]
     return Scorer(
         dataset.name, dataset.metric, metric, form_for(dataset.n_classes), labels, rows, dates

@@ -29,7 +29,9 @@ class Reading:
     no_header: bool = False
 
     def __post_init__(self) -> None:
-        delimiter, decimal, dates = self.delimiter, self.decimal, self.dates
+        delimiter = self.delimiter
+        decimal = self.decimal
+        dates = self.dates
         if delimiter and (len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n'):
             raise UsageError(f"--delimiter must be one character or 'tab', not {delimiter!r}")
         if decimal not in ("", ".", ","):

@@ -47,7 +47,8 @@ def with_overrides(
                 f"{chosen.name} is for {chosen.metric.task}, but {dataset.name} is {dataset.task}; "
                 "choose another metric"
             )
-        info, metric = {**dataset.info, "metric": chosen.name}, chosen.metric
+        info = {**dataset.info, "metric": chosen.name}
+        metric = chosen.metric
         dataset = replace(dataset, metric=chosen.name, info=info)
     scorer = scorer_of(dataset, metric)
     return dataset, scorer, try_metric(scorer, dataset.n_classes or 0)

@@ -47,13 +47,16 @@ class Personal:
 
 
 def _is_id(name: str, kind: str, distinct: np.ndarray, rows: int) -> bool:
-    share, is_named = len(distinct) / rows, bool(_NAMED.search(name))
+    share = len(distinct) / rows
+    is_named = bool(_NAMED.search(name))
     if share <= (0.2 if is_named else 0.95):
         return False
     if kind != "Numerical":
         return True
     if not (np.isfinite(distinct) & (distinct == np.floor(distinct))).all():
         return False
-    low, high = float(distinct.min()), float(distinct.max())
-    counts_up, is_long = high - low < 1.5 * rows, low >= 1e7 and high < 10 * low
+    low = float(distinct.min())
+    high = float(distinct.max())
+    counts_up = high - low < 1.5 * rows
+    is_long = low >= 1e7 and high < 10 * low
     return is_named or (share == 1 and (counts_up or is_long))

@@ -11,7 +11,8 @@ from driftcup_ingestion.errors import UsageError
 from .. import kit
 from .._util.csv_text import read_text
 
-NAME, FORMAT_VERSION = "practice.json", 1
+NAME = "practice.json"
+FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)

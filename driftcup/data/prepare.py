@@ -116,10 +116,13 @@ def prepare(
     Classes: 0 = 0 (45), 1 = 1 (45)
     3 batches of 28 to 31 rows
     """
-    recipe, echo = Recipe.from_arguments(locals()), progress_printer(quiet)
-    out, name = as_path(out, "out"), name or default_name(file)
+    recipe = Recipe.from_arguments(locals())
+    echo = progress_printer(quiet)
+    out = as_path(out, "out")
+    name = name or default_name(file)
     parents = [out / "feedback", out / "final"] if recipe.cutting.final_from else [out]
-    folders, key = [dataset_folder(p, name, force) for p in parents], out / f"{name}_key.json"
+    folders = [dataset_folder(p, name, force) for p in parents]
+    key = out / f"{name}_key.json"
     with ExitStack() as together:  # none is put in place until all are whole
         partials = [together.enter_context(staged(folder)) for folder in folders]
         for parent in parents:  # another command may have been quicker

@@ -110,7 +110,8 @@ def read_table(given: object, recipe: Recipe, task: TargetType, echo: Echo) -> R
 
 @contextmanager
 def _opened(given: object, recipe: Recipe, echo: Echo) -> Iterator[RawTable]:
-    roles, reading = recipe.roles, recipe.reading
+    roles = recipe.roles
+    reading = recipe.reading
     if not isinstance(given, (str, os.PathLike, pd.DataFrame)):
         remedy = (
             FOR_A_MODEL
@@ -136,7 +137,9 @@ def _convert(
 ) -> dict[int, Column]:
     converter = Converter(table, Notation(reading.decimal, reading.dates), reading.missing)
     wanted = [index for index in range(len(table.names)) if index not in skipped]
-    is_long, columns, tick = len(table.row_numbers) > LONG_ROWS, {}, Ticker(echo)
+    is_long = len(table.row_numbers) > LONG_ROWS
+    columns = {}
+    tick = Ticker(echo)
 
     def convert(index: int) -> Column:
         column = converter.convert(index, kinds.get(index))
@@ -172,7 +175,7 @@ def _find(table: RawTable, name: str, option: str) -> int:
     found = [index for index, known in enumerate(table.names) if same_name(known, name)]
     if len(found) != 1:
         listing = printable(", ".join(table.names), 1500)
-        hint = f"; if it has no header, {NO_HEADER}" * looks_like_values(table.names)
+        hint = f"; if it has no header, {NO_HEADER}" if looks_like_values(table.names) else ""
         raise UsageError(
             f"{option} {name!r}: {table.label} has {'several' if found else 'no'} such "
             f"column{'s' if found else ''}; its columns are {listing}{hint}"

@@ -75,14 +75,18 @@ def clicks(rng: np.random.Generator, concept: np.ndarray) -> tuple[Columns, np.n
 
     Each concept has its own tastes in sites, devices, tags and price. An ad's appeal lasts.
     """
-    rows, concepts = len(concept), concept.max() + 1
+    rows = len(concept)
+    concepts = concept.max() + 1
     progress = np.arange(rows) / rows
     time = 1_700_000_000 + np.sort(rng.integers(0, 30 * 86_400, rows))
     ad = (progress * 400 + rng.integers(0, 80, rows)).astype(int)
     user = (progress * rows / 4 + rng.exponential(rows / 40, rows)).astype(np.int64)
-    site, device = rng.zipf(1.4, rows) % 40, rng.integers(0, 3, rows)
-    price, position = rng.normal(size=rows), rng.integers(1, 6, rows)
-    tags, tag_count = rng.integers(0, 25, (rows, 3)), rng.integers(0, 4, rows)
+    site = rng.zipf(1.4, rows) % 40
+    device = rng.integers(0, 3, rows)
+    price = rng.normal(size=rows)
+    position = rng.integers(1, 6, rows)
+    tags = rng.integers(0, 25, (rows, 3))
+    tag_count = rng.integers(0, 4, rows)
     shown = np.arange(3) < tag_count[:, None]
     logit = (
         -3.7
@@ -121,7 +125,8 @@ def challenge(rng: np.random.Generator, concept: np.ndarray) -> tuple[Columns, n
 
     Each concept has its own effects of four numbers and of eight of the ids.
     """
-    rows, concepts = len(concept), concept.max() + 1
+    rows = len(concept)
+    concepts = concept.max() + 1
     seen = 1_600_000_000_000 + np.sort(rng.integers(0, 10 * 86_400_000, rows))
     columns: Columns = {
         "seen": ("Time", seen),

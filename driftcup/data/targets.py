@@ -82,7 +82,8 @@ class NumericTarget:
         self, column: Column, declared: Sequence[str], positive: str | None, notes: list[str]
     ) -> Target:
         """Take the numbers of a target column."""
-        amounts, absent = column.numbers(), column.missing()
+        amounts = column.numbers()
+        absent = column.missing()
         if positive is not None:
             raise UsageError("--positive names a class, but the metric is for amounts; drop one")
         if (np.abs(amounts[~absent]) > 1e100).any():

@@ -80,7 +80,9 @@ class Description:
 def write_dataset(folder: Path, description: Description, batches: Batches) -> None:
     """Write a dataset into a new folder."""
     folder.mkdir()
-    name, sizes, missing = description.name, [], False
+    name = description.name
+    sizes = []
+    missing = False
     for stem, (pieces, labels) in zip(_stems(description), batches):
         with (folder / f"{stem}.data").open("wb") as file:
             missing |= _write_rows(file, pieces, description.kinds)
@@ -97,14 +99,17 @@ def write_dataset(folder: Path, description: Description, batches: Batches) -> N
 
 def hold_in_memory(description: Description, batches: Batches) -> BatchSource:
     """Return the batches as they would be read back from disk, by way of the same text."""
-    files, labels, missing = [], [], False
+    files = []
+    labels = []
+    missing = False
     for stem, (pieces, y) in zip(_stems(description), batches):
         text = io.BytesIO()
         missing |= _write_rows(text, pieces, description.kinds)
         files.append(MemoryFile(f"{stem}.data", text.getvalue()))
         labels.append(y)
     info = {k: str(v) for k, v in _info(description, [*map(len, labels)], missing).items()}
-    kinds, n_train = list(description.kinds), description.train_batches
+    kinds = list(description.kinds)
+    n_train = description.train_batches
     header = make_header(description.name, info, kinds, list(description.columns) or None)
     numbers = [0] * n_train + list(range(1, len(files) - n_train + 1))
     delayed = [by_delay(k, description.label_delay, numbers[-1]) for k in numbers]
@@ -122,7 +127,8 @@ def write_revealed(dataset: Dataset, folder: Path) -> None:
     """
     folder.mkdir(parents=True, exist_ok=True)
     for batch in dataset.batches:
-        target, never = folder / batch.label_path.name, batch.arrival == NEVER
+        target = folder / batch.label_path.name
+        never = batch.arrival == NEVER
         if batch.arrival_path:
             shutil.copyfile(batch.arrival_path, folder / batch.arrival_path.name)
         if batch.labels is None or np.all(never) or target.exists():
@@ -134,7 +140,8 @@ def write_revealed(dataset: Dataset, folder: Path) -> None:
 
 
 def _write_side_files(folder: Path, description: Description) -> None:
-    name, n_train = description.name, description.train_batches
+    name = description.name
+    n_train = description.train_batches
     for stem, arrivals in zip(_stems(description), description.arrivals):
         _write_lines(folder / f"{stem}.arrival", arrivals.tolist())
     if description.target:
@@ -159,7 +166,8 @@ def _write_rows(file: BinaryIO, pieces: Iterable[pa.Table], kinds: Sequence[str]
     from pyarrow import csv
 
     options = csv.WriteOptions(include_header=False, delimiter=" ", quoting_style="none")
-    missing, writing = False, None
+    missing = False
+    writing = None
     with ThreadPoolExecutor(1) as pool:  # one piece is written while the next is spelt
         for piece in pieces:
             missing = missing or any(column.null_count for column in piece.columns)
@@ -174,12 +182,12 @@ def _write_rows(file: BinaryIO, pieces: Iterable[pa.Table], kinds: Sequence[str]
 
 
 def _info(description: Description, sizes: list[int], missing: bool) -> dict[str, object]:
-    n_classes, text = len(description.classes), [k in TEXT_KINDS for k in description.kinds]
-    budget, n_train = description.time_budget, description.train_batches
-    task, delay = (
-        rules_for(n_classes).name,
-        BY_ROW if description.arrivals else int(description.label_delay),
-    )
+    n_classes = len(description.classes)
+    text = [k in TEXT_KINDS for k in description.kinds]
+    budget = description.time_budget
+    n_train = description.train_batches
+    task = rules_for(n_classes).name
+    delay = BY_ROW if description.arrivals else int(description.label_delay)
     added = {
         "label_delay": delay,
         "score_columns": max(map(len, description.score_columns), default=0),

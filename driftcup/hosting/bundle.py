@@ -75,7 +75,8 @@ def bundle(
     >>> driftcup.bundle("sample_data/stagger", "cup.zip", quiet=True).name
     'cup.zip'
     """
-    echo, out = progress_printer(quiet), as_path(out, "out")
+    echo = progress_printer(quiet)
+    out = as_path(out, "out")
     if platform not in PLATFORMS:
         raise UsageError(f"unknown platform {platform!r}; use one of {', '.join(PLATFORMS)}")
     if out.is_dir():
@@ -96,7 +97,8 @@ def bundle(
 
     with staged(out) as partial:
         refuse_overwrite(out, force)
-        root, work = partial.with_name("bundle"), partial.with_name("work")
+        root = partial.with_name("bundle")
+        work = partial.with_name("work")
         tick = Ticker(echo)
         practice = write_starting_kit(work, competition, phases, echo)
         _write_description(root, competition, phases, PLATFORMS[platform], practice)
@@ -181,7 +183,8 @@ def _write_programs(work: Path, competition: Competition) -> None:
 
 def _write_data(work: Path, phase: Phase, columns: int, platform: Platform, tick: Echo) -> None:
     """Write a phase's data. No row goes into ``input_data``, which a submission's command reads."""
-    vault, reference = work / platform.vault, work / "reference_data"
+    vault = work / platform.vault
+    reference = work / "reference_data"
     for dataset in phase.datasets:
         copy_files(dataset.descriptions(), work / "input_data" / dataset.name)
         for_scoring = [dataset.folder / (dataset.name + INFO_SUFFIX), *dataset.metric_files()]

@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-MOST_CATEGORIES, MOST_TELLING = 50, 6
+MOST_CATEGORIES = 50
+MOST_TELLING = 6
 FIRST_TIME = 1_700_000_000
 
 
 def made_up_column(like: pd.Series, kind: str, cause: np.ndarray) -> pa.Array:
     """Return a column of this `kind`, whose values follow `cause`, a standard normal one."""
-    real, places = like.dropna(), np.arange(len(cause))
+    real = like.dropna()
+    places = np.arange(len(cause))
     gaps = (places % 20 == 17) & (len(real) < len(like))  # one row in twenty
     if kind == "Time":
         return pa.array(FIRST_TIME + 600.0 * places, mask=gaps)

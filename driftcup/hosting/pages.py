@@ -37,20 +37,21 @@ def render_pages(
     competition: Competition, phases: Sequence[Phase], mean_rank: bool, practice: Sequence[str]
 ) -> dict[str, str]:
     """Return the organiser's own pages, or else default ones that describe the feedback data."""
-    datasets, several = phases[0].datasets, any(len(phase.datasets) > 1 for phase in phases)
+    datasets = phases[0].datasets
+    several = any(len(phase.datasets) > 1 for phase in phases)
     folders = ", ".join(f"sample&#95;data/{_literal(name)}" for name in practice)
-    is_made_up = not (competition.practice_rows or competition.practice_data)
+    caveat = "" if competition.practice_rows or competition.practice_data else MADE_UP
     facts = {
         "title": _literal(competition.title),
         "tasks": "\n".join(f"- **{_literal(d.name)}**: predict {_target(d)}." for d in datasets),
         "packages": describe_image(competition.docker_image)
-        + " They have no network." * competition.no_network,
+        + (" They have no network." if competition.no_network else ""),
         "ranking": BY_SCORE if not several else BY_MEAN_RANK if mean_rank else BY_OVERALL,
         "final": FINAL if len(phases) > 1 else "",
         "datasets": "\n\n".join(map(_describe, datasets)),
         "metrics": "\n".join(f"- **{_literal(d.name)}**: {_metric(d)}" for d in datasets),
         "shown": SHOWN[phases[0].role == FEEDBACK],
-        "practice": f"To practise on, the starting kit has {folders}. {MADE_UP * is_made_up}",
+        "practice": f"To practise on, the starting kit has {folders}. {caveat}",
     }
     return {
         page: read_text(own)
@@ -62,7 +63,8 @@ def render_pages(
 
 def describe_image(name: str) -> str:
     """Tell participants what they can import, and how to bring more."""
-    tag, text = stock_tag(name), _literal(name)
+    tag = stock_tag(name)
+    text = _literal(name)
     if not tag:
         return f"Submissions run in the Docker image {text}. Nothing is installed for them."
     pins = ", ".join(" ".join(pin) for pin in IMAGES[tag].pins.items())
@@ -79,7 +81,8 @@ def _literal(text: str) -> str:
 
 
 def _describe(dataset: Dataset) -> str:
-    delay, width = dataset.label_delay, len(dataset.feature_types)
+    delay = dataset.label_delay
+    width = len(dataset.feature_types)
     arrival = {None: "row by row, late", 0: "at once", 1: "1 batch late"}
     train, test = (
         [len(batch.labels) for batch in batches if batch.labels is not None]

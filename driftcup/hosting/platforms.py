@@ -156,7 +156,8 @@ def _codabench(competition: Competition, phases: Sequence[Phase]) -> Definition:
 
 
 def _codalab(competition: Competition, phases: Sequence[Phase]) -> Definition:
-    scores, board = score_columns(phases), {"label": "Results", "rank": 1}
+    scores = score_columns(phases)
+    board = {"label": "Results", "rank": 1}
     ranked = {"operation": "Avg", "fields": ", ".join(scores)}
     columns: dict[str, Definition] = {
         "mean_rank": {

@@ -25,13 +25,16 @@ from ..data.metric_choice import as_lists, check_own_metric
 from ..data.opening import open_one, scorer_of
 from .made_up import drifting_signal, made_up_classes, made_up_column, made_up_numbers
 
-BATCHES, LEAST_ROWS = 5, 5
-MADE_UP_ROWS, MOST_CELLS = 400, 2_000_000  # in a batch, and in all
+BATCHES = 5
+LEAST_ROWS = 5
+MADE_UP_ROWS = 400  # in a batch
+MOST_CELLS = 2_000_000  # in all
 
 
 def write_practice(dataset: Dataset, real_rows: int | None, folder: Path, echo: Echo) -> None:
     """Write it, from so many of the first labelled training rows if `real_rows` is given."""
-    rng, delay = np.random.default_rng(0), dataset.label_delay
+    rng = np.random.default_rng(0)
+    delay = dataset.label_delay
     count = BATCHES + (1 if delay is None else min(delay, len(dataset.test)))
     table, y = _training_rows(dataset, real_rows) if real_rows else _made_up(dataset, count, rng)
     cuts = np.array_split(np.arange(len(y)), count)
@@ -86,7 +89,8 @@ def _made_up(dataset: Dataset, count: int, rng: np.random.Generator) -> tuple[pa
 
 
 def _training_rows(dataset: Dataset, rows: int) -> tuple[pa.Table, np.ndarray]:
-    tables, labels = [], []
+    tables = []
+    labels = []
     types = [pa.string() if kind in TEXT_KINDS else pa.float64() for kind in dataset.feature_types]
     for batch, (X, y) in zip(dataset.train, read_frames(dataset)):
         chosen = np.flatnonzero(np.broadcast_to(batch.arrival, len(y)) == 0)[:rows]

@@ -37,7 +37,8 @@ from .._util.csv_text import read_text
 DEFAULTS = kit.TEMPLATES / "settings.yaml"
 FORMAT_VERSION = 2
 PAGES = ("overview", "evaluation", "data", "terms")
-LOGO, LOGO_PIXELS = "logo.png", 512
+LOGO = "logo.png"
+LOGO_PIXELS = 512
 # What ingestion may need on top of the budgets: to start, unpack wheels and stop, and to read.
 OVERHEAD_SECONDS = 60
 BYTES_PER_SECOND = 40_000_000
@@ -57,7 +58,8 @@ class Phase:
     def time_limit(self) -> int:
         """The seconds that the platform must allow one submission."""
         size = sum(  # a batch is read again whenever late labels of it arrive
-            batch.path.stat().st_size * (1 + len(moments(batch.arrival)) * (d.label_delay != 0))
+            batch.path.stat().st_size
+            * (1 + len(moments(batch.arrival)) if d.label_delay != 0 else 1)
             for d in self.datasets
             for batch in d.batches
         )
@@ -165,7 +167,8 @@ class Competition(BaseModel):
     def phases(self, feedback: Sequence[Dataset], final: Sequence[Dataset]) -> list[Phase]:
         """Return the feedback phase, and the final one if it has datasets."""
         today = datetime.now(timezone.utc).replace(hour=0, minute=0, second=0, microsecond=0)
-        start, end = self.start or today, self.end
+        start = self.start or today
+        end = self.end
         switch = self.final_start or start + timedelta(days=60)
         if final and switch <= start + timedelta(minutes=1):
             raise UsageError(f"{self._file}: final_start must come after start")
@@ -208,7 +211,8 @@ def _read(path: Path) -> dict[str, str]:
     try:
         values = yaml.load(read_text(path), yaml.BaseLoader) or {}
     except yaml.YAMLError as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", error)
         raise UsageError(
             f"{path}{f', line {mark.line + 1}' if mark else ''}: {problem}; write each line as "
             "key: value, with no indent, and put quotes around a value that holds ':' or '#'"

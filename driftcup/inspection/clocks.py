@@ -35,7 +35,8 @@ class Clocks:
     def _runs(self, place: int) -> bool:
         values = self._numbers(place)
         known = ~np.isnan(values)
-        values, period = values[known], self._sample.period[known]
+        values = values[known]
+        period = self._sample.period[known]
         # Two values are a switch that was thrown. Text is numbered as it is first met, so one
         # that never comes back runs too.
         if len(np.unique(values)) < 3:

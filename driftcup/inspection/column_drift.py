@@ -18,7 +18,9 @@ from .sampling import Sample
 
 LEVEL = 0.01  # the chance that any steady column of a dataset tests as moved
 LEAST_SIZE = 0.05
-BINS, LEVELS, LINES = 10, 30, 4
+BINS = 10
+LEVELS = 30
+LINES = 4
 LEAST_EXPECTED = 10  # rows of a bin in a typical period, for the test to hold
 
 
@@ -34,13 +36,17 @@ class Change:
 
 def column_drifts(sample: Sample, seed: int) -> list[ColumnDrift]:
     """Describe each column, in the table's order."""
-    rng, clocks = np.random.default_rng(seed), Clocks(sample)
-    level, found = LEVEL / len(sample.kinds), []
+    rng = np.random.default_rng(seed)
+    clocks = Clocks(sample)
+    level = LEVEL / len(sample.kinds)
+    found = []
     for place, (name, column) in enumerate(sample.X.items()):
-        kind, new = sample.kinds[place], []
+        kind = sample.kinds[place]
+        new = []
         if kind in TEXT_KINDS:
             values, lengths = _items(column, rng) if kind == "Multi-value" else (column, None)
-            codes, levels = values.cat.codes.to_numpy(), values.cat.categories
+            codes = values.cat.codes.to_numpy()
+            levels = values.cat.categories
             views = [_common(codes), _first_met(codes, sample.period, rng)]
             views += [] if lengths is None else [_quantiles(lengths, sample.period)]
             unseen = ~np.isin(hashes(levels), sample.trained_on[place])
@@ -64,11 +70,16 @@ def column_drifts(sample: Sample, seed: int) -> list[ColumnDrift]:
 
 def label_drift(sample: Sample, classes: Sequence[str]) -> ColumnDrift:
     """Describe the label: the shares of its `classes`, or if there are none, its level."""
-    y, period = sample.y, sample.period
+    y = sample.y
+    period = sample.period
     if classes:
-        kind, bins, lines = "Categorical", _common(y), _shares(y, classes, period)
+        kind = "Categorical"
+        bins = _common(y)
+        lines = _shares(y, classes, period)
     else:
-        kind, bins, lines = "Numerical", _quantiles(y, period), _percentiles(pd.Series(y), period)
+        kind = "Numerical"
+        bins = _quantiles(y, period)
+        lines = _percentiles(pd.Series(y), period)
     return _drift("the label", kind, _clearest([bins], period, LEVEL), False, lines, [], [])
 
 
@@ -81,7 +92,8 @@ def _drift(
     gaps: list[float],
     new: list[float],
 ) -> ColumnDrift:
-    moved, facts = change.matters and not is_clock, (change.size, change.period, change.p_value)
+    moved = change.matters and not is_clock
+    facts = (change.size, change.period, change.p_value)
     return ColumnDrift(name, kind, moved, is_clock, *facts, lines, gaps, new)
 
 
@@ -94,14 +106,16 @@ def _clearest(views: list[np.ndarray], period: np.ndarray, level: float) -> Chan
 def _change(bins: np.ndarray, period: np.ndarray, level: float, are_values: bool) -> Change:
     """Test and measure how the bins' shares differ. A row whose bin is negative is left out."""
     counts = _counts(bins, period)
-    rows, shares = counts.sum(axis=1), counts.sum(axis=0) / max(1, counts.sum())
+    rows = counts.sum(axis=1)
+    shares = counts.sum(axis=0) / max(1, counts.sum())
     is_rare = shares * np.median(rows) < LEAST_EXPECTED
     counts = np.column_stack([counts[:, ~is_rare], counts[:, is_rare].sum(axis=1)])
     counts = counts[:, counts.any(axis=0)]
     if counts.shape[1] < 2 or not rows[0] or np.count_nonzero(rows) < 2:
         return Change()
     p_value = stats.chi2_contingency(counts[rows > 0], lambda_="log-likelihood").pvalue
-    shares, rows = counts.sum(axis=0) / counts.sum(), rows.clip(1e-9)
+    shares = counts.sum(axis=0) / counts.sum()
+    rows = rows.clip(1e-9)
     distances = np.abs(counts / rows[:, None] - counts[0] / rows[0]).sum(axis=1) / 2
     # The distance that two samples of one distribution have on average.
     by_chance = np.sqrt(shares * (1 - shares)).sum() * np.sqrt((1 / rows + 1 / rows[0]) / 2 / np.pi)
@@ -143,7 +157,8 @@ def _first_met(codes: np.ndarray, period: np.ndarray, rng: np.random.Generator) 
 
     That shows ids that turn over, however rare each is. Steady ones fall alike in every period.
     """
-    is_guide, codes = rng.random(len(codes)) < 0.5, codes.astype(int) + 1
+    is_guide = rng.random(len(codes)) < 0.5
+    codes = codes.astype(int) + 1
     first = np.full(codes.max() + 1, period[-1] + 1)
     met, where = np.unique(codes[is_guide], return_index=True)
     first[met] = period[is_guide][where]

@@ -99,7 +99,8 @@ def inspect(
     >>> result.learnable, result.updating_pays, result.moved
     (True, True, [])
     """
-    recipe, echo = Recipe.from_arguments(locals()), progress_printer(quiet)
+    recipe = Recipe.from_arguments(locals())
+    echo = progress_printer(quiet)
     folder = None if out is None else as_path(out, "out")
     with ExitStack() as held:
         if folder:
@@ -129,7 +130,7 @@ def _written(
     for phase, built in zip(("feedback", "final"), phases):
         write_dataset(folder / phase, built.description, built.batches(echo))
         (dataset,) = open_datasets(folder / phase)
-        name = dataset.name + f" ({phase})" * (len(phases) > 1)
+        name = f"{dataset.name} ({phase})" if len(phases) > 1 else dataset.name
         opened.append((dataset, replace(built.scorer(), name=name), notes))
     return opened
 
@@ -143,7 +144,8 @@ def _examine(dataset: Dataset, scorer: Scorer, notes: list[str], seed: int, tick
     warnings = [f"[{rule}]: {message}" for rule, message in found]
     sample = sampler.sample()
     step("comparing the columns")
-    columns, models = column_drifts(sample, seed), Models(sample, dataset.n_classes, dataset.metric)
+    columns = column_drifts(sample, seed)
+    models = Models(sample, dataset.n_classes, dataset.metric)
     pool = ThreadPoolExecutor(min(MOST_THREADS, len(usable_cores())))
     try:
         clocks = [place for place, column in enumerate(columns) if column.counts_time]
@@ -178,7 +180,8 @@ def _periods(dataset: Dataset, scorer: Scorer, sample: Sample) -> list[Period]:
     sampled = np.bincount(sample.period).tolist()
     periods = [Period(0, 0, sum(batch_sizes(dataset)[: len(dataset.train)]), sampled[0], "")]
     for span, count in zip(sample.spans, sampled[1:]):
-        first, last = int(span[0]), int(span[-1])
+        first = int(span[0])
+        last = int(span[-1])
         rows = sum(map(len, scorer.labels[first - 1 : last]))
         ends = (scorer.dates[first - 1][0], scorer.dates[last - 1][1]) if scorer.dates else ()
         periods.append(Period(first, last, rows, count, " to ".join(ends)))

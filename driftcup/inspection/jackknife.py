@@ -58,7 +58,9 @@ class SampleScorer:
     def __init__(
         self, sample: Sample, scorer: Scorer, answer: Callable[[np.ndarray], np.ndarray]
     ) -> None:
-        self._sample, self._scorer, self._answer = sample, scorer, answer
+        self._sample = sample
+        self._scorer = scorer
+        self._answer = answer
         self.sign = 1 if scorer.metric.higher_is_better else -1
         self.failures: dict[str, int] = {}
         self._batches: list[list[np.ndarray]] = []
@@ -82,16 +84,19 @@ class SampleScorer:
 
     def period(self, period: int, predictions: np.ndarray, blocks: bool) -> np.ndarray:
         """Return the lines of `BlockScores` for one period."""
-        lines, batches = [], self._batches[period - 1]
+        lines = []
+        n_blocks = BLOCKS if blocks else 0
+        batches = self._batches[period - 1]
         for rows, own in zip(batches, np.split(predictions, np.cumsum(list(map(len, batches))))):
-            values, block = self._answer(own), np.arange(len(rows)) * BLOCKS // len(rows)
+            values = self._answer(own)
+            block = np.arange(len(rows)) * BLOCKS // len(rows)
             whole = self._score(rows, values)
-            without = (block != number for number in range(BLOCKS * blocks))
+            without = (block != number for number in range(n_blocks))
             parts = (
                 self._score(rows[kept], values[kept]) if kept.any() else None for kept in without
             )
             lines.append([whole, *(whole if part is None else part for part in parts)])
-        return np.array(lines, dtype=float).reshape(len(lines), 1 + BLOCKS * blocks)
+        return np.array(lines, dtype=float).reshape(len(lines), 1 + n_blocks)
 
     def gain_over(
         self, model: BlockScores, baseline: BlockScores, luck: float = 0, least: float = 0
@@ -105,10 +110,12 @@ class SampleScorer:
         return self._score(rows, self._scorer.task.perfect(self._sample.y[rows]))
 
     def _score(self, rows: np.ndarray, values: np.ndarray) -> float | None:
-        scorer, number = self._scorer, int(self._sample.batch[rows[0]])
+        scorer = self._scorer
+        number = int(self._sample.batch[rows[0]])
         if is_own(scorer.metric_name):  # it may be a sum, so it gets as many rows as the batch has
             again = np.resize(np.arange(len(rows)), len(scorer.labels[number - 1]))
-            rows, values = rows[again], values[again]
+            rows = rows[again]
+            values = values[again]
         if number not in self._columns:
             self._columns[number] = dict(scorer.rows(number))
         columns = {k: v[self._sample.position[rows]] for k, v in self._columns[number].items()}

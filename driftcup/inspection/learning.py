@@ -30,13 +30,17 @@ class Experiment:
     def __init__(
         self, sample: Sample, scorer: Scorer, models: Models, pool: Executor, seed: int
     ) -> None:
-        self._sample, self._scorer, self._models, self._pool = sample, scorer, models, pool
+        self._sample = sample
+        self._scorer = scorer
+        self._models = models
+        self._pool = pool
         self._scoring = SampleScorer(sample, scorer, models.answer)
         self._rng = np.random.default_rng(seed)
 
     def run(self, step: Callable[[str], None]) -> Learning:
         """Fit and score all models. `step` is told how far that is."""
-        sample, scoring = self._sample, self._scoring
+        sample = self._sample
+        scoring = self._scoring
         if not len(scoring.periods):
             return Learning()
         known = [sample.known_before(span[0]) for span in sample.spans]
@@ -104,7 +108,8 @@ class Experiment:
 
     def _ranking(self, model: list[np.ndarray], constant: list[np.ndarray]) -> Gain | None:
         """Ask by AUC, which sees a signal that is too weak to change any decision."""
-        scorer, auc = self._scorer, METRICS["auc_metric"]
+        scorer = self._scorer
+        auc = METRICS["auc_metric"]
         if scorer.metric.task != auc.task or scorer.metric is auc:
             return None
         scoring = SampleScorer(

@@ -12,8 +12,10 @@ from .objectives import ClassObjective, NumberObjective, Objective
 from .sampling import Sample
 
 Model = Callable[[np.ndarray], np.ndarray]  # from row numbers to probabilities, or amounts
-ROUNDS, TREES = 80, 250  # at most; with many classes, a round has a tree for each
-LEAST_CHANGE, ERRORS = 0.02, 3  # by which knowing the period must lower the loss
+ROUNDS = 80  # at most
+TREES = 250  # at most; with many classes, a round has a tree for each
+LEAST_CHANGE = 0.02  # by which knowing the period must lower the loss
+ERRORS = 3  # and by how many standard errors
 RULE_PERIODS = 4  # how many periods' worth of rows that test learns from
 
 
@@ -50,11 +52,13 @@ class Models:
 
         Where only the features move it cannot help, however far they go. The `clocks` are hidden.
         """
-        sample, rng = self._sample, np.random.default_rng(seed)
+        sample = self._sample
+        rng = np.random.default_rng(seed)
         count = RULE_PERIODS * np.bincount(sample.period).max()
         chosen = np.sort(rng.permutation(len(sample.y))[: 2 * count])
         is_test = rng.random(len(chosen)) < 0.35
-        train, test = rng.permutation(chosen[~is_test]), chosen[is_test]
+        train = rng.permutation(chosen[~is_test])
+        test = chosen[is_test]
         if min(len(train), len(test)) < 20:
             return False
         encoder = Encoder(SampleColumns(sample, clocks), train, self._objective.for_encoding(train))

@@ -12,7 +12,8 @@ from driftcup_scoring.report.page import Markup, table, tag
 from .findings import ColumnDrift, Findings
 from .verdict import figure, headline, verdict, when
 
-CHARTS, LISTED = 12, 25
+CHARTS = 12
+LISTED = 25
 WORTH_SHOWING = 0.03  # a change in the share of gaps or of new categories
 STYLE = """
 .driftcup .verdict { margin: .8rem 0; padding: .4rem .9rem; background: #f3f6fa }
@@ -63,8 +64,10 @@ def _scores(found: Findings) -> Iterator[Markup]:
     noise = models.resolution.unrelated * len(models.grid) ** 0.5 if models.resolution else 0
     low, high = np.quantile(values or [0], [0.02, 0.98])
     # A range that is mere noise gets no more than a tint.
-    middle, span = (low + high) / 2, max(high - low, 3 * noise, 1e-12)
-    sign, scale = (1 if found.higher_is_better else -1), max(abs(low), abs(high))
+    middle = (low + high) / 2
+    span = max(high - low, 3 * noise, 1e-12)
+    sign = 1 if found.higher_is_better else -1
+    scale = max(abs(low), abs(high))
 
     def cell(value: float | None) -> Markup:
         if value is None:
@@ -137,7 +140,8 @@ def _chart(lines: Lines, first: int, height: int, label: str) -> Markup:
     if not values:
         return Markup()
     last = first + len(next(iter(lines.values()))) - 1
-    chart, keys = Chart(first, last, values, height), []
+    chart = Chart(first, last, values, height)
+    keys = []
     for (name, line), colour in zip(lines.items(), PALETTE):
         chart.line(line, colour)
         chart.dots(line, colour=colour, radius=2)

@@ -15,7 +15,9 @@ from .findings import Findings
 from .verdict import headline, verdict
 
 FORMAT_VERSION = 1
-PAGE, DATA, TITLE = "inspection.html", "inspection.json", "driftcup inspect"
+PAGE = "inspection.html"
+DATA = "inspection.json"
+TITLE = "driftcup inspect"
 # What the start of each file holds, if it is ours.
 MARKS = {PAGE: f"<title>{TITLE}</title>", DATA: f'"written_by": "{TITLE}"'}
 
@@ -58,7 +60,8 @@ class Inspection:
             lines = [f"{found.name}: {headline(found)}"]
             lines += [f"  {question:21}{answer}" for question, answer in verdict(found)]
             lines += [f"  warning {warning}" for warning in found.warnings[:10]]
-            lines += ["  More warnings are on the page."] * (len(found.warnings) > 10)
+            if len(found.warnings) > 10:
+                lines.append("  More warnings are on the page.")
             parts.append("\n".join(printable(line, 1000) for line in lines))
         return "\n\n".join(parts)
 

@@ -16,7 +16,9 @@ from .._util.console import Echo
 from ..data.load import BatchArrays, hashes, read_arrays
 
 MOST_PERIODS = 12  # after the training period; more test batches than this share periods
-CELLS_PER_PERIOD, LEAST_ROWS, MOST_ROWS = 1_000_000, 400, 15_000
+CELLS_PER_PERIOD = 1_000_000
+LEAST_ROWS = 400
+MOST_ROWS = 15_000
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,10 @@ class Sampler:
     """Draws a sample from a dataset's batches as they pass by, so that they are read only once."""
 
     def __init__(self, dataset: Dataset, seed: int) -> None:
-        self._dataset, self._rng = dataset, np.random.default_rng(seed)
-        n_train, n_test = len(dataset.train), len(dataset.test)
+        self._dataset = dataset
+        self._rng = np.random.default_rng(seed)
+        n_train = len(dataset.train)
+        n_test = len(dataset.test)
         self._numbers = np.arange(1 - n_train, n_test + 1).clip(0)
         self._spans = np.array_split(np.arange(1, n_test + 1), min(n_test, MOST_PERIODS))
         starts = [span[0] for span in self._spans]
@@ -81,7 +85,8 @@ class Sampler:
         room = np.clip(CELLS_PER_PERIOD / cost, LEAST_ROWS, MOST_ROWS)
         sizes = np.bincount(self._periods, batch_sizes(dataset))
         for index, arrays in enumerate(read_arrays(dataset, echo)):
-            period, y = self._periods[index], arrays.y
+            period = self._periods[index]
+            y = arrays.y
             count = int(np.ceil(len(y) * room / sizes[period]))
             rows = np.sort(self._rng.permutation(len(y))[:count])
             for place, column in enumerate(arrays.columns):
@@ -97,7 +102,8 @@ class Sampler:
         """Return what was kept, once `batches` has run to its end."""
         columns = {}
         for place, kind in enumerate(self._kinds):
-            values, self._columns[place] = np.concatenate(self._columns[place]), []
+            values = np.concatenate(self._columns[place])
+            self._columns[place] = []
             if kind in TEXT_KINDS:
                 codes, levels = pd.factorize(values)
                 columns[place] = pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object))

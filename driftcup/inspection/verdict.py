@@ -12,14 +12,15 @@ NAMED = 5  # columns in a sentence
 def headline(found: Findings) -> str:
     """Say what was inspected."""
     rows, sampled = (sum(getattr(p, key) for p in found.periods) for key in ("rows", "sampled"))
-    batches, delay = found.periods[-1].last_batch, found.label_delay
+    batches = found.periods[-1].last_batch
+    delay = found.label_delay
     facts = [
-        f"{rows:,} rows" + f" ({sampled:,} sampled)" * (sampled < rows),
-        f"{batches} test batch{'es' * (batches > 1)}",
-        found.metric + " (lower is better)" * (not found.higher_is_better),
+        f"{rows:,} rows ({sampled:,} sampled)" if sampled < rows else f"{rows:,} rows",
+        f"{batches} test batches" if batches > 1 else "1 test batch",
+        found.metric if found.higher_is_better else f"{found.metric} (lower is better)",
     ]
     if delay != 0:
-        late = f"{delay} batch{'es' * (delay > 1)} late" if delay else "at their own times"
+        late = {None: "at their own times", 1: "1 batch late"}.get(delay, f"{delay} batches late")
         facts.append(f"labels come {late}")
     return ", ".join(facts)
 
@@ -31,7 +32,8 @@ def verdict(found: Findings) -> list[tuple[str, str]]:
 
 def when(period: Period) -> str:
     """Name a period."""
-    first, last = period.first_batch, period.last_batch
+    first = period.first_batch
+    last = period.last_batch
     return (
         "training" if not last else f"batch {last}" if first == last else f"batches {first}-{last}"
     )
@@ -125,4 +127,5 @@ def _short(name: str) -> str:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:NAMED]) + f" and {len(names) - NAMED} more" * (len(names) > NAMED)
+    listed = ", ".join(names[:NAMED])
+    return f"{listed} and {len(names) - NAMED} more" if len(names) > NAMED else listed

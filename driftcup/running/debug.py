@@ -58,7 +58,8 @@ def ingest_in_process(
             raise UsageError(
                 f"--debug runs unconfined on this Python; leave out either it or {option}"
             )
-    submission, reader = locate(submission), BatchReader(datasets, open_cache(settings), echo)
+    submission = locate(submission)
+    reader = BatchReader(datasets, open_cache(settings), echo)
     entries = [blank_record(dataset, len(dataset.test), settings) for dataset in datasets]
     record = begin_record(submission.name, settings, entries)
     secret = {path.resolve() for path in hidden}.union(*(d.folders() for d in datasets))
@@ -135,7 +136,8 @@ class Debugged(InProcess):
 
     def _stop_in_own_code(self, error: Exception) -> bool:
         """Cut a traceback off after the submission's last frame, if it has one."""
-        frames, last = error.__traceback__, None
+        frames = error.__traceback__
+        last = None
         while frames:
             file = Path(frames.tb_frame.f_code.co_filename)
             if file.is_relative_to(self._code) and "site-packages" not in file.parts:
@@ -155,7 +157,9 @@ def _own_modules(names: set[str]) -> Iterator[None]:
         clashing = [name for name in sys.modules if name.partition(".")[0] in names]
         return {name: sys.modules.pop(name) for name in clashing}
 
-    ours, path, no_byte_code = take_out(), list(sys.path), sys.dont_write_bytecode
+    ours = take_out()
+    path = list(sys.path)
+    no_byte_code = sys.dont_write_bytecode
     sys.dont_write_bytecode = True  # a quick edit would otherwise be masked by the cached code
     importlib.invalidate_caches()
     kind_of_main = type(sys.modules["__main__"])  # which importing the model changes
@@ -165,4 +169,5 @@ def _own_modules(names: set[str]) -> Iterator[None]:
         take_out()
         sys.modules.update(ours)
         sys.modules["__main__"].__class__ = kind_of_main
-        sys.path[:], sys.dont_write_bytecode = path, no_byte_code
+        sys.path[:] = path
+        sys.dont_write_bytecode = no_byte_code

@@ -61,7 +61,8 @@ class Refitting:
     """
 
     def __init__(self, info: Any, estimator: Any, refit: Refit) -> None:
-        n_classes, name = info.n_classes, type(_last_step(estimator)).__name__
+        n_classes = info.n_classes
+        name = type(_last_step(estimator)).__name__
         if not n_classes and _is(estimator, "classifier"):
             raise UsageError(
                 f"{name} predicts classes, but {info.metric} is for amounts; change one"
@@ -72,7 +73,9 @@ class Refitting:
                 "classifier, or make the dataset with metric='r2'"
             )
         self.fitted: Any = None
-        self._info, self._estimator, self._refit = info, estimator, refit
+        self._info = info
+        self._estimator = estimator
+        self._refit = refit
         self._classes: np.ndarray | None = None  # those of its columns, if they were renumbered
         self._labelled: list[tuple[int, pd.DataFrame, np.ndarray]] = []
         self._stale = False
@@ -108,13 +111,15 @@ class Refitting:
             parts = sorted([*self._labelled, (self._info.batch, X, y)], key=lambda part: part[0])
             known = sorted({batch for batch, _, _ in parts})
             oldest = 0 if isinstance(self._refit, str) else known[-self._refit :][0]
-            self._labelled, self._stale = [part for part in parts if part[0] >= oldest], True
+            self._labelled = [part for part in parts if part[0] >= oldest]
+            self._stale = True
             if self._info.label_delay is not None:
                 self._fit_again()
 
     def _fit_again(self) -> None:
         _, frames, labels = zip(*self._labelled)
-        y, self._stale = np.concatenate(labels), False
+        y = np.concatenate(labels)
+        self._stale = False
         if self._info.n_classes and not np.ptp(y):  # most estimators refuse that
             kept = "that class is predicted" if self.fitted is None else "the last fit stays"
             self._info.report("warning", f"the rows to fit on hold one class only, so {kept}")
@@ -129,7 +134,8 @@ class Refitting:
     def _clone(self) -> Any:
         from sklearn.base import clone
 
-        fresh, info = clone(self._estimator), self._info
+        fresh = clone(self._estimator)
+        info = self._info
         if _is_ours(fresh):  # a model's frames have times as plain numbers
             fresh.feature_types = fresh.feature_types or list(info.feature_types)
             fresh.metric = fresh.metric or (info.metric if info.metric in STANDARD else None)

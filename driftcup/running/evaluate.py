@@ -106,8 +106,10 @@ def evaluate(
     >>> result.batches["score"].tolist()
     [1.0, -1.0, 1.0]
     """
-    arguments, echo = dict(locals()), progress_printer(quiet)
-    settings, load = gather(Settings, arguments), _loader(model, refit, params)
+    arguments = dict(locals())
+    echo = progress_printer(quiet)
+    settings = gather(Settings, arguments)
+    load = _loader(model, refit, params)
     if not metric and target is not None and is_regressor(model):
         arguments["metric"] = "r2"
     source, scorer, classes, notes = _open(

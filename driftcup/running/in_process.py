@@ -72,7 +72,8 @@ class InProcess:
 
     def start(self, briefing: Message, on_event: Callable[[Message], None]) -> None:
         """Make the model."""
-        self._live, self._budget = LiveState(on_event), briefing["info"]["time_budget"]
+        self._live = LiveState(on_event)
+        self._budget = briefing["info"]["time_budget"]
         with self.calling():
             self._driver = Driver(self._load, briefing, self._live)
 

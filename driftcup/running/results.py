@@ -65,7 +65,9 @@ class Evaluation:
     @property
     def batches(self) -> pd.DataFrame:
         """A row per test batch, with the task's other metrics too. NaN is an undefined score."""
-        batches, scores, alarms = self.record.batches, self.details.batches, self._alarms()
+        batches = self.record.batches
+        scores = self.details.batches
+        alarms = self._alarms()
         costs = ("rows", "seconds", "predict_seconds", "update_seconds")
         columns = {
             "score": np.array([batch.score for batch in scores], float),

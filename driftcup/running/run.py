@@ -159,7 +159,8 @@ def run_on(
     play: Callable[..., RunRecord] = ingest
     if debug:
         from .debug import ingest_in_process as play  # it imports pandas, which is slow
-    predictions, stale = out / "predictions", [out / "scores" / name for name in score_files.FILES]
+    predictions = out / "predictions"
+    stale = [out / "scores" / name for name in score_files.FILES]
     record = play(
         submission,
         datasets,

@@ -119,7 +119,8 @@ class _Search:
         meant = [path for path in self.meant(folder) if path != loose]
         stems = [path.name if path.is_dir() else without_ending(path.name) for path in meant]
         names = [stem if stems.count(stem) == 1 else p.name for stem, p in zip(stems, meant)]
-        groups, found = self._groups(folder), {}
+        groups = self._groups(folder)
+        found = {}
         for name, path in zip(names, meant):
             if path in groups:
                 found.update({f"{name}/{n}": p for n, p in self.by_name(path, loose).items()})

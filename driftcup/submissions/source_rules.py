@@ -65,7 +65,8 @@ def _own_files(module: str, importer: Path, folder: Path) -> list[Path]:
     level = len(module) - len(module.lstrip("."))
     if level > len(importer.relative_to(folder).parts):
         return []
-    place, files = importer.parents[level - 1] if level else folder, []
+    place = importer.parents[level - 1] if level else folder
+    files = []
     for part in filter(None, module.split(".")):
         place /= part
         files += [place / "__init__.py", place.with_name(f"{part}.py")]
@@ -78,7 +79,8 @@ def _parse(path: Path, place: str, python: str, report: Report) -> ast.Module | 
             warnings.simplefilter("ignore")
             return ast.parse(path.read_bytes(), feature_version=(3, int(python[2:])))
     except (SyntaxError, ValueError, RecursionError) as error:
-        line, fault = getattr(error, "lineno", None), getattr(error, "msg", error)
+        line = getattr(error, "lineno", None)
+        fault = getattr(error, "msg", error)
         report.warn("syntax", f"{place}{f', line {line}' if line else ''}: {fault}; correct it")
         return None
 

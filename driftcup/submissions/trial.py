@@ -138,8 +138,13 @@ class _Trial:
     def __init__(
         self, path: Path, shape: _Shape, scratch: Path, settings: Settings, report: Report
     ) -> None:
-        self._path, self._settings, self._report, self._scratch = path, settings, report, scratch
-        self._kind, self._shape, self._delay = shape, shape.description, shape.delay
+        self._path = path
+        self._settings = settings
+        self._report = report
+        self._scratch = scratch
+        self._kind = shape
+        self._shape = shape.description
+        self._delay = shape.delay
 
     def run(self) -> bool:
         """Try every case, starting again after one that fails. Return False if plain data fails."""
@@ -158,7 +163,8 @@ class _Trial:
             if record.status != "out_of_time" and (case != "interface" or "late class" in cases):
                 plain = self._play([""] * (len(played) + 2), delay=0)
                 if plain.status != "ok":
-                    case, record = "interface", plain
+                    case = "interface"
+                    record = plain
                 elif case == "interface":
                     case = "late class"
             self._blame(case, record)
@@ -174,9 +180,11 @@ class _Trial:
     def _blame(self, rule: str, record: DatasetRecord) -> None:
         remedy = REMEDIES[rule]
         if record.status == "out_of_time":
-            rule, remedy = "time", TIMEOUT_REMEDY
+            rule = "time"
+            remedy = TIMEOUT_REMEDY
         if record.status == HARNESS_ERROR:
-            rule, remedy = "driftcup", ""
+            rule = "driftcup"
+            remedy = ""
         if rule == "interface" and not self._kind.is_given and "KeyError" in record.detail:
             remedy = "if the model needs a dataset's own columns, name that dataset with --data"
         parts = [
@@ -189,12 +197,13 @@ class _Trial:
 
     def _play(self, script: list[str], delay: int | None) -> DatasetRecord:
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
-        rng, n_classes = np.random.default_rng(0), len(self._shape.classes)
+        rng = np.random.default_rng(0)
+        n_classes = len(self._shape.classes)
         # Until the late class arrives, the batches hold all the classes but the last.
         arrival = script.index("late class") if "late class" in script else 0
         rows = max(ROWS, 10 * n_classes)
         # Sizes differ where labels are late, so that pairing them with the wrong batch shows.
-        sizes = [rows + number * (delay != 0) for number in range(len(script))]
+        sizes = [rows if delay == 0 else rows + number for number in range(len(script))]
         batches = [
             self._batch(rng, number, size, n_classes - (number < arrival), case)
             for number, (size, case) in enumerate(zip(sizes, script))
@@ -205,7 +214,8 @@ class _Trial:
             replace(self._shape, label_delay=delay or 0, arrivals=arrivals),
             batches,
         )
-        datasets, echo = find_datasets(folder / "data"), progress_printer(quiet=True)
+        datasets = find_datasets(folder / "data")
+        echo = progress_printer(quiet=True)
         (record,) = ingest(self._path, datasets, folder / "out", self._settings, echo).datasets
         doubts = [("update", e.message) for e in record.events if e.kind == "no-update"][:1]
         if self._kind.is_given and not is_own(self._shape.metric):

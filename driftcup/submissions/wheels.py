@@ -45,7 +45,8 @@ _PURE = re.compile(r"[\w.!+-]+-none-any\.whl")
 
 def add_wheels(submission: Path, origin: Path, name: str, echo: Echo) -> wheels.Wheels:
     """Put into a submission, unpacked from `origin`, the wheels that an image lacks."""
-    folder, listing = submission / wheels.FOLDER, submission / "requirements.txt"
+    folder = submission / wheels.FOLDER
+    listing = submission / "requirements.txt"
     if not listing.is_file():
         raise UsageError("--with-packages needs a requirements.txt beside model.py; add one")
     shutil.rmtree(folder, ignore_errors=True)
@@ -67,8 +68,11 @@ class _Gatherer:
     """Works on one declaration for the image of this `name`, with `scratch` for its own files."""
 
     def __init__(self, declared: Declaration, name: str, scratch: Path, echo: Echo) -> None:
-        self._declared, self._name, self._image = declared, name, IMAGES[name]
-        self._scratch, self._echo = scratch, echo
+        self._declared = declared
+        self._name = name
+        self._image = IMAGES[name]
+        self._scratch = scratch
+        self._echo = echo
         self._lines = [requirement.text for requirement in declared.requirements]
         self._options = [line for line in self._lines if _SOURCE_OPTION.fullmatch(line)]
         self._variables = sources.borrowed_from_pip(self._lines)
@@ -150,7 +154,8 @@ class _Gatherer:
         return self._lacking(_plain_file(pinned).read_text("utf-8", "replace"))
 
     def _compile_wheels(self, lines: Sequence[str], preferred: str, *options: str) -> str:
-        listing, pinned = self._scratch / "wanted.in", self._scratch / "pinned.txt"
+        listing = self._scratch / "wanted.in"
+        pinned = self._scratch / "pinned.txt"
         listing.write_text("\n".join(lines), encoding="utf-8")
         pinned.write_text(preferred)
         arguments = self._compile_arguments(sys.executable, str(listing), pinned)
@@ -178,7 +183,8 @@ class _Gatherer:
             )
         for caveat in plan_isolation(Settings(network=True))[1]:
             self._echo(f"Warning: {caveat}")
-        base, folder = find_python(self._image.python, self._echo), self._scratch / "python"
+        base = find_python(self._image.python, self._echo)
+        folder = self._scratch / "python"
         arguments = ["venv", "--no-project", "--seed", "--link-mode", "copy", "--python", str(base)]
         uv([*arguments, str(folder)], variables=self._variables)
         return probe(str(folder / "bin" / "python"), needs=())

@@ -117,7 +117,8 @@ def ingest(
         output = SealedOutput(out, vault.key, Disclosure(submission, vault.role))
         progress = Progress(lambda line: None)
     else:
-        output, progress = Output(out, outdated, entries), Progress(echo, score_batch)
+        output = Output(out, outdated, entries)
+        progress = Progress(echo, score_batch)
     with closing(output), ExitStack() as stack:
         packages = None
         if isinstance(python, Interpreter) and python.adds_wheels:

@@ -63,8 +63,11 @@ class Referee:
     """Takes one player through one dataset, and fills in its `record`."""
 
     def __init__(self, source: BatchSource, record: DatasetRecord, run: RunRecord) -> None:
-        self._source, self._record, self._run = source, record, run
-        self._batch, self._call = 0, "start-up"
+        self._source = source
+        self._record = record
+        self._run = run
+        self._batch = 0
+        self._call = "start-up"
 
     @property
     def place(self) -> str:
@@ -92,8 +95,10 @@ class Referee:
     def record_failure(self, failure: SubmissionError) -> None:
         """Write down why the dataset ended early, on it and on each batch that was lost."""
         record = self._record
-        record.status, record.cause = failure.status, f"{self.place}: {failure.cause}"
-        record.detail, record.traceback = failure.detail, failure.traceback
+        record.status = failure.status
+        record.cause = f"{self.place}: {failure.cause}"
+        record.detail = failure.detail
+        record.traceback = failure.traceback
         record.failed_batch = self._batch
         for index, batch in enumerate(record.batches):
             if batch.status != "ok":
@@ -101,7 +106,8 @@ class Referee:
                 record.batches[index] = replace(batch, status=status, cause=record.cause)
 
     def _briefing(self) -> Message:
-        header, run = self._source.header, self._run
+        header = self._source.header
+        run = self._run
         return {
             "names": header.feature_names,
             "escaped": header.escaped,
@@ -139,21 +145,26 @@ class Referee:
     @contextmanager
     def _charging(self, clock: Clock, call: str) -> Iterator[None]:
         """Book the time and memory of a call, however it ends."""
-        self._call, record = call, self._record
+        self._call = call
+        record = self._record
         try:
             yield
         finally:
-            used, peak = round(clock.seconds_used(), 3), clock.take_peak_mb()
-            spent, record.seconds = round(used - record.seconds, 3), used
+            used = round(clock.seconds_used(), 3)
+            peak = clock.take_peak_mb()
+            spent = round(used - record.seconds, 3)
+            record.seconds = used
             record.peak_memory_mb = max(record.peak_memory_mb, peak)
             if self._batch:
                 record.batches[self._batch - 1].charge(call, spent, peak)
             else:
-                record.fit_seconds, record.fit_memory_mb = used, record.peak_memory_mb
+                record.fit_seconds = used
+                record.fit_memory_mb = record.peak_memory_mb
 
     def _note(self, event: Message) -> None:
         if len(self._record.events) < MAX_EVENTS:
             row = event.get("row")
-            kind, message = printable(event.get("kind"), 40), printable(event.get("message"), 300)
+            kind = printable(event.get("kind"), 40)
+            message = printable(event.get("message"), 300)
             row = row if isinstance(row, int) and 0 <= row < 2**53 else None
             self._record.events.append(Event(self._batch, kind, message, row))

@@ -28,7 +28,8 @@ from .own_metric import OwnMetric, load_metric
 from .readers import ScoringError
 
 MAX_SECONDS = 600  # to load, and for each batch
-MAX_REPLY_BYTES, MAX_TEXT = 1 << 16, 500
+MAX_REPLY_BYTES = 1 << 16
+MAX_TEXT = 500
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
@@ -45,7 +46,8 @@ def load_confined(path: Path, title: str, trusted: bool) -> OwnMetric:
         )
     function = _ConfinedFunction(path.absolute(), title)
     declared = function.declared
-    worst, task = declared.get("worst"), declared.get("task")
+    worst = declared.get("worst")
+    task = declared.get("task")
     if not (isinstance(worst, float) and math.isfinite(worst)) or "error" in declared:
         raise ScoringError(_text(declared.get("error", f"{path.name} did not load; correct it")))
     task = REGRESSION if task == REGRESSION else CLASSIFICATION

@@ -14,7 +14,8 @@ import numpy as np
 Function = Callable[[np.ndarray, np.ndarray], float]
 OfLabels = Callable[[np.ndarray], float]
 ScoreColumns = Mapping[str, np.ndarray]
-CLASSIFICATION, REGRESSION = "classification", "regression"
+CLASSIFICATION = "classification"
+REGRESSION = "regression"
 LEAST_PROBABILITY = float(np.finfo(float).eps)
 
 
@@ -136,7 +137,8 @@ def ap_metric(y: np.ndarray, scores: np.ndarray) -> float:
 @metric("F1", worst=0.0, chance=_positive_share)
 def f1_metric(y: np.ndarray, scores: np.ndarray) -> float:
     """Return class 1's F1; with more classes, the mean over those that occur or are predicted."""
-    n_classes, chosen = scores.shape[1], decisions(scores)
+    n_classes = scores.shape[1]
+    chosen = decisions(scores)
     hits = np.bincount(y, weights=chosen == y, minlength=n_classes)
     sizes = np.bincount(y, minlength=n_classes) + np.bincount(chosen, minlength=n_classes)
     if n_classes == 2 and not y.any():
@@ -198,7 +200,8 @@ def _several_classes(y: np.ndarray) -> list[int]:
 
 def _auc(positive: np.ndarray, scores: np.ndarray) -> float:
     """Return the chance that a positive row outranks a negative one; a tie counts half."""
-    negatives, positives = np.sort(scores[~positive]), np.sort(scores[positive])
+    negatives = np.sort(scores[~positive])
+    positives = np.sort(scores[positive])
     below = np.searchsorted(negatives, positives, "left").sum()
     not_above = np.searchsorted(negatives, positives, "right").sum()
     return float((below + not_above) / (2 * len(positives) * len(negatives)))
@@ -206,6 +209,7 @@ def _auc(positive: np.ndarray, scores: np.ndarray) -> float:
 
 def _average_precision(positive: np.ndarray, scores: np.ndarray) -> float:
     """Return the mean, over the positive rows, of the precision among rows that score as high."""
-    everyone, positives = np.sort(scores), np.sort(scores[positive])
+    everyone = np.sort(scores)
+    positives = np.sort(scores[positive])
     as_high = len(everyone) - np.searchsorted(everyone, positives)
     return float(np.mean((len(positives) - np.searchsorted(positives, positives)) / as_high))

@@ -54,7 +54,8 @@ def load_metric(path: Path, title: str) -> OwnMetric:
         raise ScoringError(f"{_place(error, path)}: {fault}; {remedy}") from None
     worst: Any = names.get("WORST")
     score: Any = names.get("score")
-    higher, task = names.get("HIGHER_IS_BETTER", True), names.get("TASK", CLASSIFICATION)
+    higher = names.get("HIGHER_IS_BETTER", True)
+    task = names.get("TASK", CLASSIFICATION)
     for is_right, rule in (
         (callable(score), "needs a function score(y, predictions, rows)"),
         (

@@ -29,7 +29,8 @@ class ClassificationForm:
 
     def scores(self, values: np.ndarray, rows: int) -> np.ndarray:
         """Return one column of scores per class, from any of the three forms of prediction."""
-        n_classes, width = self.n_classes, _checked(values, rows).shape[1]
+        n_classes = self.n_classes
+        width = _checked(values, rows).shape[1]
         if width == n_classes or (width > n_classes and not self.exact):
             return values
         if width > 1:
@@ -102,7 +103,8 @@ def _checked(values: np.ndarray, rows: int) -> np.ndarray:
 def _count_classes(reference: Reference, labels: list[np.ndarray]) -> tuple[int, bool]:
     """Return the number of classes, and whether the info file states it."""
     seen = max(2, *(int(y.max()) + 1 for y in labels))
-    task, stated = reference.info.get("task", ""), reference.info.get("label_num", "")
+    task = reference.info.get("task", "")
+    stated = reference.info.get("label_num", "")
     if task.startswith("binary"):
         stated = "2"
     if not stated.isdecimal():

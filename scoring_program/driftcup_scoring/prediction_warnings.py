@@ -27,9 +27,9 @@ def prediction_warning(metric: str, values: np.ndarray, n_classes: int) -> str:
     is_single = values.shape[1] == 1
     if metric in ("acc_metric", "bac_metric", "f1_metric") and is_single and n_classes == 2:
         outside = values.min() < -0.25 or values.max() > 1.25  # a regression overshoots a little
-        return NOT_PROBABILITIES * bool(outside and not np.isin(values, (-1, 1)).all())
+        return NOT_PROBABILITIES if outside and not np.isin(values, (-1, 1)).all() else ""
     if not is_single and values.max() > 1.25 and (values[:, 0] == np.arange(len(values))).all():
         return ROW_NUMBERS
     if metric in ("auc_metric", "ap_metric") and (values == values.round()).all():
-        return HARD_LABELS * (1 < len(np.unique(values)) <= n_classes)
+        return HARD_LABELS if 1 < len(np.unique(values)) <= n_classes else ""
     return ""

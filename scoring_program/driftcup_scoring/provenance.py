@@ -97,7 +97,9 @@ def open_run(folder: Path, reference_folder: Path) -> PredictionFolder:
     for manifest in (reference_folder / MANIFEST, reference_folder.parent / MANIFEST):
         try:
             secret = json.loads(manifest.read_bytes())
-            key, columns, _ = bytes.fromhex(secret["key"]), secret["columns"], secret["time_limit"]
+            key = bytes.fromhex(secret["key"])
+            columns = secret["columns"]
+            _ = secret["time_limit"]
         except (OSError, ValueError, KeyError, TypeError):
             continue  # the name is a common one
         if len(key) == 32:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 
-DIGITS, BATCH_DIGITS = 4, 3
+DIGITS = 4
+BATCH_DIGITS = 3
 LARGEST = 9_999_999_999.0  # that Codabench can store
 
 

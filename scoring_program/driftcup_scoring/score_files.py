@@ -25,7 +25,8 @@ FILES = ("batches.json", "scores.json", "scores.txt", "detailed_results.html")
 
 def write_scores(scores: RunScores, folder: Path) -> None:
     """Write the platforms' two score files and the report, and locally the scores per batch."""
-    row, is_hosted = scores.leaderboard_row(), scores.run.hosted
+    row = scores.leaderboard_row()
+    is_hosted = scores.run.hosted
     spell = partial(np.format_float_positional, trim="0") if is_hosted else "{:.12f}".format
     texts = (
         "" if is_hosted else _batches(scores),

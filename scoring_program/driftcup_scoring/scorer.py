@@ -161,7 +161,8 @@ class Scorer:
             else replace(batch, score=self.metric.worse(batch.score, *worst))
             for batch in batches
         ]
-        warnings, doubts = list(notes), Counter(batch.doubt for batch in batches if batch.doubt)
+        warnings = list(notes)
+        doubts = Counter(batch.doubt for batch in batches if batch.doubt)
         for text, count in doubts.items():
             warnings.append(f"in {count} of {len(batches)} batches {text}")
         if record and any(event.kind == "no-update" for event in record.events):

@@ -44,12 +44,14 @@ def score_run(references: Sequence[Reference], predictions: Path) -> RunScores:
 
 
 def _score_dataset(reference: Reference, run: PredictionFolder) -> DatasetScore:
-    record, warnings = run.dataset(reference.name), []
+    record = run.dataset(reference.name)
+    warnings = []
     name = reference.info.get("metric") or (record.metric if record else "")
     if not name:
         name = "r2_metric" if reference.info.get("task") == REGRESSION else "auc_metric"
         warnings.append(f"no {reference.name}_public.info names a metric, so {name} is used")
-    scorer, batches = open_scorer(reference, name), []
+    scorer = open_scorer(reference, name)
+    batches = []
     for number in range(1, len(reference.solutions) + 1):
         try:
             values = run.predictions(reference.name, number)

@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 
 MARK = b"driftcup sealed run, format 1\n"
-BLOCK, DIGEST = 1 << 20, 32
+BLOCK = 1 << 20
+DIGEST = 32
 
 
 def unseal(path: Path, key: bytes) -> zipfile.ZipFile | None:

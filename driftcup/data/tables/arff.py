@@ -61,7 +61,8 @@ def _read_head(lines: Lines, table: RawTable) -> None:
             return
         if keyword.lower() != "@attribute":
             continue
-        index, kind = len(table.names), "".join(tokens[1:2]).lower()
+        index = len(table.names)
+        kind = "".join(tokens[1:2]).lower()
         if kind == "{":
             table.levels[index] = _levels(tokens[2:])
         elif kind in KINDS:
@@ -93,7 +94,8 @@ def _strftime(java: str) -> str:
 def _pieces(
     lines: Lines, table: RawTable, schema: pa.Schema, numbers: list[int]
 ) -> Iterator[pa.RecordBatch]:
-    rows, width = [], len(schema)
+    rows = []
+    width = len(schema)
     for number, line in lines:
         if cells := _cells(line, width, table, number):
             rows.append(cells)

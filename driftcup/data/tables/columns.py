@@ -99,7 +99,8 @@ class Converter:
     """
 
     def __init__(self, table: RawTable, given: Notation, missing: Sequence[str]) -> None:
-        self._table, self._missing = table, pa.array(["", *map(tidy, missing)], pa.string())
+        self._table = table
+        self._missing = pa.array(["", *map(tidy, missing)], pa.string())
         self._notation = replace(given, decimal=given.decimal or self._decimal_mark())
 
     def convert(self, index: int, kind: str | None) -> Column:
@@ -109,7 +110,8 @@ class Converter:
         return column.as_excel_days() if is_serial else column
 
     def _convert(self, index: int, kind: str | None) -> Column:
-        name, raw = self._table.names[index], self._table.column(index)
+        name = self._table.names[index]
+        raw = self._table.column(index)
         is_flag = index in self._table.flags or (raw.type == pa.bool_() and kind == "Numerical")
         if (is_flag or pa.types.is_floating(raw.type)) and kind not in TEXT_KINDS:
             numbers = self._nullable(pc.cast(raw, pa.float64()).to_numpy())
@@ -132,7 +134,8 @@ class Converter:
         self, name: str, text: pa.DictionaryArray, kind: str | None, how: Notation
     ) -> Column:
         """Read a column as numbers or dates. Each different value is parsed once."""
-        values, note = text.dictionary, ""
+        values = text.dictionary
+        note = ""
         if not how.decimal and self._table.delimiter != ";" and not matches(values, ",").any():
             how = replace(how, decimal=".")  # only semicolons make 1.234 a doubtful number
         weights = np.bincount(text.indices.drop_null().to_numpy(), minlength=len(values))
@@ -151,7 +154,9 @@ class Converter:
             guesses: list[str] = []
             dated = read_dates(values, how.dates, guesses)
             if weights[~np.isnan(dated)].sum() >= weights[~np.isnan(parsed)].sum():
-                parsed, is_date, note = dated, True, "".join(guesses)
+                parsed = dated
+                is_date = True
+                note = "".join(guesses)
         unread = present & np.isnan(parsed)
         if not kind and weights[~unread].sum() < MOSTLY * weights.sum():
             numbers = weights[~unread].sum()
@@ -205,10 +210,12 @@ class Converter:
         values = pc.utf8_trim_whitespace(encoded.dictionary)
         if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
             values = pa.array(map(tidy, values.to_pylist()), pa.string())
-        values, indices = pc.if_else(pc.is_in(values, self._missing), None, values), encoded.indices
+        values = pc.if_else(pc.is_in(values, self._missing), None, values)
+        indices = encoded.indices
         if not values.equals(encoded.dictionary):
             merged = values.dictionary_encode()
-            values, indices = merged.dictionary, merged.indices.take(indices)
+            values = merged.dictionary
+            indices = merged.indices.take(indices)
         narrow = indices.cast(pa.from_numpy_dtype(code_type(len(values))), safe=False)
         return pa.DictionaryArray.from_arrays(narrow, values, safe=False)
 

@@ -16,7 +16,8 @@ def open_frame(
     frame: pd.DataFrame, wanted: Sequence[str] = (), label: str = "the DataFrame"
 ) -> RawTable:
     """Open a frame, which is not changed. Of its index, only levels that are `wanted` are kept."""
-    names, columns = [_name(key) for key in frame.columns], [column for _, column in frame.items()]
+    names = [_name(key) for key in frame.columns]
+    columns = [column for _, column in frame.items()]
     notes = []
     for level, key in enumerate(frame.index.names):
         if key is None and isinstance(frame.index, pd.DatetimeIndex):

@@ -68,7 +68,8 @@ def read_dates(values: pa.Array, dates: str, notes: list[str] | None = None) -> 
         if not np.isnan(seconds).all():  # otherwise the pattern was meant for another column
             notes += _century_note(seconds) if "%y" in dates else []
             return seconds
-    plausible, numeric = matches(values, DATE), matches(values, _FIELDS)
+    plausible = matches(values, DATE)
+    numeric = matches(values, _FIELDS)
     is_short = matches(values, rf"(?i)^\d\d?[./-]\d\d?[./-]\d\d($|[ T,])|{_NAMED_SHORT}")
     if numeric.any():
         texts[numeric] = _year_first(texts[numeric], dates)
@@ -104,7 +105,9 @@ def _year_first(texts: pd.Series, dates: str) -> pd.Series:
         is_short & (fields["first"].str.len() == 2) & (second <= 12) & third.between(1, 31)
     ).all()
     if may_lead and (dates == "year-first" or (first > 31).any() or not first.all()):
-        year, month, day = first.map(_full_year), second, third
+        year = first.map(_full_year)
+        month = second
+        day = third
     else:
         if may_lead and dates not in ("day-first", "month-first"):
             raise AmbiguousError(
@@ -129,7 +132,8 @@ def _year_first(texts: pd.Series, dates: str) -> pd.Series:
 
 
 def _is_day_first(first: pd.Series, second: pd.Series, dates: str) -> bool:
-    needs_day_first, needs_month_first = first > 12, second > 12
+    needs_day_first = first > 12
+    needs_month_first = second > 12
     if dates not in ("day-first", "month-first"):
         if not (needs_day_first | needs_month_first).any() and (first != second).any():
             raise AmbiguousError(

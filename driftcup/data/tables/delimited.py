@@ -29,7 +29,8 @@ from .raw_table import SAMPLE_COLUMNS, SAMPLE_ROWS, RawTable
 from .spool import spool, text_schema
 
 DELIMITERS = ",;\t|"
-HEAD_LINES, HEAD_CHARACTERS = 200, 8 << 20
+HEAD_LINES = 200
+HEAD_CHARACTERS = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ def open_delimited(
     path: Path, target: str, reading: Reading, scratch: Path, echo: Echo
 ) -> RawTable:
     """Open a CSV or TSV file. Its rows are kept in the folder `scratch`."""
-    head, size = [], 0
+    head = []
+    size = 0
     for line in islice(read_lines(path, reading.encoding), HEAD_LINES):
         head.append(line)
         if (size := size + len(line)) > HEAD_CHARACTERS:
@@ -168,7 +170,8 @@ def _pieces(
     path: Path, encoding: str, layout: _Layout, schema: pa.Schema, skipped: list[int]
 ) -> Iterator[pa.RecordBatch]:
     """Parse the rows as text. The numbers of blank ones are added to `skipped`."""
-    ragged, count = [], 0
+    ragged = []
+    count = 0
 
     def on_odd_row(row: Any) -> str:
         if not row.text.replace(layout.delimiter, "").strip():

@@ -29,7 +29,8 @@ from .data_frames import open_frame
 from .delimited import open_bytes, open_delimited
 from .raw_table import RawTable
 
-FORMATS, PARQUET = "a CSV, TSV, Excel, Parquet or ARFF file", (".parquet", ".pq")
+FORMATS = "a CSV, TSV, Excel, Parquet or ARFF file"
+PARQUET = (".parquet", ".pq")
 ENCODINGS = {
     "utf-8": "the default",
     "cp1252": "Excel's CSV on Windows",
@@ -115,7 +116,8 @@ def _is_aside(path: Path, folder: Path) -> bool:
 
 def _parquet(paths: list[Path]) -> RawTable:
     parts = [pq.ParquetFile(open_bytes(p) if infer_compression(p.name) else p) for p in paths]
-    names, rows = parts[0].schema_arrow.names, sum(part.metadata.num_rows for part in parts)
+    names = parts[0].schema_arrow.names
+    rows = sum(part.metadata.num_rows for part in parts)
 
     def column(index: int) -> pa.ChunkedArray:
         try:

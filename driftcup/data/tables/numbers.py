@@ -25,7 +25,8 @@ def number_pattern(decimal: str) -> str:
     """Return what a number looks like with this decimal mark; the other may group thousands."""
     point, group = (r"\.", ",") if decimal == "." else (",", r"\.")
     whole = rf"\d+|[1-9]\d{{0,2}}(({group}|{_GROUP_GAP})\d{{3}})+"
-    whole += r"|[1-9]\d?(,\d\d)+,\d{3}" * (decimal == ".")  # as in India
+    if decimal == ".":
+        whole += r"|[1-9]\d?(,\d\d)+,\d{3}"  # as in India
     digits = rf"(({whole})({point}\d*)?|{point}\d+)([eE][+-]?\d+)?"
     amount = rf"([$€£¥₹]\s?[−-]?)?({digits}|(?i:inf|infinity))({_GROUP_GAP}?[$€£¥₹%])?"
     loss = rf"[$€£¥₹]?\s?\({amount}\)|{amount}-"  # as accountants write it

@@ -12,7 +12,8 @@ import pyarrow as pa
 MAX_COLUMNS = 20_000
 LONG_ROWS = 250_000  # up to here a table takes too little time and memory to need care
 _UNSEEN = str.maketrans("\xa0\u2007\u2009\u202f", "    ", "\xad\u200b\u200e\u200f\u2060\ufeff")
-SAMPLE_ROWS, SAMPLE_COLUMNS = 5000, 500
+SAMPLE_ROWS = 5000
+SAMPLE_COLUMNS = 500
 
 
 @dataclass

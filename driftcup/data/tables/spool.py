@@ -34,7 +34,9 @@ def spool(
     pieces: Iterable[pa.RecordBatch], schema: pa.Schema, scratch: Path, echo: Echo
 ) -> tuple[Callable[[int], pa.ChunkedArray], int]:
     """Store the rows. Return the function that reads a column back, and their number."""
-    path, count, size = str(scratch / "rows.arrow"), 0, 1 + len(schema) // READS
+    path = str(scratch / "rows.arrow")
+    count = 0
+    size = 1 + len(schema) // READS
     tick = Ticker(echo)
     with pa.ipc.new_file(path, schema) as writer:
         for piece in pieces:

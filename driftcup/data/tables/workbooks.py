@@ -34,9 +34,11 @@ def open_workbook(path: Path, target: str, reading: Reading) -> RawTable:
             f"{path.name} cannot be read as a workbook ({printable(str(error), 200)}); open it, "
             "and save it as .xlsx without a password, or as CSV"
         ) from None
-    label, head = f"{path.name}, sheet {name!r}", [[*map(_text, row)] for row in cells[:HEAD_ROWS]]
+    label = f"{path.name}, sheet {name!r}"
+    head = [[*map(_text, row)] for row in cells[:HEAD_ROWS]]
     text_schema(len(head[0]) if head else 0, label)
-    skip, names = 0, numbered(len(head[0]))
+    skip = 0
+    names = numbered(len(head[0]))
     if not reading.no_header:
         # A title fills one cell, even if that is the target's name.
         merits = [merit([cell for cell in row if cell], True, target) for row in head]

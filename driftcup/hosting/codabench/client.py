@@ -21,8 +21,11 @@ from ..._util.console import Echo, printable
 
 TOKEN = "CODABENCH_TOKEN"
 TIMEOUT = (15, 300)
-TOO_MANY, PASSING = 429, (408, 500, 502, 503, 504)
-TRIES, FEW_TRIES, LONGEST_PAUSE = 8, 4, 600
+TOO_MANY = 429
+PASSING = (408, 500, 502, 503, 504)
+TRIES = 8
+FEW_TRIES = 4
+LONGEST_PAUSE = 600
 PAGE_SIZE = 1000
 Reply = dict[str, Any]
 Result = TypeVar("Result")
@@ -36,7 +39,8 @@ class ServerError(UsageError):
 
     def __init__(self, text: str, status: int = 0, retry_after: float = 0) -> None:
         super().__init__(text)
-        self.status, self.retry_after = status, retry_after
+        self.status = status
+        self.retry_after = retry_after
 
 
 class UnreachedError(ServerError):
@@ -50,10 +54,13 @@ class Server:
         parts = urlsplit(address if "://" in address else f"https://{address}")
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
             raise UsageError("--server must be an address such as https://www.codabench.org")
-        self.origin, self._token = f"{parts.scheme}://{parts.netloc}", ""
+        self.origin = f"{parts.scheme}://{parts.netloc}"
+        self._token = ""
         if parts.scheme == "http" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
             echo(f"Warning: {self.origin} is not encrypted, so others on the way can read it all")
-        self._api, self._echo, self.minutes = requests.Session(), echo, minutes
+        self._api = requests.Session()
+        self._echo = echo
+        self.minutes = minutes
         self._has_answered = False
 
     def log_in(self) -> None:
@@ -81,7 +88,8 @@ class Server:
         A call that failed may have been carried out. So unless the step `is_safe` to take twice,
         only a rate limit is waited out.
         """
-        deadline, attempt = time.monotonic() + 60 * self.minutes, 0
+        deadline = time.monotonic() + 60 * self.minutes
+        attempt = 0
         while True:
             try:
                 return step()
@@ -156,7 +164,9 @@ class Server:
 
     def listing(self, path: str, **query: Any) -> list[Reply]:
         """Return a whole list, paged or not. Of a link to the next page only the query is used."""
-        items, seen, query = [], [], {**query, "page_size": PAGE_SIZE}
+        items = []
+        seen = []
+        query = {**query, "page_size": PAGE_SIZE}
         while query not in seen:
             seen.append(query)
             page = self.call("GET", path, params=query)

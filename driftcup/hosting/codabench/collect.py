@@ -56,7 +56,8 @@ def collect(
     >>> [entry.file for entry in driftcup.collect(server, number, "finalists", quiet=True).entries]
     ['organiser.zip']
     """
-    echo, folder = progress_printer(quiet), as_path(out, "out")
+    echo = progress_printer(quiet)
+    folder = as_path(out, "out")
     earlier = read_collection(folder)
     ours = {MANIFEST, LEADERBOARD, *(e.file for e in earlier.entries)} if earlier else set()
     site = Server(server, echo)
@@ -76,7 +77,8 @@ def collect(
         for path in (folder / name for name in names if name not in ours and not force):
             if path.exists():
                 raise UsageError(f"{path} already exists; choose another --out, or pass --force")
-        title, image = printable(chosen["name"], 100), about.get("docker_image", "")
+        title = printable(chosen["name"], 100)
+        image = about.get("docker_image", "")
         collection = Collection(folder, site.origin, int(competition), title, image, entries)
         with claimed_folder(folder) as new:
             _download(site, entries, new, echo)

@@ -84,12 +84,14 @@ def try_hidden_files(site: Server, competition: Reply) -> Exposure | None:
     for name, path in pages.items() if exposure.files else ():
         with suppress(ServerError):
             text = b"".join(download(f"{site.origin}/api/{path}", MAX_PAGE_BYTES))
-            listed_by += [name] * any(key.encode() in text for key in keys)
+            if any(key.encode() in text for key in keys):
+                listed_by.append(name)
     return replace(exposure, listed_by=listed_by)
 
 
 def _try(site: Server, kinds: Mapping[str, str]) -> Exposure:
-    got, doubt = set(), ""
+    got = set()
+    doubt = ""
     for key, kind in kinds.items():
         try:
             if site.patiently(partial(_is_handed_out, site, key), briefly=True):

@@ -106,11 +106,13 @@ def publish(
     >>> driftcup.publish(bundle, server, submit=False, quiet=True).public
     False
     """
-    echo, path = progress_printer(quiet), as_path(bundle, "bundle")
+    echo = progress_printer(quiet)
+    path = as_path(bundle, "bundle")
     _check(path, force, echo)
     site = Server(server, echo, wait)
     site.log_in()
-    uploads, link = Uploads(site, f"driftcup {digest_file(path)[:24]}"), ""
+    uploads = Uploads(site, f"driftcup {digest_file(path)[:24]}")
+    link = ""
     try:
         exposure = try_dummies(uploads)
         if not (exposure.is_guarded or force):

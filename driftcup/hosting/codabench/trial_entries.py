@@ -106,7 +106,8 @@ class TrialEntries:
         return pack(source, target, quiet=True)
 
     def _await(self, name: str, number: int) -> Reply:
-        shown, finished = "", float("inf")
+        shown = ""
+        finished = float("inf")
         for _ in self.site.polls(f"run {name} (is a worker serving the queue?)"):
             entry: Reply = self.site.call("GET", f"submissions/{number}/")
             status = printable(entry["status"], 40)

@@ -22,7 +22,8 @@ CLUTTER = {
     *("__pycache__", "__MACOSX", ".DS_Store", ".git", ".ipynb_checkpoints"),
     *(".mypy_cache", ".pytest_cache", ".ruff_cache"),
 }
-_UTF8_FLAG, _LONGEST_PATH = 0x800, 4096
+_UTF8_FLAG = 0x800
+_LONGEST_PATH = 4096
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,9 @@ def _tar_entries(tar: tarfile.TarFile) -> Iterator[ArchiveEntry]:
 
 def _zip_entries(archive: zipfile.ZipFile) -> Iterator[ArchiveEntry]:
     for entry in archive.infolist():
-        name, mode, link = entry.filename, entry.external_attr >> 16, ""
+        name = entry.filename
+        mode = entry.external_attr >> 16
+        link = ""
         if not entry.flag_bits & _UTF8_FLAG:  # which Info-ZIP and macOS do not set
             with suppress(UnicodeError):
                 name = name.encode("cp437").decode()

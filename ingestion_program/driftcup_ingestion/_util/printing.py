@@ -14,7 +14,9 @@ class Ticker:
     """Passes on a line of progress every few seconds, so that quick work stays silent."""
 
     def __init__(self, echo: Echo, seconds: float = 3) -> None:
-        self._echo, self._seconds, self._last = echo, seconds, time.monotonic()
+        self._echo = echo
+        self._seconds = seconds
+        self._last = time.monotonic()
 
     def __call__(self, line: str) -> None:
         if time.monotonic() - self._last >= self._seconds:

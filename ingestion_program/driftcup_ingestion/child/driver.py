@@ -88,7 +88,8 @@ class Driver:
             return
         self._arrived.append((self._frames.build(buffers), y, positions))
         if last:
-            (frames, labels, indexes), self._arrived = zip(*self._arrived), []
+            (frames, labels, indexes) = zip(*self._arrived)
+            self._arrived = []
             X = self._frames.join(frames)
             X.index = np.concatenate(indexes)
             del frames

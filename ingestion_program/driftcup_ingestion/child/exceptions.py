@@ -92,10 +92,12 @@ def _reason(error: BaseException, detail: str, text: str) -> str:
 
 def _from_the_model(error: BaseException) -> Optional[TracebackType]:
     """Return the traceback from where it first leaves this package, which calls the model."""
-    frames, entered = error.__traceback__, False
+    frames = error.__traceback__
+    entered = False
     while frames:
         ours = frames.tb_frame.f_code.co_filename.startswith(_PLUMBING)
         if entered and not ours:
             break
-        frames, entered = frames.tb_next, entered or ours
+        frames = frames.tb_next
+        entered = entered or ours
     return frames

@@ -108,13 +108,16 @@ class FrameBuilder:
             frame.columns = names
             return frame
         # The same frame, without a second copy of the batch in memory.
-        rows, is_text = len(columns[0]), np.array([bool(v) for v in self._vocabularies])
+        rows = len(columns[0])
+        is_text = np.array([bool(v) for v in self._vocabularies])
         blocks = [(columns[place], np.array([place])) for place in np.flatnonzero(is_text)]
         places = np.flatnonzero(~is_text)
         if len(places):
-            numbers, freed = np.empty((len(places), rows)), 0
+            numbers = np.empty((len(places), rows))
+            freed = 0
             for line, place in zip(numbers, places):
-                line[:], columns[place] = columns[place], None
+                line[:] = columns[place]
+                columns[place] = None
                 freed = give_back(freed + line.nbytes)
             blocks.append((numbers, places))
         return create_dataframe_from_blocks(blocks, pd.RangeIndex(rows), names)

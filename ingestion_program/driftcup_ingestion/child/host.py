@@ -16,7 +16,9 @@ from .exceptions import describe
 from .info import LiveState
 
 Reply = Tuple[wire.Message, List[Any]]
-REFUSALS, REFUSAL_SECONDS = 2000, 10  # so many refused sockets, so quickly, are a loop
+# So many refused sockets, so quickly, are a loop.
+REFUSALS = 2000
+REFUSAL_SECONDS = 10
 
 
 class Host:
@@ -32,7 +34,8 @@ class Host:
 
     def answer(self, request: wire.Message, buffers: List[Any]) -> None:
         """Carry out one call, and reply with its result or its failure."""
-        self._live.deadline, memory.is_tight = request["deadline"], request["is_tight"]
+        self._live.deadline = request["deadline"]
+        memory.is_tight = request["is_tight"]
         self._largest = max(self._largest, sum(memoryview(buffer).nbytes for buffer in buffers))
         try:
             reply: Reply = getattr(self, "_" + request["call"])(request, buffers) or ({}, [])

@@ -76,7 +76,8 @@ class Native:
     def __init__(self, maker: Any, info: Info, frames: FrameBuilder) -> None:
         self.model = _checked(maker(info) if _wants_info(maker) else maker())
         _notice_a_misnamed_update(self.model, info)
-        self._n_classes, self._is_prompt = info.n_classes, info.label_delay == 0
+        self._n_classes = info.n_classes
+        self._is_prompt = info.label_delay == 0
         self._frames = frames
         self._training: List[pd.DataFrame] = []
         self._labels: List[np.ndarray] = []
@@ -87,8 +88,10 @@ class Native:
         self._training.append(X)
         self._labels.append(y)
         if last:
-            X, y = self._frames.join(self._training), np.concatenate(self._labels)
-            self._training, self._labels = [], []
+            X = self._frames.join(self._training)
+            y = np.concatenate(self._labels)
+            self._training = []
+            self._labels = []
             self.model.fit(X, y)
 
     def predict(self, X: pd.DataFrame) -> Any:
@@ -101,7 +104,8 @@ class Native:
 
     def update(self, X: Optional[pd.DataFrame], y: np.ndarray) -> None:
         """Reveal the labels of `X`, or else of the batch just predicted."""
-        X, self._batch = self._batch() if X is None and self._batch else X, None
+        X = self._batch() if X is None and self._batch else X
+        self._batch = None
         if X is not None and hasattr(self.model, "update"):
             self.model.update(X, y)
 
@@ -144,7 +148,8 @@ class AutoML3:
 
     def update(self, X: Optional[pd.DataFrame], y: np.ndarray) -> None:
         """Fit on `X`, or else on the batch just predicted."""
-        features, self._batch = self._batch if X is None else self._features(X), {}
+        features = self._batch if X is None else self._features(X)
+        self._batch = {}
         labels = y.astype(np.float64).reshape(-1, 1)
         self.model.fit(features, labels, self._datainfo, self._timeinfo())
 

@@ -24,7 +24,8 @@ def keep(X: pd.DataFrame) -> Callable[[], pd.DataFrame]:
 
 
 def _on_disk(X: pd.DataFrame) -> Callable[[], pd.DataFrame]:
-    file, dtypes = tempfile.TemporaryFile(), []  # noqa: SIM115
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    dtypes = []
 
     class Writer(pickle.Pickler):
         def persistent_id(self, part: Any) -> Any:

@@ -62,7 +62,8 @@ def read_regular(file: BinaryIO, lasting: Sequence[bytearray | None]) -> list[An
         return None
     pa.default_memory_pool().release_unused()
     buffers: list[Any] = []
-    freed, memory.is_tight = 0, True
+    freed = 0
+    memory.is_tight = True
     for found, lines in zip(pieces, lasting):
         parts: list[Any] = _join_text(found, bytes(lines)) if lines else [np.concatenate(found)]
         if parts[-1] is None:
@@ -79,7 +80,8 @@ def read_regular(file: BinaryIO, lasting: Sequence[bytearray | None]) -> list[An
 def _coded(column: Any) -> Piece:
     """Return a piece of a text column as codes of its own and their values."""
     chunks = column.dictionary_encode().chunks
-    codes, values = _flatten([chunk.indices for chunk in chunks], np.int32), chunks[-1].dictionary
+    codes = _flatten([chunk.indices for chunk in chunks], np.int32)
+    values = chunks[-1].dictionary
     return codes.astype(code_type(len(values))), pa.concat_arrays([values], pa.system_memory_pool())
 
 

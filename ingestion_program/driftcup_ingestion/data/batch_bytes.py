@@ -25,7 +25,8 @@ def encode(batch: ParsedBatch) -> list[Any]:
 
 def decode(content: mmap.mmap) -> ParsedBatch:
     """Read a batch from the position in a mapped file. Its arrays are views of that."""
-    head, end = json.loads(content.readline()), content.tell()
+    head = json.loads(content.readline())
+    end = content.tell()
     buffers: list[Any] = []
     for kind, count in head["layout"]:
         start = end + -end % 8

@@ -47,7 +47,8 @@ class BatchCache:
     """
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._began = folder, time.time()
+        self._folder = folder
+        self._began = time.time()
         self._room = 0  # that is known to be left
 
     def read(self, parser: BatchParser, path: Path) -> ParsedBatch:

@@ -132,7 +132,8 @@ def _files(folder: Path, pattern: str) -> list[Path]:
 
 
 def _open(info_path: Path, hidden: Path | None) -> Dataset:
-    header, folder = read_header(info_path), info_path.parent
+    header = read_header(info_path)
+    folder = info_path.parent
     places = [hidden / header.name, hidden, folder] if hidden else [folder]
     parsed_path = hidden and hidden / (header.name + SUFFIX)
     parsed = ParsedFile(parsed_path) if parsed_path and parsed_path.is_file() else None
@@ -177,7 +178,8 @@ def _batch(header: Header, path: Path, places: list[Path], number: int, n_test: 
         candidates = [place / (path.stem + suffix) for place in places]
         return next((candidate for candidate in candidates if candidate.is_file()), candidates[-1])
 
-    label_path, arrival_path = find(".solution"), None
+    label_path = find(".solution")
+    arrival_path = None
     if header.label_delay is None:
         arrival: Arrival = read_arrivals(arrival_path := find(".arrival"), number, n_test)
     else:

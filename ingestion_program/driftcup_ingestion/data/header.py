@@ -17,7 +17,8 @@ TEXT_KINDS = ("Categorical", "Multi-value")
 INFO_SUFFIX = "_public.info"
 SECRET_SUFFIXES = (".solution", ".arrival", ".rows")  # the labels, and what may give them away
 MAX_CLASSES = 10_000
-MAX_COLUMNS, MAX_BATCHES = 100_000, 20_000
+MAX_COLUMNS = 100_000
+MAX_BATCHES = 20_000
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,10 @@ class Header:
 
 def read_header(info_path: Path) -> Header:
     """Read an info file and the files beside it that describe the columns."""
-    name, folder = info_path.name[: -len(INFO_SUFFIX)], info_path.parent
-    info, kinds = _read_info(info_path), _read_kinds(folder / f"{name}_feat.type")
+    name = info_path.name[: -len(INFO_SUFFIX)]
+    folder = info_path.parent
+    info = _read_info(info_path)
+    kinds = _read_kinds(folder / f"{name}_feat.type")
     return make_header(name, info, kinds, _read_names(folder / f"{name}_feat.name", len(kinds)))
 
 

@@ -67,7 +67,8 @@ class StableValues:
     """The values of one text column that keep their codes. The first, NaN, has the code -1."""
 
     def __init__(self) -> None:
-        self.lines, self.count = bytearray(b"NaN\n"), 0
+        self.lines = bytearray(b"NaN\n")
+        self.count = 0
         self._codes: dict[bytes, int] = {}
         self._numbered = 0  # how much of the lines is in there
 
@@ -166,7 +167,9 @@ def _read_plainly(path: Readable, known: Known, max_rows: int | None = None) -> 
         count += len(chunk)
         for column, cells in enumerate(zip(*(fields for _, fields in chunk))):
             if values := known[column]:
-                old, new, base = values.codes(), fresh[column], values.count
+                old = values.codes()
+                new = fresh[column]
+                base = values.count
                 found = [old[c] if c in old else new.setdefault(c, base + len(new)) for c in cells]
                 parts[column].append(np.array(found, code_type(base + len(new))))
             else:

@@ -30,13 +30,16 @@ class BatchReader:
     ) -> None:
         self._read: dict[str, Read] = {}
         self._features: dict[str, Iterator[ParsedBatch]] = {}
-        room, tick = PRELOAD_BYTES, Ticker(echo or (lambda line: None))
+        room = PRELOAD_BYTES
+        tick = Ticker(echo or (lambda line: None))
         for dataset in (dataset for dataset in datasets if not dataset.parsed):
-            parser, batches = BatchParser(dataset.feature_types), dataset.batches
+            parser = BatchParser(dataset.feature_types)
+            batches = dataset.batches
             read = self._read[dataset.name] = partial(cache.read, parser) if cache else parser.read
             features = self._features[dataset.name] = read_batches(dataset, read)
             size = sum(batch.path.stat().st_size for batch in batches)
-            loaded, fits = [], size <= room
+            loaded = []
+            fits = size <= room
             for number, batch in enumerate(batches, 1):
                 tick(f"{dataset.name}  checking file {number} of {len(batches)}")
                 if fits:
@@ -46,12 +49,14 @@ class BatchReader:
                 if batch.labels is not None:
                     _check_length(batch, count_rows(batch.path, len(batch.labels)))
             if fits:
-                room, self._features[dataset.name] = room - size, iter(loaded)
+                room = room - size
+                self._features[dataset.name] = iter(loaded)
 
     def take(self, dataset: Dataset) -> BatchSource:
         """Hand over a dataset's batches."""
         batches = dataset.batches
-        labels, arrivals = [b.labels for b in batches], [b.arrival for b in batches]
+        labels = [b.labels for b in batches]
+        arrivals = [b.arrival for b in batches]
         source = partial(BatchSource, dataset, len(dataset.train), labels, arrivals)
         if parsed := dataset.parsed:
             return source(map(parsed.read, range(len(batches))), parsed.read_again)

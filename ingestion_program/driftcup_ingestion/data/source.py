@@ -64,9 +64,13 @@ class BatchSource:
         features: Iterator[ParsedBatch],
         read_again: Callable[[int], ParsedBatch],
     ) -> None:
-        self.header, self.n_test = header, len(labels) - n_train
-        self._n_train, self._labels, self._arrivals = n_train, labels, arrivals
-        self._features, self._read_again = features, read_again
+        self.header = header
+        self.n_test = len(labels) - n_train
+        self._n_train = n_train
+        self._labels = labels
+        self._arrivals = arrivals
+        self._features = features
+        self._read_again = read_again
         self._offsets = [0]  # of each training file in batch 0
         self._due: dict[int, list[int]] = defaultdict(list)
         for index, arrival in enumerate(arrivals):
@@ -97,7 +101,8 @@ class BatchSource:
     def _labelled(
         self, index: int, moment: int, features: ParsedBatch | None, last: bool
     ) -> Labelled:
-        labels, arrival = self._labels[index], self._arrivals[index]
+        labels = self._labels[index]
+        arrival = self._arrivals[index]
         labels = np.empty(0) if labels is None else labels
         positions = np.arange(len(labels))
         if features and isinstance(arrival, np.ndarray):

@@ -11,7 +11,9 @@ import numpy as np
 from ..errors import SubmissionError
 from .labels import read_labels, read_numeric_labels
 
-BINARY, MULTICLASS, REGRESSION = "binary.classification", "multiclass.classification", "regression"
+BINARY = "binary.classification"
+MULTICLASS = "multiclass.classification"
+REGRESSION = "regression"
 
 
 class TaskRules(ABC):
@@ -68,7 +70,8 @@ class ClassificationRules(TaskRules):
     label_type = "int64"
 
     def __init__(self, n_classes: int) -> None:
-        self.name, self.width = BINARY if n_classes == 2 else MULTICLASS, n_classes
+        self.name = BINARY if n_classes == 2 else MULTICLASS
+        self.width = n_classes
 
     def read_labels(self, path: Path, allow_missing: bool) -> np.ndarray:
         return read_labels(path, self.width, allow_missing)
@@ -95,7 +98,9 @@ class ClassificationRules(TaskRules):
 class RegressionRules(TaskRules):
     """Labels are amounts."""
 
-    name, width, label_type = REGRESSION, 1, "float64"
+    name = REGRESSION
+    width = 1
+    label_type = "float64"
 
     def read_labels(self, path: Path, allow_missing: bool) -> np.ndarray:
         return read_numeric_labels(path, allow_missing)

@@ -16,7 +16,9 @@ from .header import SECRET_SUFFIXES
 MANIFEST = "competition.json"
 FORMAT_VERSION = 2
 # A phase's role. Only a FEEDBACK phase, which a FINAL on other rows follows, decides nothing.
-FEEDBACK, ONLY, FINAL = "feedback", "only", "final"
+FEEDBACK = "feedback"
+ONLY = "only"
+FINAL = "final"
 # The YAML key with a value: on the same line or indented below, in a block or in braces.
 _COMMAND = re.compile(rb"""(?m)(^[^\w#]*|[{,]\s*["']?)command["']?\s*:([ \t]*|\s*\n[ \t]+)\S""")
 

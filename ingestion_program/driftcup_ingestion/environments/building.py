@@ -40,7 +40,8 @@ def build_environment(
     """Return the declared environment, building it on first use."""
     name = f"{declaration.python}-{_key(declaration, settings.untrusted)}"
     folder = cache_folder() / "environments" / name
-    python, record = folder / "bin" / "python", folder.with_name(f"{name}.json")
+    python = folder / "bin" / "python"
+    record = folder.with_name(f"{name}.json")
     with building(folder, python) as lock:
         if lock is not None:
             echo(f"Building the submission's Python {declaration.python} environment (once) ...")

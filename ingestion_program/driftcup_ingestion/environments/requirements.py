@@ -16,7 +16,8 @@ from ..errors import SubmissionError
 from ..submission.failures import printable
 
 OWN_VERSION = "{}.{}".format(*sys.version_info)
-MAX_REQUIREMENTS, MAX_NAMED_LENGTH = 500, 1000
+MAX_REQUIREMENTS = 500
+MAX_NAMED_LENGTH = 1000
 _VERSION = r"(?:[<>]=?|[=~!]=|===)\s*[\w.*+!-]+\s*"
 _NAMED = re.compile(
     rf"(?P<name>[A-Za-z0-9][\w.-]*)\s*(?:\[[\w\s,.-]*\]\s*)?(?:\(?{_VERSION}(?:,\s*{_VERSION})*\)?)?"
@@ -118,7 +119,8 @@ def made_relative(
 
     A path into the `submission` leads to its copy, and an `allowed` one is copied in.
     """
-    folder, requirements = declaration.folder, []
+    folder = declaration.folder
+    requirements = []
     if not folder:
         return declaration
     for requirement in declaration.requirements:

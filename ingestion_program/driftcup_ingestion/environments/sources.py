@@ -28,7 +28,8 @@ def borrowed_from_pip(lines: Iterable[str] = ()) -> dict[str, str]:
     settings = _pip_settings()
     main, extras, links = (settings.get(kind, "").split() for kind in _KINDS)
     # A main index that is missing stays, and fails: the public one must not stand in for it.
-    extras, links = list(filter(_is_there, extras)), list(filter(_is_there, links))
+    extras = list(filter(_is_there, extras))
+    links = list(filter(_is_there, links))
     if not (main or extras or links):
         return {}
     # uv takes a version from the first index that lists it, and asks --index-url last.

@@ -15,9 +15,11 @@ from pathlib import Path
 from ..errors import NO_ROOM, SubmissionError
 from .images import IMAGES
 
-FOLDER, MANIFEST = "driftcup_wheels", "wheels.json"
+FOLDER = "driftcup_wheels"
+MANIFEST = "wheels.json"
 FORMAT_VERSION = 1
-MAX_BYTES, MAX_FILES = 8 << 30, 200_000
+MAX_BYTES = 8 << 30
+MAX_FILES = 200_000
 ON_X86_LINUX = sys.platform == "linux" and platform.machine() == "x86_64"
 REMEDY = "pack again with `driftcup pack --with-packages`"
 _NAME = re.compile(r"([\w.]+)-([\w.!+]+)(?:-\d\w*)?-([\w.]+)-([\w.]+)-([\w.]+)\.whl")
@@ -67,7 +69,8 @@ class Wheels:
         for path in self.files:
             with zipfile.ZipFile(path) as archive:
                 for entry in archive.infolist():
-                    size, count = size + entry.file_size, count + 1
+                    size = size + entry.file_size
+                    count = count + 1
                     if size > MAX_BYTES or count > MAX_FILES:
                         raise SubmissionError(
                             "invalid_submission",

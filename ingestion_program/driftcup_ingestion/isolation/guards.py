@@ -14,7 +14,9 @@ from .kernel import LINUX
 from .scratch import SHM_LINKS
 
 # What becomes of the child's shared memory, best first.
-PRIVATE, REMOVED, SHARED = "private", "removed", "shared"
+PRIVATE = "private"
+REMOVED = "removed"
+SHARED = "shared"
 ProcessSpec = dict[str, Any]
 
 
@@ -49,7 +51,8 @@ def _spawn_watched(spec: ProcessSpec) -> subprocess.Popen[bytes]:
 def _spawn(
     spec: ProcessSpec, private: bool = False, hand_over: Any = None
 ) -> subprocess.Popen[bytes]:
-    scratch, access = spec["scratch"], spec["access"]
+    scratch = spec["scratch"]
+    access = spec["access"]
     can_filter = seccomp.can_filter()
 
     def guard() -> None:

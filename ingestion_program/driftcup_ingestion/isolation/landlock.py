@@ -21,15 +21,30 @@ SYSTEM_FOLDERS = (
 # /dev/shm is where multiprocessing keeps its semaphores.
 DEVICES = ("null", "zero", "full", "random", "urandom", "shm", "nvidia*", "dri", "kfd")
 
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
-_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
-_MAKE_CHAR, _MAKE_BLOCK, _TRUNCATE, _IOCTL = 1 << 6, 1 << 11, 1 << 14, 1 << 15
+_CREATE_RULESET = 444
+_ADD_RULE = 445
+_RESTRICT_SELF = 446
+_EXECUTE = 1
+_WRITE_FILE = 2
+_READ_FILE = 4
+_READ_DIR = 8
+_MAKE_CHAR = 1 << 6
+_MAKE_BLOCK = 1 << 11
+_TRUNCATE = 1 << 14
+_IOCTL = 1 << 15
 _FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _IOCTL
 _RIGHTS_BY_ABI = {1: 13, 2: 14, 3: 15, 4: 15}  # how many bits each version knows; 16 from 5 on
-_SCOPE_SOCKETS_AND_SIGNALS, _RESOLVE_UNIX, _CONNECT_TCP = 3, 1 << 16, 2
-PORTS_ABI, SIGNALS_ABI, UNIX_SOCKETS_ABI = 4, 6, 9  # of Linux 6.7, 6.12 and 7.1
-_PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 4, 36, 38
-_CAPABILITIES_V3, _CAP_DAC_OVERRIDE = 0x20080522, 1 << 1
+_SCOPE_SOCKETS_AND_SIGNALS = 3
+_RESOLVE_UNIX = 1 << 16
+_CONNECT_TCP = 2
+PORTS_ABI = 4  # Linux 6.7
+SIGNALS_ABI = 6  # Linux 6.12
+UNIX_SOCKETS_ABI = 9  # Linux 7.1
+_PR_SET_DUMPABLE = 4
+_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_NO_NEW_PRIVS = 38
+_CAPABILITIES_V3 = 0x20080522
+_CAP_DAC_OVERRIDE = 1 << 1
 
 
 def landlock_abi() -> int:
@@ -124,7 +139,8 @@ def adopt_orphans() -> None:
 
 def _drop_capabilities() -> None:
     """Give up root's powers, except that of opening other users' files where Landlock allows."""
-    header, current = struct.pack("Ii", _CAPABILITIES_V3, 0), ctypes.create_string_buffer(24)
+    header = struct.pack("Ii", _CAPABILITIES_V3, 0)
+    current = ctypes.create_string_buffer(24)
     libc("capget", header, current)
     kept = struct.unpack("6I", current.raw)[0] & _CAP_DAC_OVERRIDE
     libc("capset", header, struct.pack("6I", kept, kept, 0, 0, 0, 0))

@@ -10,9 +10,16 @@ from contextlib import suppress
 from .kernel import libc
 
 SHM = "/dev/shm"
-_NEW_MOUNTS, _NEW_IPC, _NEW_USER = 0x20000, 0x8000000, 0x10000000
-_BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
-_MOUNT_SETATTR, _HERE, _AT_RECURSIVE, _READ_ONLY = 442, -100, 0x8000, 1
+_NEW_MOUNTS = 0x20000
+_NEW_IPC = 0x8000000
+_NEW_USER = 0x10000000
+_BIND = 0x1000
+_RECURSIVE = 0x4000
+_PRIVATE = 0x40000
+_MOUNT_SETATTR = 442
+_HERE = -100
+_AT_RECURSIVE = 0x8000
+_READ_ONLY = 1
 
 
 def enter(shm: str, writable: Sequence[str]) -> None:
@@ -21,7 +28,8 @@ def enter(shm: str, writable: Sequence[str]) -> None:
     All but the `writable` folders is mounted read-only. That keeps files' modes and times from
     being changed, which Landlock does not. After an OSError the process is of no use.
     """
-    user, group = os.geteuid(), os.getegid()
+    user = os.geteuid()
+    group = os.getegid()
     try:
         libc("unshare", _NEW_MOUNTS | _NEW_IPC)  # root would lose its reach in a user namespace
     except PermissionError:
@@ -46,5 +54,7 @@ def _bind(source: str, target: str) -> None:
 
 
 def _set_read_only(path: str, value: bool, flags: int = 0) -> None:
-    change = struct.pack("4Q", _READ_ONLY * value, _READ_ONLY * (not value), 0, 0)
+    to_set = _READ_ONLY if value else 0
+    to_clear = 0 if value else _READ_ONLY
+    change = struct.pack("4Q", to_set, to_clear, 0, 0)
     libc("syscall", _MOUNT_SETATTR, _HERE, os.fsencode(path), flags, change, len(change))

@@ -23,8 +23,10 @@ def plan_isolation(settings: Settings, hosted: bool = False) -> tuple[Isolation,
 
     A platform's worker does what it can, since no participant could choose another.
     """
-    abi, is_strict = landlock.landlock_abi(), settings.no_network or settings.untrusted
-    no_network, caveats = not settings.network and can_filter(), []
+    abi = landlock.landlock_abi()
+    is_strict = settings.no_network or settings.untrusted
+    no_network = not settings.network and can_filter()
+    caveats = []
     if settings.untrusted and not (abi and no_network):
         raise UsageError(
             f"strangers' code cannot be confined here: {UNFILTERED if abi else UNCONFINED}; use "

@@ -84,7 +84,8 @@ class Sandbox:
 
     def start(self, briefing: wire.Message, on_event: Callable[[wire.Message], None]) -> None:
         """Import the submission and make its model."""
-        self._on_event, self._task = on_event, rules_for(briefing["info"]["n_classes"])
+        self._on_event = on_event
+        self._task = rules_for(briefing["info"]["n_classes"])
         self._call({"call": "greet"}, [])
         self._has_started = True
         self._call({"call": "start", **briefing}, [])
@@ -159,15 +160,19 @@ class Sandbox:
     def _explain_exit(self) -> SubmissionError:
         code = self._child.exit_code
         if self._child.supervisor_failed:
-            status, cause = HARNESS_ERROR, OUR_FAULT
+            status = HARNESS_ERROR
+            cause = OUR_FAULT
         elif not self._has_started:
-            status, cause = "environment_error", NOT_STARTED
+            status = "environment_error"
+            cause = NOT_STARTED
         elif code is None:
-            status, cause = "crashed", "the submission's process broke off its connection"
+            status = "crashed"
+            cause = "the submission's process broke off its connection"
         elif code == -signal.SIGXFSZ:
             status, cause = REASONS["file_size"]
         elif code >= 0:
-            status, cause = "exited", f"the submission's process exited with code {code}"
+            status = "exited"
+            cause = f"the submission's process exited with code {code}"
         else:
             names = {number.value: number.name for number in signal.Signals}
             meaning = signal.strsignal(-code)

@@ -13,7 +13,8 @@ from contextlib import suppress
 
 from .shm_tracker import made
 
-WRITABLE, SHM_LINKS = ("work", "tmp", "shm"), "links"
+WRITABLE = ("work", "tmp", "shm")
+SHM_LINKS = "links"
 MAX_FILES = 250_000
 LEAST_BYTES = 4096  # what a file counts for, so that empty ones are not free
 SHARE_OF_TIME = 0.02  # for scanning
@@ -27,19 +28,23 @@ class DiskGauge:
     """
 
     def __init__(self, scratch: str, others: Iterable[str] = ()) -> None:
-        self._scratch, self._given = scratch, (0, 0)
+        self._scratch = scratch
+        self._given = (0, 0)
         self._folders = [*(os.path.join(scratch, name) for name in WRITABLE), *others]
         self._given = self._scan(())
-        self._used, self._room = (0, 0), self._free()
+        self._used = (0, 0)
+        self._room = self._free()
         self._next_scan = 0.0
 
     def usage(self, pids: Iterable[int], limit: int) -> tuple[int, int]:
         """Return the bytes and the files. Deleted files count while one of `pids` has them open."""
-        started, room = time.monotonic(), self._free()
+        started = time.monotonic()
+        room = self._free()
         lost = [before - now for before, now in zip(self._room, room)]
         left = limit - self._used[0], MAX_FILES - self._used[1]
         if started > self._next_scan or any(2 * gone > rest for gone, rest in zip(lost, left)):
-            self._used, self._room = self._scan(pids), room
+            self._used = self._scan(pids)
+            self._room = room
             took = time.monotonic() - started
             self._next_scan = started + took / SHARE_OF_TIME
         return self._used
@@ -84,7 +89,8 @@ def make_scratch() -> str:
 
 def short_name(scratch: str) -> str:
     """Return a path to the child's ``TMPDIR`` that leaves room for a Unix socket's name."""
-    home, link = os.path.join(scratch, "tmp"), _link(scratch)
+    home = os.path.join(scratch, "tmp")
+    link = _link(scratch)
     if len(os.fsencode(home)) > 60:
         with suppress(OSError):
             os.symlink(home, link)

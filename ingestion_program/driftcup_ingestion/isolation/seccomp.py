@@ -59,11 +59,26 @@ _ALWAYS = {
 }
 _IPC = [name for name in _NUMBERS if name.startswith(("shm", "sem", "msg", "mq_"))]
 
-_LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
-_ALLOW, _NOTIFY, _ERRNO = 0x7FFF0000, 0x7FC00000, 0x50000
-_CALL, _ARCHITECTURE, _ARGUMENTS, _X32, _AF_UNIX = 0, 4, 16, 0x40000000, 1
-_UDP, _FAST_OPEN = 17, 0x20000000  # the protocols above UDP include SCTP and MPTCP
-_SET_FILTER, _HAS_ACTION, _KEEP_SPECULATION, _NEW_LISTENER, _UNINTERRUPTED = 1, 2, 4, 8, 32
+_LOAD = 0x20
+_IF_EQUAL = 0x15
+_IF_AT_LEAST = 0x35
+_IF_ANY_BIT = 0x45
+_RETURN = 0x06
+_ALLOW = 0x7FFF0000
+_NOTIFY = 0x7FC00000
+_ERRNO = 0x50000
+_CALL = 0
+_ARCHITECTURE = 4
+_ARGUMENTS = 16
+_X32 = 0x40000000
+_AF_UNIX = 1
+_UDP = 17  # the protocols above UDP include SCTP and MPTCP
+_FAST_OPEN = 0x20000000
+_SET_FILTER = 1
+_HAS_ACTION = 2
+_KEEP_SPECULATION = 4
+_NEW_LISTENER = 8
+_UNINTERRUPTED = 32
 Step = tuple[int, int, int, int]  # an operation, the steps to skip if true and if false, a value
 
 
@@ -82,18 +97,16 @@ def install(no_network: bool, some_ports: bool, watch_names: bool) -> int:
     makes a name waits for an answer on the descriptor that is returned.
     """
     assert _MACHINE
-    foreign: Step = (
-        _RETURN,
-        0,
-        0,
-        _ERRNO | errno.ENOSYS,
-    )  # i386's and x32's calls, by other numbers
+    # The calls of i386 and x32 have other numbers.
+    foreign: Step = (_RETURN, 0, 0, _ERRNO | errno.ENOSYS)
     steps = [(_LOAD, 0, 0, _ARCHITECTURE), (_IF_EQUAL, 1, 0, _MACHINE[1]), foreign]
     steps += [(_LOAD, 0, 0, _CALL), (_IF_AT_LEAST, 0, 1, _X32), foreign]
-    refused = {**_ALWAYS, **dict.fromkeys([*_IPC, "openat2"] * watch_names, errno.ENOSYS)}
+    refused = dict(_ALWAYS)
+    if watch_names:
+        refused.update(dict.fromkeys([*_IPC, "openat2"], errno.ENOSYS))
     for name, code in refused.items():
         steps += _rule(name, _ERRNO | code)
-    for name in ("socket", "socketpair") * no_network:
+    for name in ("socket", "socketpair") if no_network else ():
         steps += _rule(name, _ERRNO | errno.ENETDOWN, 0, (_IF_EQUAL, 1, 0, _AF_UNIX))
     if some_ports and not no_network:
         steps += _rule("socket", _ERRNO | errno.EPROTONOSUPPORT, 2, (_IF_AT_LEAST, 0, 1, _UDP + 1))
@@ -105,9 +118,9 @@ def install(no_network: bool, some_ports: bool, watch_names: bool) -> int:
     steps.append((_RETURN, 0, 0, _ALLOW))
     text = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
     program = struct.pack("HP", len(steps), ctypes.addressof(text))
-    listen = _NEW_LISTENER * watch_names
+    listen = _NEW_LISTENER if watch_names else 0
     with suppress(OSError):  # older kernels lack these refinements
-        flags = _KEEP_SPECULATION | listen | _UNINTERRUPTED * watch_names
+        flags = _KEEP_SPECULATION | listen | (_UNINTERRUPTED if watch_names else 0)
         return libc("syscall", NUMBERS["seccomp"], _SET_FILTER, flags, program)
     return libc("syscall", NUMBERS["seccomp"], _SET_FILTER, listen, program)
 

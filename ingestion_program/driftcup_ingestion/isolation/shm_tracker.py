@@ -16,7 +16,10 @@ from contextlib import suppress
 from .namespaces import SHM
 from .seccomp import MAKERS, NUMBERS
 
-_RECEIVE, _ANSWER, _CARRY_ON, _HERE = 0xC0502100, 0xC0182101, 1, -100
+_RECEIVE = 0xC0502100
+_ANSWER = 0xC0182101
+_CARRY_ON = 1
+_HERE = -100
 _CALLS = {number: name for name, number in NUMBERS.items()}
 
 
@@ -43,7 +46,8 @@ def _serve(listener: int, links: str) -> None:
     import fcntl  # here, since Windows has none
     import select
 
-    shm, waiting = os.path.join(os.path.realpath(SHM), ""), select.poll()
+    shm = os.path.join(os.path.realpath(SHM), "")
+    waiting = select.poll()
     waiting.register(listener)
     while waiting.poll()[0][1] & select.POLLIN:
         with suppress(OSError):  # the caller was killed meanwhile
@@ -63,7 +67,8 @@ def _serve(listener: int, links: str) -> None:
 
 def _path(thread: int, call: str, arguments: list[int]) -> str:
     """Return the real path of the name that a thread is about to make."""
-    position, own = MAKERS[call], f"/proc/{thread}"
+    position = MAKERS[call]
+    own = f"/proc/{thread}"
     with open(f"{own}/mem", "rb", buffering=0) as memory:
         text = os.pread(memory.fileno(), 4096, arguments[position]).partition(b"\0")[0]
     (folder,) = struct.unpack("i4x", struct.pack("Q", arguments[position - 1]))

@@ -71,7 +71,10 @@ class Watchdog:
         disk: DiskGauge | None = None,
     ) -> None:
         self.verdict: SubmissionError | None = None
-        self._tree, self._limits, self._stop, self._disk = tree, limits, stop, disk
+        self._tree = tree
+        self._limits = limits
+        self._stop = stop
+        self._disk = disk
         self._charged = 0.0
         self._running_since: float | None = time.monotonic()
         self._cpu_at_pause = 0.0
@@ -94,7 +97,8 @@ class Watchdog:
     def take_peak_mb(self) -> float:
         """Return the highest memory use since the last time this was asked."""
         with self._lock:
-            peak, self._peak = self._peak, 0
+            peak = self._peak
+            self._peak = 0
         return round(peak / MEGABYTE, 1)
 
     def pause(self) -> None:
@@ -121,7 +125,8 @@ class Watchdog:
         self._stop_clock()
 
     def _stop_clock(self) -> None:
-        self._charged, self._running_since = self.seconds_used(), None
+        self._charged = self.seconds_used()
+        self._running_since = None
 
     def _watch(self) -> None:
         polls = itertools.count()
@@ -139,7 +144,8 @@ class Watchdog:
                 self._stop()
 
     def _flood(self) -> SubmissionError | None:
-        limits, fewer = self._limits, "reuse a pool of info.cores workers"
+        limits = self._limits
+        fewer = "reuse a pool of info.cores workers"
         if len(self._tree.pids) > limits.processes:
             return SubmissionError(
                 "too_many_processes", f"over {limits.processes} processes at once; {fewer}"

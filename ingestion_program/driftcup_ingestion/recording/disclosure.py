@@ -52,7 +52,8 @@ class Disclosure:
     """Decides that for one submission, in a phase of this `role`."""
 
     def __init__(self, submission: Path, role: str) -> None:
-        self._files, self._role = {path.name for path in submission.rglob("*.py")}, role
+        self._files = {path.name for path in submission.rglob("*.py")}
+        self._role = role
 
     def tell(self, record: RunRecord) -> Iterator[Disclosed]:
         """Yield what may be told about each dataset."""

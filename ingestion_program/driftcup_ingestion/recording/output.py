@@ -32,7 +32,8 @@ class Output:
         outdated: Collection[Path] = (),
         datasets: Sequence[DatasetRecord] = (),
     ) -> None:
-        self.folder, self._lock = folder, ExitStack()
+        self.folder = folder
+        self._lock = ExitStack()
         try:
             folder.mkdir(parents=True, exist_ok=True)
             self._claim()

@@ -41,7 +41,8 @@ class Progress:
     """Tells how a run goes, with each batch's score if `score_batch` is given."""
 
     def __init__(self, echo: Echo, score_batch: BatchScoring | None = None) -> None:
-        self._echo, self._score_batch = echo, score_batch
+        self._echo = echo
+        self._score_batch = score_batch
         self._score = self._fault = ""
 
     def begin(self, entry: DatasetRecord, log_path: Path | None) -> None:

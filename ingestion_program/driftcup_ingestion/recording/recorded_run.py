@@ -72,7 +72,8 @@ class RecordedRun:
             self.output.save_record(record)
 
     def _play_one(self, source: BatchSource, entry: DatasetRecord) -> None:
-        referee, log_path = Referee(source, entry, self.record), self.output.log_path(entry.name)
+        referee = Referee(source, entry, self.record)
+        log_path = self.output.log_path(entry.name)
         entry.status = "running"
         try:
             with closing(self.launch(entry)) as contestant:
@@ -112,7 +113,8 @@ class _FolderSink:
 
     def _save(self) -> None:
         """Write the record. A long one only now and then, or time would grow with the square."""
-        started, record = time.monotonic(), self.run.record
+        started = time.monotonic()
+        record = self.run.record
         if started >= self.next_save or sum(len(d.batches) for d in record.datasets) <= SHORT:
             self.run.output.save_record(record)
             self.next_save = started + (time.monotonic() - started) / SHARE_OF_TIME

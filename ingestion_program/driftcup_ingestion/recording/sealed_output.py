@@ -39,7 +39,9 @@ class SealedOutput:
     def __init__(self, folder: Path, key: bytes, disclosure: Disclosure) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._path = folder / f"run-{secrets.token_hex(16)}.sealed"
-        self._key, self._disclosure, self._stack = key, disclosure, ExitStack()
+        self._key = key
+        self._disclosure = disclosure
+        self._stack = ExitStack()
         self._logs = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="driftcup-"))
         self._plain = self._stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._archive = zipfile.ZipFile(self._plain, "w")

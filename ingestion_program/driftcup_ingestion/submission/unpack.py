@@ -85,14 +85,16 @@ def list_folder(folder: Path, hidden: Collection[Path] = ()) -> dict[PurePosixPa
 
 def _extract(path: Path, target: Path) -> None:
     with open_entries(path) as members:
-        entries, size = {}, 0
+        entries = {}
+        size = 0
         for member in members:
             if member.escapes:
                 raise _invalid(
                     "an entry of the zip leaves its folder; use `driftcup pack`", member.name
                 )
             if not is_clutter(member.name):
-                entries[member.name], size = member, size + member.size
+                entries[member.name] = member
+                size = size + member.size
                 _check_size(len(entries), size)
         root = _model_folder(entries)
         own = {name.relative_to(root): m for name, m in entries.items() if root in name.parents}

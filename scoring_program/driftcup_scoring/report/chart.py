@@ -7,7 +7,11 @@ from collections.abc import Collection, Sequence
 
 from .page import Markup, tag
 
-BLUE, RED, AMBER, GREEN, GREY = "#1f62b5", "#c62f2f", "#c77700", "#23804d", "#5b6777"
+BLUE = "#1f62b5"
+RED = "#c62f2f"
+AMBER = "#c77700"
+GREEN = "#23804d"
+GREY = "#5b6777"
 PALETTE = (BLUE, AMBER, GREEN, RED, "#7a4bb5", GREY, "#0f9aa8", "#c4589b")
 
 
@@ -19,12 +23,16 @@ class Chart:
     """
 
     def __init__(self, first: int, last: int, span: Sequence[float], height: int) -> None:
-        self._first, self._count, self._height = first, last - first + 1, height
+        self._first = first
+        self._count = last - first + 1
+        self._height = height
         size = max(max(span) - min(span), 1e-9 * abs(max(span)))  # or the ticks would be equal
         step = _round_step((size if max(span) > min(span) else max(size, 1)) / 4)
-        lowest, highest = math.floor(min(span) / step), math.ceil(max(span) / step - 1e-9)
+        lowest = math.floor(min(span) / step)
+        highest = math.ceil(max(span) / step - 1e-9)
         ticks = [index * step for index in range(lowest, max(highest, lowest + 1) + 1)]
-        self._low, self._high = ticks[0], ticks[-1]
+        self._low = ticks[0]
+        self._high = ticks[-1]
         self._parts: list[Markup] = []
         for value in ticks:
             y = self._y(value)
@@ -67,12 +75,14 @@ class Chart:
 
     def shade(self, batch: int, colour: str) -> None:
         """Tint a batch's column."""
-        x, width = self._x(batch - 0.45), f"{90 / self._count:.2f}%"
+        x = self._x(batch - 0.45)
+        width = f"{90 / self._count:.2f}%"
         self._add("rect", x=x, width=width, height="100%", fill=colour, opacity=0.16)
 
     def mark(self, batch: int, colour: str) -> None:
         """Put a bar above a batch's column."""
-        x, width = self._x(batch - 0.45), f"{90 / self._count:.2f}%"
+        x = self._x(batch - 0.45)
+        width = f"{90 / self._count:.2f}%"
         self._add("rect", x=x, y=-6, width=width, height=4, fill=colour)
 
     def html(self, label: str) -> Markup:

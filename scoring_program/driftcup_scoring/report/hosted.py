@@ -18,6 +18,7 @@ from .page import Markup, document, table, tag
 
 UNSCORABLE = "FAILED: the metric could not score some of the predictions"
 PENALTY = "What was left unanswered gets the worst score."
+DECIDES = "This phase decides the ranking, so it shows nothing finer."
 VOID = "The model answered no batch, so this submission fails, and replaces no earlier one."
 
 
@@ -36,7 +37,8 @@ class Shown:
     @classmethod
     def of(cls, dataset: DatasetScore, decides: bool) -> Shown:
         """Take it from a dataset's scores."""
-        record, chance = dataset.record, dataset.chance
+        record = dataset.record
+        chance = dataset.chance
         failure = record.public_failure if record else f"FAILED: {UNSIGNED}"
         by_batch = [
             rounded(b.score, chance, BATCH_DIGITS) if b.valid and b.score is not None else None
@@ -70,7 +72,7 @@ def summary(scores: RunScores) -> str:
 def render(scores: RunScores) -> str:
     """Return the page."""
     duration = f"Duration: {scores.leaderboard_row()['Duration']} s."
-    only_this = "This phase decides the ranking, so it shows nothing finer." * scores.run.decides
+    only_this = DECIDES if scores.run.decides else ""
     sections = map(_section, _shown(scores))
     footer = tag("p", duration, " ", only_this, class_="quiet")
     return document("driftcup results", tag("h1", "Results"), footer, *sections)

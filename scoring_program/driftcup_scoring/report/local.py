@@ -142,7 +142,8 @@ def _score_chart(dataset: DatasetScore, events: list[Event]) -> list[Markup]:
 
 def _cost_charts(record: DatasetRecord) -> Markup:
     batches = [batch for batch in record.batches if batch.status != "not_run"]
-    last, failed = len(record.batches), {b.batch for b in batches if b.status != "ok"}
+    last = len(record.batches)
+    failed = {b.batch for b in batches if b.status != "ok"}
     used = list(accumulate([record.fit_seconds, *(batch.seconds for batch in batches)]))
     time = Chart(0, last, [0, record.time_budget, *used], height=100)
     time.level(record.time_budget, "budget")
