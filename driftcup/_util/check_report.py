@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .console import printable
+from driftcup_ingestion._util.printing import printable
 
 
 @dataclass(frozen=True)

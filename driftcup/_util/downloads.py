@@ -8,10 +8,18 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from driftcup_ingestion._util.archives import TARS, is_clutter, open_entries, write_entries
+from driftcup_ingestion._util.archives import (
+    TARS,
+    EscapeError,
+    TooLargeError,
+    is_clutter,
+    open_entries,
+    safe_entries,
+    write_entries,
+)
+from driftcup_ingestion._util.printing import printable
 from driftcup_ingestion.errors import MOVE_TMPDIR, NO_ROOM, DataError
 
-from .console import printable
 from .staging import temporary_folder
 
 ENDINGS = (".zip", *TARS)
@@ -29,26 +37,20 @@ def is_archive(path: Path) -> bool:
 def extract(path: Path, target: Path) -> Path:
     """Unpack an archive into the temporary folder `target`, without its clutter."""
     try:
-        with open_entries(path) as members:
-            wanted = []
-            size = 0
-            room = min(MAX_BYTES, shutil.disk_usage(target).free)
-            for member in members:
-                if member.escapes:
-                    raise ValueError(f"{member.name} leads out of its folder")
-                if not is_clutter(member.name):
-                    wanted.append(member)
-                    size += member.size
-                if size > MAX_BYTES or len(wanted) > MAX_FILES:
-                    limit = f"{MAX_BYTES >> 30} GB" if size > MAX_BYTES else f"{MAX_FILES:,} files"
-                    raise DataError(
-                        f"{path.name} unpacks to over {limit}; if that is right, unpack it yourself"
-                    )
-                if size > room:
-                    raise DataError(
-                        f"{target.parent} has no room to unpack {path.name}; {MOVE_TMPDIR}"
-                    )
-            write_entries({member.name: member for member in wanted}, target)
+        with open_entries(path) as entries:
+            wanted = safe_entries(entries, MAX_BYTES, MAX_FILES)
+            if sum(entry.size for entry in wanted.values()) > shutil.disk_usage(target).free:
+                raise DataError(f"{target.parent} has no room to unpack {path.name}; {MOVE_TMPDIR}")
+            write_entries(wanted, target)
+    except TooLargeError as limit:
+        raise DataError(
+            f"{path.name} unpacks to over {limit}; if that is right, unpack it yourself"
+        ) from None
+    except EscapeError as name:
+        raise DataError(
+            f"{path.name} cannot be unpacked ({printable(name, 200)} leads out of its folder); "
+            "pack it again"
+        ) from None
     except Exception as error:  # each way of compressing has errors of its own
         if isinstance(error, DataError) or getattr(error, "errno", None) in NO_ROOM:
             raise

@@ -5,12 +5,16 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePosixPath
 from typing import Any
 
+from driftcup_ingestion._util.archives import is_clutter
 from driftcup_ingestion.data.arrival import NEVER, by_delay
-from driftcup_ingestion.data.header import BY_ROW, INFO_SUFFIX
+from driftcup_ingestion.data.header import BY_ROW, INFO_SUFFIX, parse_info
 from driftcup_scoring.own_metric import is_own
 
+PARTS = ("ingestion_program", "scoring_program", "input_data", "reference_data")
+PAGES = ("overview", "evaluation", "data", "terms")
 Parts = Mapping[str, Mapping[str, bytes]]  # the files of a task's programs and data, by part
 
 
@@ -75,10 +79,10 @@ def vault_fault(parts: Parts) -> str:
 
 def _entries(files: Mapping[str, bytes], key: str) -> dict[str, str]:
     """Return each dataset's value for a key of its info file."""
-    pattern = rf"""(?m)^\s*{key}\s*=\s*['"]?([^'"\r\n]*)"""
     found = {}
     for file, content in files.items():
-        match = re.search(pattern, content.decode("utf-8-sig", "replace"))
-        if match and file.endswith(INFO_SUFFIX):
-            found[file.rpartition("/")[2].removesuffix(INFO_SUFFIX)] = match[1].strip()
+        if file.endswith(INFO_SUFFIX) and not is_clutter(PurePosixPath(file)):
+            text = "\n".join(content.decode("utf-8-sig", "replace").splitlines())
+            if (value := parse_info(text, file).get(key)) is not None:
+                found[file.rpartition("/")[2].removesuffix(INFO_SUFFIX)] = value
     return found

@@ -14,14 +14,31 @@ import yaml
 from dateutil import parser
 from PIL import Image
 
+from driftcup_ingestion._util.archives import (
+    EscapeError,
+    TooLargeError,
+    open_entries,
+    safe_entries,
+    without_links,
+    write_entries,
+)
+from driftcup_ingestion.errors import DataError
+
 from .._util.check_report import Finding, Report
 from .._util.staging import temporary_folder
-from ..hosting.platforms import PARTS
-from ..hosting.settings import PAGES
-from .bundle_data import Parts, batches_labelled, data_faults, is_outdated, vault_fault
+from .bundle_data import (
+    PAGES,
+    PARTS,
+    Parts,
+    batches_labelled,
+    data_faults,
+    is_outdated,
+    vault_fault,
+)
 
 SHARED_QUEUE_SECONDS = 600
 MAX_BYTES = 200 << 30
+MAX_FILES = 200_000
 COMPUTATIONS = ("avg", "sum", "min", "max", "avg_rank")
 CODALAB_KEYS = {
     *("title", "description", "image", "html", "phases", "leaderboard", "admin_names", "reward"),
@@ -73,20 +90,26 @@ def check_bundle(path: Path) -> Report:
                 (_Codabench if codabench else _CodaLab)(root, report).check(definition)
         except (yaml.YAMLError, zipfile.BadZipFile) as error:
             report.error("layout", f"the bundle cannot be read: {error}")
+        except TooLargeError as limit:
+            report.error("layout", f"the bundle unpacks to more than {limit}")
+        except EscapeError as name:
+            report.error("layout", f"{name} leads out of the bundle's folder; zip it again")
+        except DataError as error:
+            report.error("format", str(error))
         except (AttributeError, TypeError, ValueError, OverflowError) as error:
             report.error("layout", f"competition.yaml has a value of the wrong sort ({error})")
     return report
 
 
 def _extract(path: Path, root: Path, report: Report) -> None:
-    with zipfile.ZipFile(path) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
-            report.error("layout", f"the bundle unpacks to more than {MAX_BYTES >> 30} GB")
-            return
-        archive.extractall(root)
-        first = next((name for name in archive.namelist() if ".yaml" in name), "")
-        if not first.endswith("competition.yaml"):
-            report.warn("layout", f"CodaLab would take {first} for the definition; zip it later")
+    if not zipfile.is_zipfile(path):
+        raise zipfile.BadZipFile("the platforms take only a zip")
+    with open_entries(path) as listed:
+        entries = safe_entries(listed, MAX_BYTES, MAX_FILES)
+        write_entries(without_links(entries), root)
+    first = next((str(name) for name in entries if ".yaml" in str(name)), "")
+    if not first.endswith("competition.yaml"):
+        report.warn("layout", f"CodaLab would take {first} for the definition; zip it later")
 
 
 class _Rules:

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from driftcup_ingestion._util.archives import open_entries
+from driftcup_ingestion._util.printing import Echo, printable, progress_printer
 from driftcup_ingestion.data.header import INFO_SUFFIX
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.settings import Settings
 
 from .._util.arguments import as_path, gather
 from .._util.check_report import Report, Reports
-from .._util.console import Echo, printable, progress_printer
 from .._util.downloads import as_folder, is_archive
 from ..data.practice_kit import read_practice_kit
 from ..kit import PathLike
@@ -113,8 +113,8 @@ def _names(path: Path) -> list[str]:
     if path.is_dir():
         found = (file for depth in ("*", "*/*", "*/*/*", "*/*/*/*") for file in path.glob(depth))
         return [file.relative_to(path).as_posix() for file in found]
-    with suppress(Exception), open_entries(path) as members:  # unpacking it will name the fault
-        return [str(member.name) for member in islice(members, 200_000)]
+    with suppress(Exception), open_entries(path) as entries:  # unpacking it will name the fault
+        return [str(entry.name) for entry in islice(entries, 200_000)]
     return [path.name]
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
-from driftcup_ingestion._util.printing import Ticker
+from driftcup_ingestion._util.printing import Echo, Ticker
 from driftcup_ingestion.data.arrival import moments
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import TEXT_KINDS
@@ -20,11 +20,11 @@ from driftcup_scoring.prediction_forms import form_for
 from driftcup_scoring.scorer import Scorer
 
 from .._util.check_report import Report
-from .._util.console import Echo
-from ..data.load import BatchArrays, read_arrays
+from ..data.arrays import BatchArrays, read_arrays
 from ..data.metric_choice import check_own_metric
-from ..data.opening import open_datasets, scorer_of
+from ..data.opening import open_datasets
 from ..data.personal import Personal
+from ..data.scorers import scorer_of
 from ..data.targets import TARGET_TYPES, TargetType
 from .repeats import Repeats
 

@@ -12,7 +12,7 @@ import pandas as pd
 from driftcup_ingestion.child.frames import Coded
 from driftcup_ingestion.child.wire import STABLE_CODES
 
-from ..data.load import BatchArrays, hashes
+from ..data.arrays import BatchArrays, hashes
 
 SKETCH_ROWS = 200
 _MIX = np.uint64(0x9E3779B97F4A7C15)

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import argparse
-import errno
-import io
 import sys
 from collections.abc import Sequence
 from typing import Any
 
 import driftcup
-from driftcup_ingestion._util.stopping import StopSignals
+from driftcup_ingestion._util.stopping import guarded
 from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.settings import parse_params
+from driftcup_ingestion.flags import parse_params
 
 from .verbs import VERBS
 
@@ -56,20 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     # An option that was not given leaves the function's own default in force.
     given = {k: value for k, value in vars(parser.parse_args(argv)).items() if value is not None}
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # users' text may not fit the terminal
-    signals = StopSignals()
-    try:
-        return _call(**given)
-    except (UsageError, OSError) as error:
-        is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
-        remedy = "; make room for --out, TMPDIR and DRIFTCUP_CACHE" if is_full else ""
-        print(f"Error: {error}{remedy}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        keeps = given["verb"] in ("run", "compare", "publish")
-        print("Interrupted." + " Finished work is kept." * keeps, file=sys.stderr)
-        return signals.exit_code()
+    return guarded(lambda: _call(**given), given["verb"] in ("run", "compare", "publish"))
 
 
 def _call(verb: str, **options: Any) -> int:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from driftcup_ingestion._util.printing import Echo, printable, progress_printer
 from driftcup_ingestion.data.batch_cache import open_cache
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.reader import BatchReader
@@ -22,9 +23,9 @@ from driftcup_ingestion.submission.unpack import locate
 from driftcup_scoring.report.page import format_score
 
 from .._util.arguments import as_path, gather
-from .._util.console import Echo, printable, progress_printer
 from .._util.staging import claimed_folder
-from ..data.opening import open_datasets, scorer_of
+from ..data.opening import open_datasets
+from ..data.scorers import scorer_of
 from ..kit import PathLike
 from ..submissions.hand_ins import for_hand_ins
 from .entries import Entry, list_entries

@@ -11,13 +11,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from driftcup_ingestion._util.printing import Echo, printable
 from driftcup_ingestion.environments.images import stock_tag
 from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.settings import parse_params
+from driftcup_ingestion.flags import parse_params
 from driftcup_ingestion.submission.unpack import locate
 
 from .._util.arguments import as_path, wrong_kind
-from .._util.console import Echo, printable
 from .._util.downloads import ENDINGS, is_archive, without_ending
 from ..kit import PathLike
 from ..submissions.hand_ins import hand_ins, refuse_loose_model, rival_models

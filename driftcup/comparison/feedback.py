@@ -11,13 +11,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from driftcup_ingestion._util.printing import printable
 from driftcup_ingestion.submission.failures import public_details
 from driftcup_scoring.report.local import section
 from driftcup_scoring.report.page import Markup, document, format_score, table, tag
 from driftcup_scoring.scorer import DatasetScore
 
-from .._util.console import printable
-from .._util.csv_text import file_names
+from .._util.file_names import file_names
 from .out_folder import FEEDBACK
 from .standings import Standing
 from .stored import Comparison

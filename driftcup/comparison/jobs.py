@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import fmean
 
 from driftcup_ingestion._util.digests import digest_files
+from driftcup_ingestion._util.printing import progress_printer
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.isolation.cores import claim_cores
@@ -24,8 +25,8 @@ from driftcup_scoring.score_files import write_scores
 from driftcup_scoring.scorer import DatasetScore
 from driftcup_scoring.scores import score_run
 
-from .._util.console import progress_printer
-from ..data.opening import as_data_error, open_datasets, reference_of, scorer_of
+from ..data.opening import open_datasets
+from ..data.scorers import as_data_error, reference_of, scorer_of
 from ..running.run import run_on
 from .inputs import Inputs, InputsReader
 from .kept import keep_result, kept_result

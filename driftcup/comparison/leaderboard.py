@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from driftcup_ingestion._util.printing import printable
 from driftcup_ingestion.errors import UsageError
 from driftcup_scoring.report.chart import PALETTE, Chart
 from driftcup_scoring.report.page import Markup, format_score, fragment, table, tag
 
-from .._util.console import printable
 from .standings import LEVEL, Cell, EntryOutcome, friedman, standings_of
 
 LEGEND = (

@@ -15,6 +15,7 @@ from typing import Any
 from driftcup_ingestion.errors import UsageError
 
 from .._util.downloads import listing
+from .._util.overwriting import refuse_overwrite
 from .._util.staging import staged
 
 FORMAT_VERSION = 2
@@ -39,9 +40,8 @@ def refuse_others(out: Path, pages: Iterable[str]) -> None:
         others = []
     others += [out / name for name in (RUNS, COPIES, FEEDBACK) if not (out / name).is_dir()]
     others += [out / name for name in (*TABLES, *pages) if not _is_ours(out, name, index)]
-    for path in filter(Path.exists, others):
-        cause = "is not a comparison's" if index is None else "is not as a comparison wrote it"
-        raise UsageError(f"{path} {cause}; move it, or choose another --out")
+    cause = "is not a comparison's" if index is None else "is not as a comparison wrote it"
+    refuse_overwrite(others, cause=cause)
 
 
 def write_files(out: Path, content: Mapping[str, Any], texts: Mapping[str, str]) -> None:

@@ -1,38 +1,25 @@
-"""From a table and a recipe to a dataset's columns, labels and batches, all in memory."""
+"""A new dataset's columns, labels and batches, in memory and ready to be written."""
 
 from __future__ import annotations
 
-import os
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from driftcup.data.writer import Description
-from driftcup_ingestion._util.printing import Ticker
-from driftcup_ingestion.data.header import TEXT_KINDS
+from driftcup_ingestion._util.printing import Echo, Ticker
 from driftcup_scoring.metrics import Metric
 from driftcup_scoring.prediction_forms import form_for
 from driftcup_scoring.readers import as_arrays
 from driftcup_scoring.scorer import Scorer
 
-from .._util.console import Echo, printable
-from .anonymise import anonymise, refuse_changed_scores, secret_for
-from .cutting import as_text, cut_phases
-from .label_times import arrivals_of, describe_arrivals, early_labels, refuse_empty_fit
-from .metric_choice import ChosenMetric, as_lists, choose_metric, try_metric
-from .options import Recipe
-from .personal import Personal
-from .roles import ReadTable, read_table, refuse_long_rows
+from .metric_choice import try_metric
 from .tables.columns import Column
-from .tables.formats import stem_of
 
 CELLS_PER_PIECE = 4_000_000
-SAMPLE_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -91,150 +78,3 @@ class TableDataset:
                 "counts as much as any other; consider leaving those rows out, or --batches"
             )
         return cautions
-
-
-def default_name(given: object) -> str:
-    """Name a dataset after its table's file."""
-    if not isinstance(given, (str, os.PathLike)):
-        return "table"
-    return re.sub(r"[^\w-]+", "_", stem_of(os.fspath(given))).strip("_-")
-
-
-def table_datasets(
-    given: object, recipe: Recipe, echo: Echo, secret: str = ""
-) -> list[TableDataset]:
-    """Read a file or a DataFrame, and say what was decided. Return a dataset for each phase.
-
-    If it is to be anonymised, its aliases rest on `secret`, or else on a new one.
-    """
-    cutting = recipe.cutting
-    terms = recipe.terms
-    chosen = choose_metric(terms.metric or "acc", recipe.roles.score_columns)
-    table = read_table(given, recipe, chosen.task, echo)
-    features = table.features
-    classes = table.target.classes
-    notes = table.notes
-    if not terms.metric and len(classes) == 2:
-        chosen = choose_metric("auc")
-    phases = cut_phases(table.rows, table.clock, cutting)
-    for column in (table.clock, table.label_clock):
-        if column and column.note and not any(column is feature for feature in features):
-            notes.append(f"{column.name!r}: {column.note}")
-    if table.clock and table.label_clock:
-        notes += early_labels(table.rows, table.clock, table.label_clock)
-    if cutting.shuffle:
-        phases = [[*map(np.random.default_rng(cutting.seed).permutation, cuts)] for cuts in phases]
-        if any(column.kind == "Time" for column in features):
-            notes.append("a Time column still gives the order away; consider --drop")
-    built = _datasets(table, phases, recipe, chosen, default_name(given))
-    notes += dict.fromkeys(caution for phase in built for caution in phase.cautions())
-    shown = table
-    if terms.anonymise:
-        plain = built
-        table, key = anonymise(table, chosen, secret or secret_for())
-        built = _datasets(table, phases, recipe, chosen, default_name(given))
-        built = [replace(phase, key=key) for phase in built]
-        for before, after in zip(plain, built) if table.for_the_metric else ():
-            refuse_changed_scores(before.scorer(), after.scorer(), len(classes))
-        shown = replace(shown, target=replace(table.target, classes=[*key["classes"].values()]))
-    refuse_long_rows(table, [column.name for column in features])
-    _describe(shown, chosen, built, echo)
-    return built
-
-
-def _datasets(
-    table: ReadTable,
-    phases: list[list[np.ndarray]],
-    recipe: Recipe,
-    chosen: ChosenMetric,
-    name: str,
-) -> list[TableDataset]:
-    features = table.features
-    terms = recipe.terms
-    common = Description(
-        name=terms.name or name,
-        columns=[column.name for column in features],
-        kinds=[column.kind for column in features],
-        classes=table.target.classes,
-        metric=chosen.name,
-        time_budget=terms.time_budget,
-        label_delay=terms.label_delay,
-        metric_code=chosen.code,
-        target="" if terms.anonymise else table.target_name,
-    )
-    dated = any(column is table.clock and column.is_date for column in features)
-    return [
-        TableDataset(
-            _with_batches(common, table, cuts, n_train, chosen, dated),
-            chosen.metric,
-            features,
-            table.target.labels,
-            cuts,
-            table.notes,
-        )
-        for cuts, n_train in zip(phases, (recipe.cutting.train_batches, 1))
-    ]
-
-
-def _with_batches(
-    description: Description,
-    table: ReadTable,
-    cuts: list[np.ndarray],
-    n_train: int,
-    chosen: ChosenMetric,
-    dated: bool,
-) -> Description:
-    """Add what each batch of a phase brings besides its features and labels."""
-    clock = table.clock
-    known = table.label_clock
-    arrivals = []
-    dates = []
-    if clock and known:
-        arrivals = arrivals_of(cuts, n_train, clock, known)
-        refuse_empty_fit(cuts, n_train, clock, known, table.target.labels, chosen.task)
-    if clock and dated:
-        times = clock.numbers()
-        dates = [(as_text(times[rows].min()), as_text(times[rows].max())) for rows in cuts]
-    columns = {name: column.plain() for name, column in table.for_the_metric.items()}
-    scored = [as_lists(columns, rows) for rows in cuts[n_train:] if columns]
-    return replace(
-        description, train_batches=n_train, arrivals=arrivals, score_columns=scored, dates=dates
-    )
-
-
-def _describe(
-    table: ReadTable, chosen: ChosenMetric, phases: list[TableDataset], echo: Echo
-) -> None:
-    width = min(40, max(len(column.name) for column in table.features))
-    for column in table.features:
-        is_whole = len(table.rows) == len(column.values)
-        values = column.values if is_whole else column.values.take(table.rows)
-        facts = (
-            [f"{len(pc.unique(values.indices).drop_null()):,} values"]
-            if column.kind in TEXT_KINDS
-            else []
-        )
-        facts += ["dates, as seconds since 1970"] if column.is_date else []
-        facts += [f"{values.null_count:,} missing"] if values.null_count else []
-        facts += [column.note] if column.note else []
-        line = f"{column.name:<{width}}  {column.kind:<11}  {', '.join(facts)}"
-        echo(printable(line, 300).rstrip())
-    echo(
-        printable(chosen.task.describe(table.target.classes, table.target.labels[table.rows]), 1000)
-    )
-    for phase, title in zip(phases, ["Feedback phase: ", "Final phase: "] if phases[1:] else [""]):
-        least = min(map(len, phase.cuts))
-        most = max(map(len, phase.cuts))
-        sizes = f"{least:,}" if least == most else f"{least:,} to {most:,}"
-        echo(f"{title}{len(phase.cuts)} batches of {sizes} rows")
-        if arrivals := phase.description.arrivals:
-            echo(describe_arrivals(list(arrivals), phase.description.train_batches))
-    for note in table.notes:
-        echo(f"Note: {printable(note, 100_000)}")
-    personal = Personal()
-    for column in table.features:
-        first = column.plain(table.rows[:SAMPLE_ROWS])
-        first = first.cast(pa.string()) if column.kind in TEXT_KINDS else first
-        personal.add(column.name, column.kind, first.to_numpy(zero_copy_only=False))
-    for warning in personal.warnings():
-        echo(f"Warning: {printable(warning, 400)}")

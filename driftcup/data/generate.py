@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 
 from driftcup.data.writer import DEFAULT_TIME_BUDGET, Description, write_dataset
+from driftcup_ingestion._util.printing import progress_printer
 from driftcup_ingestion.data.header import MAX_BATCHES
 from driftcup_ingestion.errors import UsageError
 from driftcup_scoring.metrics import METRICS
 
 from .._util.arguments import as_path
-from .._util.console import progress_printer
 from .._util.staging import staged
 from ..kit import PathLike
 from .dataset import TableDataset

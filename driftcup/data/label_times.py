@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from driftcup_ingestion.data.arrival import NEVER, by_time
+from driftcup_ingestion.data.arrival import NEVER
 from driftcup_ingestion.errors import DataError, UsageError
 
 from .tables.columns import Column
@@ -80,3 +80,13 @@ def describe_arrivals(arrivals: list[np.ndarray], n_train: int) -> str:
         f"Labels: {(training == 0).sum():,} of {len(training):,} training rows have one for fit; "
         f"{(everything > 0).sum():,} arrive later, and {(everything == NEVER).sum():,} never"
     )
+
+
+def by_time(batch: int, label_times: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Return each row's arrival, given the time at which each test batch starts.
+
+    A label comes before the first test batch that starts at or after its time, and never before
+    its own batch has been predicted. One whose time is NaN never comes.
+    """
+    arrivals = np.maximum(batch, np.searchsorted(starts, label_times, side="left"))
+    return np.where((arrivals < len(starts)) & ~np.isnan(label_times), arrivals, NEVER)

@@ -22,7 +22,7 @@ from driftcup_scoring.scorer import Scorer
 
 from .._util.arguments import wrong_kind
 from .._util.imports import is_standard, needed_imports
-from .opening import as_data_error, scorer_of
+from .scorers import as_data_error, scorer_of
 from .targets import TARGET_TYPES, TargetType
 
 # What the scorer can import on both of the platforms' stock images, py39 and py312.

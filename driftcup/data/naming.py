@@ -7,7 +7,7 @@ from pathlib import Path
 
 from driftcup_ingestion.errors import UsageError
 
-from .._util.csv_text import refuse_overwrite
+from .._util.overwriting import refuse_overwrite
 
 ENDINGS = (
     r"(train|test)\d+\.(data|solution|arrival|rows)|(public|private)\.info|feat\.type"
@@ -27,9 +27,8 @@ def check_name(name: str) -> str:
 def dataset_folder(out: Path, name: str, force: bool) -> Path:
     """Return ``out/name``, after making sure that writing a dataset there loses nothing else."""
     folder = out / check_name(name)
-    refuse_overwrite(folder, force)
-    for path in folder.iterdir() if folder.is_dir() else ():
-        ours = rf"{re.escape(name)}_({ENDINGS})|\.DS_Store"
-        if not re.fullmatch(ours, path.name):
-            raise UsageError(f"{folder} holds {path.name}, which is no part of a dataset; move it")
+    refuse_overwrite([folder], lambda path: path.is_dir() and not any(path.iterdir()), force)
+    ours = re.compile(rf"{re.escape(name)}_({ENDINGS})|\.DS_Store")
+    others = (path for path in folder.glob("*") if not ours.fullmatch(path.name))
+    refuse_overwrite(others, cause="is no part of a dataset")
     return folder

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from driftcup_ingestion.data.dataset import Dataset, find_datasets
 from driftcup_ingestion.errors import DataError, UsageError
-from driftcup_scoring.metrics import Metric, ScoreColumns
 from driftcup_scoring.own_metric import is_own
-from driftcup_scoring.prediction_forms import form_for
-from driftcup_scoring.readers import Reference, ScoringError, read_dates, read_score_columns
-from driftcup_scoring.scorer import Scorer, open_metric
+from driftcup_scoring.scorer import open_metric
 
 from .. import kit
 from .._util.arguments import as_path
 from .._util.downloads import as_folder
 from ..kit import PathLike
 from .practice_kit import read_practice_kit
+from .scorers import as_data_error, reference_of
 
 
 def open_datasets(data: PathLike, trusted: bool = False) -> list[Dataset]:
@@ -57,36 +53,3 @@ def open_one(folder: PathLike, trusted: bool = False) -> Dataset:
         names = ", ".join(dataset.name for dataset in datasets)
         raise UsageError(f"{folder} holds several datasets; give the folder of one of {names}")
     return datasets[0]
-
-
-def reference_of(dataset: Dataset) -> Reference:
-    """Describe a dataset as the scoring program does."""
-    info = {**dataset.info, "task": dataset.task}
-    solutions = [batch.label_path for batch in dataset.test]
-    return Reference(dataset.name, dataset.folder, solutions, info, dataset.trusted)
-
-
-def scorer_of(dataset: Dataset, metric: Metric | None = None) -> Scorer:
-    """Return an open dataset's scorer. Unless a `metric` is given, its own runs, confined."""
-    reference = reference_of(dataset)
-
-    def rows(number: int) -> ScoreColumns:
-        with as_data_error():
-            return read_score_columns(reference, number)
-
-    with as_data_error():
-        metric = metric or open_metric(reference, dataset.metric)
-        dates = read_dates(reference)
-    labels = [batch.labels for batch in dataset.test if batch.labels is not None]
-    return Scorer(
-        dataset.name, dataset.metric, metric, form_for(dataset.n_classes), labels, rows, dates
-    )
-
-
-@contextmanager
-def as_data_error() -> Iterator[None]:
-    """Let the scoring program's complaints about data count as ours."""
-    try:
-        yield
-    except ScoringError as error:
-        raise DataError(str(error)) from None

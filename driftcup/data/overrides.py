@@ -13,8 +13,8 @@ from driftcup_scoring.scorer import Scorer
 
 from .._util.downloads import is_archive
 from .metric_choice import choose_metric, try_metric
-from .opening import scorer_of
 from .options import Recipe
+from .scorers import scorer_of
 
 
 def dataset_path(data: object, recipe: Recipe) -> Path | None:

@@ -6,10 +6,10 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from driftcup_ingestion._util.text_files import read_text
 from driftcup_ingestion.errors import UsageError
 
 from .. import kit
-from .._util.csv_text import read_text
 
 NAME = "practice.json"
 FORMAT_VERSION = 1

@@ -11,14 +11,14 @@ from pathlib import Path
 import pandas as pd
 
 from driftcup.data.writer import DEFAULT_TIME_BUDGET, write_dataset
+from driftcup_ingestion._util.printing import progress_printer
 
 from .._util.arguments import as_path
-from .._util.console import progress_printer
-from .._util.csv_text import refuse_overwrite
+from .._util.overwriting import refuse_overwrite
 from .._util.staging import staged
 from ..kit import PathLike
 from .anonymise import secret_for
-from .dataset import default_name, table_datasets
+from .from_table import default_name, table_datasets
 from .naming import dataset_folder
 from .options import Recipe
 
@@ -128,7 +128,7 @@ def prepare(
         for parent in parents:  # another command may have been quicker
             dataset_folder(parent, name, force)
         if anonymise:
-            refuse_overwrite(key, force)
+            refuse_overwrite([key], force=force)
         phases = table_datasets(file, recipe, echo, secret_for(key))
         for partial, built in zip(partials, phases):
             write_dataset(partial, built.description, built.batches(echo))

@@ -15,14 +15,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftcup.data.writer import spell
-from driftcup_ingestion._util.printing import Ticker
+from driftcup.data.rows import spell
+from driftcup_ingestion._util.printing import Echo, Ticker, printable
 from driftcup_ingestion._util.text_files import MAX_LINE_BYTES
 from driftcup_ingestion.data.header import KINDS, TEXT_KINDS
 from driftcup_ingestion.errors import DataError, UsageError
 
 from .._util.arguments import FOR_A_MODEL, wrong_kind
-from .._util.console import Echo, printable
 from .._util.staging import temporary_folder
 from .options import Reading, Recipe
 from .tables.columns import Column, Converter, Notation

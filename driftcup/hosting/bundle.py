@@ -12,12 +12,12 @@ from pathlib import Path
 
 import yaml
 
-from driftcup.data.writer import write_revealed
+from driftcup.hosting.hidden_files import write_revealed
 from driftcup.hosting.vendor import vendored_packages
-from driftcup_ingestion._util.printing import Ticker
-from driftcup_ingestion.data import parsed_file
+from driftcup_ingestion._util.printing import Echo, Ticker, progress_printer
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import INFO_SUFFIX
+from driftcup_ingestion.data.parsed_file import PARSED_SUFFIX
 from driftcup_ingestion.data.parser import ParsedBatch
 from driftcup_ingestion.data.reader import BatchReader, read_batches
 from driftcup_ingestion.data.vault import FEEDBACK, FINAL, FORMAT_VERSION, MANIFEST, ONLY
@@ -29,20 +29,23 @@ from driftcup_scoring.rounding import LARGEST
 
 from .. import kit
 from .._util.arguments import as_path
-from .._util.console import Echo, progress_printer
-from .._util.csv_text import refuse_overwrite
+from .._util.copying import copy_files, copy_tree, zip_folder
+from .._util.overwriting import refuse_overwrite
 from .._util.staging import staged
+from ..checks.bundle_data import PARTS
 from ..checks.bundle_rules import check_bundle
 from ..data.metric_choice import check_own_metric
-from ..data.opening import open_datasets, scorer_of
+from ..data.opening import open_datasets
+from ..data.scorers import scorer_of
 from ..kit import PathLike
-from ..submissions.pack import zip_folder
 from .competition_kit import write_starting_kit
-from .init import PROGRAMS, copy_files, copy_program, copy_tree
+from .hidden_files import write_parsed
+from .init import PROGRAMS, copy_program
 from .overlap import share_rows
 from .pages import render_pages
-from .platforms import PARTS, PLATFORMS, STARTING_KIT, Platform, score_columns
-from .settings import DEFAULTS, Competition, Phase, read_competition
+from .phase import Phase
+from .platforms import PLATFORMS, STARTING_KIT, Platform, score_columns
+from .settings import DEFAULTS, Competition, read_competition
 
 
 def bundle(
@@ -96,7 +99,7 @@ def bundle(
     phases = [replace(phase, role=role) for phase, role in zip(phases, roles)]
 
     with staged(out) as partial:
-        refuse_overwrite(out, force)
+        refuse_overwrite([out], force=force)
         root = partial.with_name("bundle")
         work = partial.with_name("work")
         tick = Ticker(echo)
@@ -190,9 +193,9 @@ def _write_data(work: Path, phase: Phase, columns: int, platform: Platform, tick
         for_scoring = [dataset.folder / (dataset.name + INFO_SUFFIX), *dataset.metric_files()]
         copy_files([*for_scoring, *(batch.label_path for batch in dataset.test)], reference)
         write_revealed(dataset, vault)
-        path = vault / (dataset.name + parsed_file.SUFFIX)
+        path = vault / (dataset.name + PARSED_SUFFIX)
         batches = _parsed(dataset, tick)
-        parsed_file.write_parsed(path, batches, dataset.feature_types, len(dataset.train))
+        write_parsed(path, batches, dataset.feature_types, len(dataset.train))
     manifest = {
         "format_version": FORMAT_VERSION,
         "key": secrets.token_hex(32),

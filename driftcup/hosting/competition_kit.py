@@ -6,19 +6,21 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from driftcup_ingestion._util.printing import Echo
 from driftcup_ingestion.data.dataset import find_datasets
 from driftcup_ingestion.environments.images import stock_tag
 from driftcup_ingestion.errors import UsageError
 
 from .. import kit
-from .._util.console import Echo
+from .._util.copying import copy_files, copy_tree
 from ..data.opening import open_datasets
 from ..data.practice_kit import PracticeKit
-from .init import copy_files, copy_tree, write_kit
+from .init import write_kit
 from .overlap import share_rows
 from .pages import describe_image
+from .phase import Phase
 from .practice import write_practice
-from .settings import Competition, Phase
+from .settings import Competition
 
 
 def write_starting_kit(

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterable
 from pathlib import Path
 
 import driftcup_ingestion
 import driftcup_scoring
-from driftcup_ingestion._util.archives import CLUTTER
-from driftcup_ingestion.errors import UsageError
 
 from .. import kit
 from .._util.arguments import as_path
+from .._util.copying import copy_tree
+from .._util.overwriting import refuse_overwrite
 from .._util.staging import staged
 from ..kit import PathLike
 from ..submissions.pack import METADATA
@@ -32,9 +31,7 @@ def init(directory: PathLike) -> Path:
     with staged(folder / "README.md") as readme:
         partial = readme.with_name("kit")
         write_kit(partial)
-        for entry in partial.iterdir():
-            if (folder / entry.name).exists():
-                raise UsageError(f"{folder / entry.name} already exists; choose another folder")
+        refuse_overwrite(folder / entry.name for entry in partial.iterdir())
         (partial / "README.md").rename(readme)
         for entry in partial.iterdir():
             entry.rename(folder / entry.name)
@@ -59,20 +56,3 @@ def copy_program(name: str, folder: Path) -> None:
     package = PROGRAMS[name]
     copy_tree(kit.ROOT / name, folder, package.__name__)
     copy_tree(Path(package.__path__[0]), folder / package.__name__)
-
-
-def copy_tree(source: Path, target: Path, *left_out: str) -> None:
-    """Copy a folder without its caches. The copy can be written to, whatever the source's mode."""
-    unwanted = CLUTTER.union(left_out)
-    for path in source.rglob("*"):
-        name = path.relative_to(source)
-        if path.is_file() and unwanted.isdisjoint(name.parts):
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, target / name)
-
-
-def copy_files(paths: Iterable[Path], folder: Path) -> None:
-    """Copy files into a folder, under their own names."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for path in paths:
-        shutil.copyfile(path, folder / path.name)

@@ -7,14 +7,16 @@ import re
 from collections.abc import Iterable, Sequence
 from string import Template
 
+from driftcup_ingestion._util.text_files import read_text
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.vault import FEEDBACK
 from driftcup_ingestion.environments.images import IMAGES, stock_tag
 
 from .. import kit
-from .._util.csv_text import read_text
-from ..data.opening import scorer_of
-from .settings import PAGES, Competition, Phase
+from ..checks.bundle_data import PAGES
+from ..data.scorers import scorer_of
+from .phase import Phase
+from .settings import Competition
 
 MAX_LISTED = 300
 BY_SCORE = "Submissions are ordered by that score."

@@ -13,10 +13,11 @@ from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.errors import UsageError
 from driftcup_scoring.rounding import DIGITS, decimals
 
-from ..data.opening import scorer_of
-from .settings import PAGES, Competition, Phase
+from ..checks.bundle_data import PAGES, PARTS
+from ..data.scorers import scorer_of
+from .phase import Phase
+from .settings import Competition
 
-PARTS = ("ingestion_program", "scoring_program", "input_data", "reference_data")
 STARTING_KIT = "starting_kit.zip"
 ARROWS = {"desc": "\N{UPWARDS ARROW}", "asc": "\N{DOWNWARDS ARROW}"}  # the way that is better
 TITLE_LENGTH = 36

@@ -13,16 +13,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from driftcup.data.label_times import by_time
 from driftcup.data.writer import Description, write_dataset
-from driftcup_ingestion.data.arrival import by_time
+from driftcup_ingestion._util.printing import Echo
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import TEXT_KINDS
 from driftcup_ingestion.errors import DataError, UsageError
 
-from .._util.console import Echo
 from ..data.load import read_frames
 from ..data.metric_choice import as_lists, check_own_metric
-from ..data.opening import open_one, scorer_of
+from ..data.opening import open_one
+from ..data.scorers import scorer_of
 from .made_up import drifting_signal, made_up_classes, made_up_column, made_up_numbers
 
 BATCHES = 5

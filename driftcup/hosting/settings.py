@@ -1,11 +1,10 @@
-"""What an organiser decides about a competition: its settings file and its phases."""
+"""What an organiser decides about a competition: its settings file."""
 
 from __future__ import annotations
 
 import io
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import Annotated, Any, Optional
@@ -25,50 +24,18 @@ from pydantic import (
     ValidationInfo,
 )
 
-from driftcup_ingestion.data.arrival import moments
+from driftcup_ingestion._util.text_files import read_text
 from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.data.vault import ONLY
 from driftcup_ingestion.environments.images import IMAGES
 from driftcup_ingestion.errors import UsageError
 
 from .. import kit
-from .._util.csv_text import read_text
+from .phase import Phase
 
 DEFAULTS = kit.TEMPLATES / "settings.yaml"
 FORMAT_VERSION = 2
-PAGES = ("overview", "evaluation", "data", "terms")
 LOGO = "logo.png"
 LOGO_PIXELS = 512
-# What ingestion may need on top of the budgets: to start, unpack wheels and stop, and to read.
-OVERHEAD_SECONDS = 60
-BYTES_PER_SECOND = 40_000_000
-
-
-@dataclass(frozen=True)
-class Phase:
-    """A period of the competition, with its datasets. Its `role` decides what it shows."""
-
-    name: str
-    start: datetime
-    end: datetime | None
-    datasets: Sequence[Dataset]
-    role: str = ONLY
-
-    @property
-    def time_limit(self) -> int:
-        """The seconds that the platform must allow one submission."""
-        size = sum(  # a batch is read again whenever late labels of it arrive
-            batch.path.stat().st_size
-            * (1 + len(moments(batch.arrival)) if d.label_delay != 0 else 1)
-            for d in self.datasets
-            for batch in d.batches
-        )
-        budgets = sum(dataset.time_budget or 0 for dataset in self.datasets)
-        return round(budgets + OVERHEAD_SECONDS + size / BYTES_PER_SECOND)
-
-    def file(self, part: str) -> str:
-        """Return the name of one of this phase's zips."""
-        return f"{self.name.lower()}_{part}.zip"
 
 
 def _beside_the_file(value: str, info: ValidationInfo) -> Path:

@@ -11,7 +11,7 @@ from scipy import stats
 
 from driftcup_ingestion.data.header import TEXT_KINDS
 
-from ..data.load import hashes
+from ..data.arrays import hashes
 from .clocks import Clocks
 from .findings import ColumnDrift
 from .sampling import Sample

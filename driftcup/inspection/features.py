@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..data.load import hashes
+from ..data.arrays import hashes
 from .sampling import Sample
 
 FOLDS = 5

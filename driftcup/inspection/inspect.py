@@ -14,16 +14,16 @@ import numpy as np
 import pandas as pd
 
 from driftcup.data.writer import write_dataset
-from driftcup_ingestion._util.printing import Ticker
+from driftcup_ingestion._util.printing import Echo, Ticker, progress_printer
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.isolation.cores import usable_cores
 from driftcup_scoring.scorer import Scorer
 
 from .._util.arguments import as_path
-from .._util.console import Echo, progress_printer
+from .._util.overwriting import refuse_overwrite
 from .._util.staging import claimed_folder, temporary_folder
 from ..checks.dataset_rules import flaws
-from ..data.dataset import table_datasets
+from ..data.from_table import table_datasets
 from ..data.opening import open_datasets
 from ..data.options import Recipe
 from ..data.overrides import dataset_path, with_overrides
@@ -33,7 +33,7 @@ from .column_drift import column_drifts, label_drift
 from .findings import Findings, Period
 from .learning import Experiment
 from .models import Models
-from .result import MARKS, Inspection, refuse_strangers
+from .result import MARKS, Inspection, is_inspection
 from .sampling import Sample, Sampler, batch_sizes
 
 MOST_THREADS = 4  # each holds a model's rows
@@ -105,8 +105,8 @@ def inspect(
     with ExitStack() as held:
         if folder:
             holder = held.enter_context(claimed_folder(folder))
-            if not force:
-                refuse_strangers(folder)
+            files = (folder / file for file in MARKS)
+            refuse_overwrite(files, is_inspection, force, "was not written by driftcup")
         if path := dataset_path(data, recipe):
             datasets = open_datasets(path, trusted)
             opened = [with_overrides(one, recipe, label_delay) for one in datasets]

@@ -6,10 +6,9 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion._util.printing import printable
 from driftcup_scoring.report import page
 
-from .._util.console import printable
 from . import report
 from .findings import Findings
 from .verdict import headline, verdict
@@ -72,13 +71,7 @@ class Inspection:
         return [tag for found in self.datasets for tag in report.section(found)]
 
 
-def refuse_strangers(folder: Path) -> None:
-    """Stop if an inspection would replace a file that is no earlier inspection's."""
-    for name, mark in MARKS.items():
-        path = folder / name
-        if path.exists():
-            with path.open("rb") as file:
-                if mark.encode() not in file.read(1000):
-                    raise UsageError(
-                        f"{path} was not written by driftcup; choose another --out, or pass --force"
-                    )
+def is_inspection(path: Path) -> bool:
+    """Tell whether one of the two files was written by an earlier inspection."""
+    with path.open("rb") as file:
+        return MARKS[path.name].encode() in file.read(1000)

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from driftcup_ingestion._util.printing import Echo
 from driftcup_ingestion.child.frames import Coded
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.data.header import TEXT_KINDS
 
-from .._util.console import Echo
-from ..data.load import BatchArrays, hashes, read_arrays
+from ..data.arrays import BatchArrays, hashes, read_arrays
 
 MOST_PERIODS = 12  # after the training period; more test batches than this share periods
 CELLS_PER_PERIOD = 1_000_000

@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from types import ModuleType
 
+from driftcup_ingestion._util.printing import Echo
 from driftcup_ingestion.child.driver import import_model
 from driftcup_ingestion.child.exceptions import describe
 from driftcup_ingestion.data.batch_cache import open_cache
@@ -29,7 +30,6 @@ from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission.failures import REASONS, explain
 from driftcup_ingestion.submission.unpack import list_folder, locate, unpack
 
-from .._util.console import Echo
 from .in_process import InProcess, begin_record
 
 # The sandbox's explanations of these three would be false here.

@@ -13,7 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftcup.data.writer import DEFAULT_TIME_BUDGET, hold_in_memory
+from driftcup.data.in_memory import hold_in_memory
+from driftcup.data.writer import DEFAULT_TIME_BUDGET
+from driftcup_ingestion._util.printing import Echo, progress_printer
 from driftcup_ingestion.data.reader import BatchReader
 from driftcup_ingestion.data.source import BatchSource
 from driftcup_ingestion.errors import SubmissionError, UsageError
@@ -25,8 +27,7 @@ from driftcup_scoring.record import read_dataset
 from driftcup_scoring.scorer import BatchScore, Scorer
 
 from .._util.arguments import gather, wrong_kind
-from .._util.console import Echo, progress_printer
-from ..data.dataset import table_datasets
+from ..data.from_table import table_datasets
 from ..data.opening import open_one
 from ..data.options import Recipe
 from ..data.overrides import dataset_path, with_overrides

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from driftcup_ingestion._util.printing import printable
 from driftcup_ingestion.recording.record import DatasetRecord
 from driftcup_scoring.metrics import STANDARD
 from driftcup_scoring.report import local as report
 from driftcup_scoring.report import page
 from driftcup_scoring.score_files import headline
 from driftcup_scoring.scorer import DatasetScore
-
-from .._util.console import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from driftcup_ingestion._util.printing import Echo, progress_printer
 from driftcup_ingestion.data.dataset import Dataset
 from driftcup_ingestion.ingest import ingest
 from driftcup_ingestion.recording.record import RunRecord
@@ -20,9 +21,9 @@ from driftcup_scoring.scores import RunScores, score_run
 
 from .. import kit
 from .._util.arguments import as_path, gather
-from .._util.console import Echo, progress_printer
 from .._util.staging import claimed_folder
-from ..data.opening import as_data_error, open_datasets, practice_datasets, reference_of, scorer_of
+from ..data.opening import open_datasets, practice_datasets
+from ..data.scorers import as_data_error, reference_of, scorer_of
 from ..kit import PathLike
 
 

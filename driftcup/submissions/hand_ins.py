@@ -10,11 +10,11 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from driftcup_ingestion._util.archives import PACKED, ArchiveEntry, is_clutter, open_entries
+from driftcup_ingestion._util.printing import Echo, printable
 from driftcup_ingestion.errors import DataError, UsageError
 from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission.unpack import MAX_BYTES, MAX_FILES
 
-from .._util.console import Echo, printable
 from .._util.downloads import ENDINGS, is_archive, listing, unpacked, without_ending
 
 # Somebody handed these in, so they fail by name instead of going unnoticed.

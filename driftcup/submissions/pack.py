@@ -5,15 +5,17 @@ from __future__ import annotations
 import zipfile
 from pathlib import Path
 
-from driftcup_ingestion.data.vault import refuse_own_command
+from driftcup_ingestion._util.printing import progress_printer
 from driftcup_ingestion.environments.images import DEFAULT_IMAGE
 from driftcup_ingestion.environments.wheels import Wheels
 from driftcup_ingestion.errors import SubmissionError, UsageError
+from driftcup_ingestion.submission.own_command import refuse_own_command
 from driftcup_ingestion.submission.unpack import list_folder, locate, unpack
 
 from .._util.arguments import as_path
 from .._util.check_report import Report
-from .._util.console import Echo, progress_printer
+from .._util.copying import zip_folder
+from .._util.overwriting import refuse_overwrite
 from .._util.staging import staged, temporary_folder
 from ..data.practice_kit import read_practice_kit
 from ..kit import PathLike
@@ -62,8 +64,7 @@ def pack(
     image = known_image(image) if image else read_practice_kit().image
     report = Report(f"submission {submission}")
     target = Path(out or f"{source.name.removesuffix('.zip')}.zip")
-    if target.is_dir() or (target.exists() and not force and not _is_ours(target)):
-        raise UsageError(f"{target} already exists; choose another --out, or pass --force")
+    refuse_overwrite([target], _is_ours, None if target.is_dir() else force)
     with temporary_folder() as temporary:
         folder = temporary
         try:
@@ -99,18 +100,6 @@ def _describe(wheels: Wheels) -> str:
             "\nNote: those of nvidia are for a GPU; a package such as xgboost-cpu does without"
         )
     return f"Wheels for the {wheels.image} image: {listing}"
-
-
-def zip_folder(folder: Path, target: Path, comment: bytes = b"", echo: Echo | None = None) -> None:
-    """Zip a folder's content, ``competition.yaml`` first as CodaLab needs."""
-    paths = sorted(folder.rglob("*"), key=lambda path: (path != folder / "competition.yaml", path))
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        archive.comment = comment
-        for path in filter(Path.is_file, paths):
-            if echo:
-                echo(f"zipping {path.name}")
-            stored = zipfile.ZIP_STORED if path.suffix == ".zip" else None
-            archive.write(path, path.relative_to(folder), stored, compresslevel=3)
 
 
 def _is_ours(path: Path) -> bool:

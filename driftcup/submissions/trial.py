@@ -11,25 +11,26 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from driftcup.data.label_times import by_time
 from driftcup.data.writer import Description, write_dataset
-from driftcup_ingestion.data.arrival import by_time
+from driftcup_ingestion._util.printing import progress_printer
 from driftcup_ingestion.data.dataset import find_datasets
 from driftcup_ingestion.data.header import INFO_SUFFIX, KINDS, read_header
-from driftcup_ingestion.data.vault import refuse_own_command
 from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.ingest import ingest
 from driftcup_ingestion.recording.record import DatasetRecord
 from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission.failures import HARNESS_ERROR
+from driftcup_ingestion.submission.own_command import refuse_own_command
 from driftcup_ingestion.submission.unpack import locate, unpack
 from driftcup_scoring.own_metric import is_own
 from driftcup_scoring.scores import score_run
 
 from .. import kit
 from .._util.check_report import Finding, Report
-from .._util.console import progress_printer
 from .._util.staging import temporary_folder
-from ..data.opening import open_datasets, practice_datasets, reference_of
+from ..data.opening import open_datasets, practice_datasets
+from ..data.scorers import reference_of
 from ..kit import PathLike
 from .hand_ins import rival_models
 from .source_rules import check_source

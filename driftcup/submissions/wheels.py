@@ -17,6 +17,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from driftcup_ingestion._util.printing import Echo
 from driftcup_ingestion.environments import sources, wheels
 from driftcup_ingestion.environments.confined_build import run_confined
 from driftcup_ingestion.environments.images import IMAGES, PLATFORM
@@ -34,7 +35,6 @@ from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.isolation.planning import plan_isolation
 from driftcup_ingestion.settings import Settings
 
-from .._util.console import Echo
 from .._util.staging import temporary_folder
 
 SYSTEMS = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in range(28, 4, -1))]

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import argparse
-import io
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from ._util.stopping import StopSignals
+from ._util.printing import progress_printer
+from ._util.stopping import guarded
 from .data.dataset import find_datasets
 from .data.vault import find_vault
-from .errors import UsageError
+from .flags import add_options, settings_from
 from .ingest import ingest
 from .isolation.landlock import landlock_abi
 from .recording.disclosure import Disclosure
 from .recording.record import RunRecord
-from .settings import add_options, settings_from
 
 PROGRAM = Path(__file__).resolve().parents[1]
 KIT = PROGRAM.parent
@@ -39,21 +38,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     return guarded(lambda: _run(arguments))
 
 
-def guarded(command: Callable[[], int]) -> int:
-    """Run a command, turning a user's mistake or a request to stop into a line and an exit code."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # users' text may not fit the terminal
-    signals = StopSignals()
-    try:
-        return command()
-    except (UsageError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("Interrupted. Finished work is kept.", file=sys.stderr)
-        return signals.exit_code()
-
-
 def _run(arguments: argparse.Namespace) -> int:
     sample = KIT / "sample_data"
     data, out, hidden, _, submission = arguments.paths or (
@@ -66,8 +50,9 @@ def _run(arguments: argparse.Namespace) -> int:
         vault.destroy(KIT)
     if vault:
         print("Running the submission. Each dataset's status follows at the end.", flush=True)
+    echo = progress_printer(quiet=False)
     record = ingest(
-        submission, datasets, out, settings_from(arguments), hidden=[labels], vault=vault
+        submission, datasets, out, settings_from(arguments), echo, hidden=[labels], vault=vault
     )
     if vault:
         _print_outcome(record, Disclosure(submission, vault.role))

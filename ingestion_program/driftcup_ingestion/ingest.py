@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
-from ._util.printing import Echo
+from ._util.printing import Echo, progress_printer
 from .data.batch_cache import batches_folder, open_cache
 from .data.dataset import Dataset
 from .data.reader import BatchReader
@@ -24,7 +24,7 @@ from .isolation.sandbox import Launch, Sandbox, require_sandbox
 from .isolation.watchdog import Limits
 from .recording.disclosure import Disclosure
 from .recording.output import Output
-from .recording.progress import BatchScoring, Progress, say
+from .recording.progress import BatchScoring, Progress
 from .recording.record import DatasetRecord, RunRecord, Versions, blank_record
 from .recording.recorded_run import RecordedRun, Store
 from .recording.sealed_output import SealedOutput
@@ -41,7 +41,7 @@ def ingest(
     datasets: Sequence[Dataset],
     out: Path,
     settings: Settings,
-    echo: Echo = say,
+    echo: Echo,
     hidden: Collection[Path] = (),
     vault: Vault | None = None,
     outdated: Collection[Path] = (),
@@ -115,7 +115,7 @@ def ingest(
     output: Store
     if vault:
         output = SealedOutput(out, vault.key, Disclosure(submission, vault.role))
-        progress = Progress(lambda line: None)
+        progress = Progress(progress_printer(quiet=True))
     else:
         output = Output(out, outdated, entries)
         progress = Progress(echo, score_batch)

@@ -13,11 +13,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ._util.printing import printable
 from .data.parser import ParsedBatch
 from .data.source import BatchSource, Labelled
 from .errors import SubmissionError
 from .recording.record import BatchRecord, DatasetRecord, Event, RunRecord
-from .submission.failures import printable
 
 MAX_EVENTS = 1000
 Message = dict[str, Any]

@@ -7,7 +7,7 @@ import pytest
 
 import driftcup
 from driftcup.checks.dataset_rules import flaws
-from driftcup.data.load import read_arrays
+from driftcup.data.arrays import read_arrays
 from driftcup.data.opening import open_one
 from helpers import ROOT, cli, write_batches, write_data
 

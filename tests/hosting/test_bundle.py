@@ -13,7 +13,7 @@ import yaml
 from PIL import Image
 
 import driftcup
-from driftcup.submissions.pack import zip_folder
+from driftcup._util.copying import zip_folder
 from driftcup_ingestion.data.dataset import find_datasets
 from driftcup_ingestion.environments.images import IMAGES
 from driftcup_scoring import metrics

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from driftcup_ingestion._util.printing import Echo
 from driftcup_ingestion.errors import DataError
 
-from ..._util.console import Echo
 from .delimited import read_lines
 from .raw_table import RawTable
 from .spool import spool, text_schema

@@ -19,10 +19,10 @@ from fsspec.compression import compr
 from fsspec.utils import infer_compression
 from pyarrow import csv as arrow_csv
 
+from driftcup_ingestion._util.printing import Echo
 from driftcup_ingestion._util.text_files import MAX_LINE_BYTES
 from driftcup_ingestion.errors import DataError
 
-from ..._util.console import Echo
 from ..options import Reading
 from .headers import Row, merit, numbered, refuse_data_as_header
 from .raw_table import SAMPLE_COLUMNS, SAMPLE_ROWS, RawTable
@@ -78,6 +78,8 @@ def open_delimited(
     finally:
         csv.field_size_limit(limit)
     schema = text_schema(len(layout.names), path.name, "name the separator with --delimiter")
+    if not any(islice(read_lines(path, reading.encoding), layout.skip, layout.skip + 1)):
+        raise DataError(f"{path.name} has a header but no rows")
     skipped: list[int] = []
     head_pieces: list[pa.RecordBatch] = []
 
@@ -209,15 +211,12 @@ def _pieces(
                 f"{ragged[0].actual_columns} in {ragged[0].text[:60]!r}; correct or remove the "
                 f"row, and quote any field that holds {layout.delimiter!r}"
             ) from None
-        if "straddl" in str(error):
-            raise DataError(
-                f"{path.name}, after row {layout.skip + count}: a row is longer than the limit of "
-                f"{MAX_LINE_BYTES >> 20} MB; look for a quote that is never closed"
-            ) from None
-        if "Empty CSV" not in str(error) and "skip" not in str(error):
-            for _ in read_lines(path, encoding):  # which raises if the encoding is at fault
-                pass
-            raise
+        for _ in read_lines(path, encoding):  # which names a bad encoding, or too long a line
+            pass
+        raise DataError(
+            f"{path.name}, after row {layout.skip + count}: the rest cannot be parsed ({error}); "
+            f"look for a quote that is never closed, or a row of over {MAX_LINE_BYTES >> 20} MB"
+        ) from None
 
 
 def _refuse_swallowed_rows(piece: pa.RecordBatch, layout: _Layout, path: Path, before: int) -> None:

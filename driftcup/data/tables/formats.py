@@ -18,9 +18,9 @@ import pyarrow.parquet as pq
 from fsspec.utils import infer_compression
 
 from driftcup_ingestion._util.archives import is_clutter
+from driftcup_ingestion._util.printing import Echo, printable
 from driftcup_ingestion.errors import NO_ROOM, DataError, UsageError
 
-from ..._util.console import Echo, printable
 from ..._util.downloads import extract, is_archive
 from ..options import Reading
 from . import workbooks

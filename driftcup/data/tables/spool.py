@@ -8,10 +8,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from driftcup_ingestion._util.printing import Ticker
+from driftcup_ingestion._util.printing import Echo, Ticker
 from driftcup_ingestion.errors import DataError
 
-from ..._util.console import Echo
 from .raw_table import MAX_COLUMNS
 
 READS = 100  # each read goes through all columns' headers, so a wide table is read in groups

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from driftcup_ingestion._util.printing import printable
 from driftcup_ingestion.errors import DataError, UsageError
 
-from ..._util.console import printable
 from ..options import Reading
 from .headers import merit, numbered, refuse_data_as_header
 from .raw_table import RawTable, same_name

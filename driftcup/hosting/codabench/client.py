@@ -15,9 +15,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import requests
 
+from driftcup_ingestion._util.printing import Echo, printable
 from driftcup_ingestion.errors import UsageError
-
-from ..._util.console import Echo, printable
 
 TOKEN = "CODABENCH_TOKEN"
 TIMEOUT = (15, 300)

@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from driftcup_ingestion._util.printing import Echo, printable, progress_printer
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.submission.unpack import MAX_BYTES
 
 from ..._util.arguments import as_path
-from ..._util.console import Echo, printable, progress_printer
-from ..._util.csv_text import as_csv, file_names
+from ..._util.csv_text import as_csv
+from ..._util.file_names import file_names
+from ..._util.overwriting import refuse_overwrite
 from ..._util.staging import claimed_folder
 from ...comparison.collection import LEADERBOARD, MANIFEST, Collected, Collection, read_collection
 from ...kit import PathLike
@@ -74,9 +76,7 @@ def collect(
         board = _board(about)
         entries = _entries(submissions.standing(chosen), board)
         names = [*(entry.file for entry in entries), LEADERBOARD, MANIFEST]
-        for path in (folder / name for name in names if name not in ours and not force):
-            if path.exists():
-                raise UsageError(f"{path} already exists; choose another --out, or pass --force")
+        refuse_overwrite((folder / name for name in names), lambda path: path.name in ours, force)
         title = printable(chosen["name"], 100)
         image = about.get("docker_image", "")
         collection = Collection(folder, site.origin, int(competition), title, image, entries)

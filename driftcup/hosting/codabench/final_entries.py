@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from scipy import stats
 
-from ..._util.console import printable
+from driftcup_ingestion._util.printing import printable
+
 from .client import Reply
 from .phases import ENDED, has_begun, in_utc, outside_dates
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import yaml
 
 from driftcup_ingestion._util.digests import digest_file
+from driftcup_ingestion._util.printing import Echo, printable, progress_printer
 from driftcup_ingestion.errors import UsageError
 
 from ..._util.arguments import as_path
-from ..._util.console import Echo, printable, progress_printer
 from ...checks.bundle_rules import OUTDATED, check_bundle
 from ...kit import PathLike
 from .client import Reply, Server, ServerError

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from driftcup_ingestion._util.printing import Echo, printable
 from driftcup_ingestion.environments.images import stock_tag
 from driftcup_ingestion.errors import UsageError
 
 from ... import kit
-from ..._util.console import Echo, printable
 from ..._util.staging import temporary_folder
 from ...submissions.pack import pack
 from .client import Reply, Server, ServerError, download

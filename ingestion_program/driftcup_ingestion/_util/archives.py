@@ -9,9 +9,9 @@ import stat
 import tarfile
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -24,6 +24,14 @@ CLUTTER = {
 }
 _UTF8_FLAG = 0x800
 _LONGEST_PATH = 4096
+
+
+class EscapeError(Exception):
+    """An entry's name, which is the message, leads out of the folder that it is unpacked in."""
+
+
+class TooLargeError(Exception):
+    """An archive or a folder is over a limit, which is the message."""
 
 
 @dataclass(frozen=True)
@@ -61,23 +69,58 @@ def open_entries(path: Path) -> Iterator[Iterator[ArchiveEntry]]:
             yield _zip_entries(archive)
 
 
-def write_entries(members: Mapping[PurePosixPath, ArchiveEntry], target: Path) -> None:
-    """Write members under these names, none of which `escapes`.
+def safe_entries(
+    entries: Iterable[ArchiveEntry], max_bytes: int, max_files: int
+) -> dict[PurePosixPath, ArchiveEntry]:
+    """Return, by name, the entries that are no clutter. Nothing is read before all are checked.
+
+    Raises
+    ------
+    EscapeError, TooLargeError
+    """
+    wanted = {}
+    size = 0
+    for count, entry in enumerate((e for e in entries if e.escapes or not is_clutter(e.name)), 1):
+        if entry.escapes:
+            raise EscapeError(entry.name)
+        size += entry.size
+        check_size(count, size, max_bytes, max_files)
+        wanted[entry.name] = entry
+    return wanted
+
+
+def check_size(files: int, size: int, max_bytes: int, max_files: int) -> None:
+    """Raise TooLargeError if so many files of this size in all are over a limit."""
+    if size > max_bytes:
+        raise TooLargeError(f"{max_bytes >> 30} GB")
+    if files > max_files:
+        raise TooLargeError(f"{max_files:,} files")
+
+
+def without_links(
+    entries: Mapping[PurePosixPath, ArchiveEntry],
+) -> dict[PurePosixPath, ArchiveEntry]:
+    """Take a zip's links for plain files, as pip and the platforms do."""
+    return {name: replace(entry, link="") for name, entry in entries.items()}
+
+
+def write_entries(entries: Mapping[PurePosixPath, ArchiveEntry], target: Path) -> None:
+    """Write entries from `safe_entries` under these names.
 
     A link that leads out of `target` is made to lead to the null device, so that whatever reads
     the folder can refuse it.
     """
-    for name, member in members.items():
+    for name, entry in entries.items():
         path = target / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        if not member.link:
-            with member.open() as source, path.open("wb") as copy:
+        if not entry.link:
+            with entry.open() as source, path.open("wb") as copy:
                 shutil.copyfileobj(source, copy)
-            if member.mode & stat.S_IXUSR:
+            if entry.mode & stat.S_IXUSR:
                 path.chmod(0o755)
-    for name, member in members.items():  # last, so that nothing is written through one
-        if member.link:
-            end = posixpath.normpath(name.parent / member.link)
+    for name, entry in entries.items():  # last, so that nothing is written through one
+        if entry.link:
+            end = posixpath.normpath(name.parent / entry.link)
             stays = not posixpath.isabs(end) and end.split("/")[0] != ".."
             path = target / name
             path.symlink_to(os.path.relpath(target / end, path.parent) if stays else os.devnull)

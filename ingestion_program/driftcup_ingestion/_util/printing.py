@@ -1,13 +1,24 @@
-"""Progress for work that may or may not take long."""
+"""Printing for people: lines of progress, and text that cannot steer a terminal."""
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable
-
-from ..submission.failures import printable
+from functools import partial
 
 Echo = Callable[[str], None]
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def progress_printer(quiet: bool) -> Echo:
+    """Return the function that shows a line of progress at once, or drops it if `quiet`."""
+    return (lambda line: None) if quiet else partial(print, flush=True)
+
+
+def printable(text: object, limit: int) -> str:
+    """Cut users' text to length, and make it safe for a terminal and for JSON."""
+    return _CONTROL.sub("?", str(text)[:limit])
 
 
 class Ticker:

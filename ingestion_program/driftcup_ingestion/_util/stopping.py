@@ -1,8 +1,14 @@
-"""Stopping in good order when asked to."""
+"""Ending a command in good order: on a user's mistake, or when asked to stop."""
 
 from __future__ import annotations
 
+import errno
+import io
 import signal
+import sys
+from collections.abc import Callable
+
+from ..errors import UsageError
 
 
 class StopSignals:
@@ -24,3 +30,21 @@ class StopSignals:
         self._received.append(number)
         if len(self._received) == 1:  # a second signal must not cut the clearing up short
             raise KeyboardInterrupt
+
+
+def guarded(command: Callable[[], int], keeps_work: bool = True) -> int:
+    """Run a command, turning a user's mistake or a request to stop into a line and an exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # users' text may not fit the terminal
+    signals = StopSignals()
+    try:
+        return command()
+    except (UsageError, OSError) as error:
+        is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        remedy = "; make room for --out, TMPDIR and DRIFTCUP_CACHE" if is_full else ""
+        print(f"Error: {error}{remedy}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        kept = " Finished work is kept." if keeps_work else ""
+        print(f"Interrupted.{kept}", file=sys.stderr)
+        return signals.exit_code()

@@ -1,1 +1,1 @@
-"""The dataset format: its reader and its writer."""
+"""Reading the dataset format."""

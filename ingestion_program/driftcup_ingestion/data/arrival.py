@@ -33,16 +33,6 @@ def by_delay(batch: int, delay: int, n_test: int) -> int:
     return batch + delay if batch + delay < n_test else NEVER
 
 
-def by_time(batch: int, label_times: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Return each row's arrival, given the time at which each test batch starts.
-
-    A label comes before the first test batch that starts at or after its time, and never before
-    its own batch has been predicted. One whose time is NaN never comes.
-    """
-    arrivals = np.maximum(batch, np.searchsorted(starts, label_times, side="left"))
-    return np.where((arrivals < len(starts)) & ~np.isnan(label_times), arrivals, NEVER)
-
-
 def read_arrivals(path: Path, batch: int, n_test: int) -> np.ndarray:
     """Read a batch's ``.arrival`` file."""
     arrivals = read_numeric_labels(path)

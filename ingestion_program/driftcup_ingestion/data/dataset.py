@@ -12,7 +12,7 @@ from .._util.text_files import read_text
 from ..errors import DataError
 from .arrival import NEVER, Arrival, by_delay, check_delay, read_arrivals
 from .header import INFO_SUFFIX, MAX_BATCHES, Header, read_header
-from .parsed_file import SUFFIX, ParsedFile
+from .parsed_file import PARSED_SUFFIX, ParsedFile
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def _open(info_path: Path, hidden: Path | None) -> Dataset:
     header = read_header(info_path)
     folder = info_path.parent
     places = [hidden / header.name, hidden, folder] if hidden else [folder]
-    parsed_path = hidden and hidden / (header.name + SUFFIX)
+    parsed_path = hidden and hidden / (header.name + PARSED_SUFFIX)
     parsed = ParsedFile(parsed_path) if parsed_path and parsed_path.is_file() else None
     if parsed:
         training, tests = (

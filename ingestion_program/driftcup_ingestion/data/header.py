@@ -53,7 +53,7 @@ def read_header(info_path: Path) -> Header:
     """Read an info file and the files beside it that describe the columns."""
     name = info_path.name[: -len(INFO_SUFFIX)]
     folder = info_path.parent
-    info = _read_info(info_path)
+    info = parse_info(_text(info_path), info_path.name)
     kinds = _read_kinds(folder / f"{name}_feat.type")
     return make_header(name, info, kinds, _read_names(folder / f"{name}_feat.name", len(kinds)))
 
@@ -103,25 +103,30 @@ def _label_delay(info: dict[str, str], file: str) -> int | None:
     return None if delay == BY_ROW else int(delay)
 
 
-def _lines(path: Path) -> list[tuple[int, str]]:
+def _text(path: Path) -> str:
     if path.is_file() and path.stat().st_size > MAX_LINE_BYTES:
         raise DataError(
             f"{path.name} is over the limit of {MAX_LINE_BYTES >> 20} MB; it should only describe "
             f"the dataset, which may have {MAX_COLUMNS:,} columns"
         )
-    lines = enumerate(read_text(path, DataError).split("\n"), 1)
+    return read_text(path, DataError)
+
+
+def _lines(text: str) -> list[tuple[int, str]]:
+    lines = enumerate(text.split("\n"), 1)
     return [(number, line.strip()) for number, line in lines if line.strip()]
 
 
-def _read_info(path: Path) -> dict[str, str]:
+def parse_info(text: str, file: str) -> dict[str, str]:
+    """Return the entries of an info file's text. `file` is its name, for messages."""
     info = {}
-    for number, line in _lines(path):
+    for number, line in _lines(text):
         key, equals, value = line.partition("=")
         if not equals:
-            raise DataError(f"{path.name}, line {number}: expected key = value, found {line!r:.80}")
+            raise DataError(f"{file}, line {number}: expected key = value, found {line!r:.80}")
         info[key.strip()] = value.strip().strip("'\"")
     if not info:
-        raise DataError(f"{path.name} is empty; give it a task, a metric and a time_budget")
+        raise DataError(f"{file} is empty; give it a task, a metric and a time_budget")
     return info
 
 
@@ -140,7 +145,7 @@ def _positive(info: dict[str, str], key: str, file: str) -> float | None:
 def _read_kinds(path: Path) -> list[str]:
     spellings = {kind.lower(): kind for kind in KINDS}
     kinds = []
-    for number, line in _lines(path):
+    for number, line in _lines(_text(path)):
         for word in line.split():
             if word.lower() not in spellings:
                 raise DataError(
@@ -160,7 +165,7 @@ def _read_kinds(path: Path) -> list[str]:
 def _read_names(path: Path, count: int) -> list[str] | None:
     if not path.exists():
         return None
-    names = [line for _, line in _lines(path)]
+    names = [line for _, line in _lines(_text(path))]
     if len(names) != count or len(set(names)) != count:
         raise DataError(
             f"{path.name}: expected {count} different column names, found {len(set(names))} "

@@ -9,33 +9,12 @@ import json
 import mmap
 import os
 import weakref
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from .batch_bytes import FORMAT_VERSION, decode, encode
-from .header import TEXT_KINDS
-from .parser import ParsedBatch, StableValues
+from .batch_bytes import decode
+from .parser import ParsedBatch
 
-SUFFIX = ".batches"
-
-
-def write_parsed(
-    path: Path, batches: Iterable[ParsedBatch], kinds: Sequence[str], n_train: int
-) -> None:
-    """Store a dataset's batches, as one parser has read them in order."""
-    widths = [2 if kind in TEXT_KINDS else 1 for kind in kinds]
-    is_lines = [place == 1 for width in widths for place in range(width)]
-    columns = {place: StableValues() for place, lines in enumerate(is_lines) if lines}
-    entries = []
-    with path.open("wb") as file:
-        for batch in batches:
-            start = file.tell()
-            file.writelines(encode(batch))
-            learnt = [(at, len(values.add(batch.buffers[at]))) for at, values in columns.items()]
-            entries.append((start, file.tell(), [pair for pair in learnt if pair[1]]))
-        index = {"format_version": FORMAT_VERSION, "n_train": n_train, "batches": entries}
-        text = json.dumps(index).encode()
-        file.write(text + len(text).to_bytes(8, "big"))
+PARSED_SUFFIX = ".batches"
 
 
 class ParsedFile:

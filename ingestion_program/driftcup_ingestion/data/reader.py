@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from .._util.printing import Echo, Ticker
+from .._util.printing import Echo, Ticker, progress_printer
 from ..errors import DataError
 from .batch_cache import BatchCache
 from .dataset import Batch, Dataset
@@ -31,7 +31,7 @@ class BatchReader:
         self._read: dict[str, Read] = {}
         self._features: dict[str, Iterator[ParsedBatch]] = {}
         room = PRELOAD_BYTES
-        tick = Ticker(echo or (lambda line: None))
+        tick = Ticker(echo or progress_printer(quiet=True))
         for dataset in (dataset for dataset in datasets if not dataset.parsed):
             parser = BatchParser(dataset.feature_types)
             batches = dataset.batches

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-import re
 import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import SubmissionError, UsageError
+from ..errors import UsageError
 from . import parsed_file
 from .header import SECRET_SUFFIXES
 
@@ -19,8 +18,6 @@ FORMAT_VERSION = 2
 FEEDBACK = "feedback"
 ONLY = "only"
 FINAL = "final"
-# The YAML key with a value: on the same line or indented below, in a block or in braces.
-_COMMAND = re.compile(rb"""(?m)(^[^\w#]*|[{,]\s*["']?)command["']?\s*:([ \t]*|\s*\n[ \t]+)\S""")
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ class Vault:
         This is for workers that cannot confine the child. CodaLab's also leaves the zips that it
         downloaded in the job's `run_folder`.
         """
-        endings = (*SECRET_SUFFIXES, parsed_file.SUFFIX)
+        endings = (*SECRET_SUFFIXES, parsed_file.PARSED_SUFFIX)
         secrets = [path for path in self.folder.rglob("*") if path.suffix in endings]
         try:
             for path in [self.folder / MANIFEST, *secrets]:
@@ -62,14 +59,3 @@ def find_vault(*places: Path) -> Vault | None:
             if len(key := bytes.fromhex(manifest["key"])) == 32 and "columns" in manifest:
                 return Vault(folder, key, manifest["time_limit"], manifest.get("role", ONLY))
     return None
-
-
-def refuse_own_command(*folders: Path) -> None:
-    """Refuse a submission that asks the platform to run a command outside the sandbox."""
-    for path in (folder / name for folder in folders for name in ("metadata", "metadata.yaml")):
-        if path.is_file() and _COMMAND.search(path.read_bytes()):
-            raise SubmissionError(
-                "invalid_submission",
-                f"the submission's {path.name} file has a command, which the platform would run "
-                "unconfined; remove that line",
-            )

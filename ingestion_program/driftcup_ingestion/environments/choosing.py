@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._util.printing import Echo
-from ..data.vault import refuse_own_command
 from ..errors import MOVE_TMPDIR, SubmissionError, needing_room
 from ..settings import Settings
+from ..submission.own_command import refuse_own_command
 from ..submission.unpack import unpack
 from .building import build_environment
 from .images import IMAGES, stock_tag

@@ -31,12 +31,19 @@ def uv(
     cwd: Path | None = None,
     lock: int | None = None,
     variables: Mapping[str, str] | None = None,
+    path: str | None = None,
 ) -> str:
-    """Run uv and return what it prints. It keeps `lock` held even if it outlives this process."""
+    """Run uv and return what it prints. It keeps `lock` held even if it outlives this process.
+
+    The user's own settings win over `variables`, but a `path` replaces their ``PATH``.
+    """
+    environment = {**(variables or {}), **os.environ}
+    if path:
+        environment["PATH"] = path
     done = subprocess.run(
         [*uv_command(), *arguments],
         cwd=cwd or "/",
-        env={**(variables or {}), **os.environ},
+        env=environment,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         errors="replace",

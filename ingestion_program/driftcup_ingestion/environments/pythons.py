@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from .._util.cache import cache_folder
@@ -18,13 +19,16 @@ def find_python(version: str, echo: Echo) -> Path:
     """Find an installed Python of this version, or else install conda-forge's."""
     if version == OWN_VERSION:
         return Path(sys.executable)
-    try:
-        return Path(uv(["python", "find", "--no-project", "--system", version]))
-    except SubmissionError:
-        pass
+    # pyenv's shims refuse every version but the active one, so its own folders are searched first.
     pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
-    for installed in sorted(pyenv.glob(f"versions/{version}.*/bin/python")):
-        return installed
+    folders = [*map(str, sorted(pyenv.glob(f"versions/{version}.*/bin"))), *os.get_exec_path()]
+    search = ["python", "find", "--no-project", "--system", version]
+    with suppress(SubmissionError):
+        return Path(uv(search, path=os.pathsep.join(folders)))
+    return _install(version, echo)
+
+
+def _install(version: str, echo: Echo) -> Path:
     folder = cache_folder() / "pythons" / version
     python = folder / "bin" / "python"
     with building(folder, python) as lock:

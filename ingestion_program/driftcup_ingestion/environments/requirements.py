@@ -11,9 +11,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from .._util.archives import CLUTTER
+from .._util.printing import printable
 from .._util.text_files import read_listing
 from ..errors import SubmissionError
-from ..submission.failures import printable
 
 OWN_VERSION = "{}.{}".format(*sys.version_info)
 MAX_REQUIREMENTS = 500

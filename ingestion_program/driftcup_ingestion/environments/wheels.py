@@ -9,9 +9,19 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
 
+from .._util.archives import (
+    ArchiveEntry,
+    EscapeError,
+    TooLargeError,
+    open_entries,
+    safe_entries,
+    without_links,
+    write_entries,
+)
 from ..errors import NO_ROOM, SubmissionError
 from .images import IMAGES
 
@@ -50,36 +60,40 @@ class Wheels:
 
     def modules(self) -> set[str]:
         """Return the top-level names that they let a model import."""
-        return {re.split(r"[/.]", entry.filename)[0] for _, entry in self._entries()}
+        with self._entries() as entries:
+            return {name.parts[0].partition(".")[0] for name in entries}
 
     def install(self, target: Path) -> None:
         """Unzip them into a folder for ``PYTHONPATH``."""
         try:
-            for archive, entry in self._entries():
-                path = Path(archive.extract(entry, target))
-                if entry.external_attr >> 16 & 0o100:
-                    path.chmod(0o755)
+            with self._entries() as entries:
+                write_entries(without_links(entries), target)
         except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
             if getattr(error, "errno", None) in NO_ROOM:
                 raise
             raise _invalid("a wheel could not be unzipped", error) from None
 
-    def _entries(self) -> Iterator[tuple[zipfile.ZipFile, zipfile.ZipInfo]]:
-        size = count = 0
-        for path in self.files:
-            with zipfile.ZipFile(path) as archive:
-                for entry in archive.infolist():
-                    size = size + entry.file_size
-                    count = count + 1
-                    if size > MAX_BYTES or count > MAX_FILES:
-                        raise SubmissionError(
-                            "invalid_submission",
-                            f"the wheels unzip to more than {MAX_BYTES >> 30} GB or "
-                            f"{MAX_FILES:,} files; list fewer packages in requirements.txt",
-                        )
-                    entry.filename = re.sub(r"^[^/]+\.data/(pure|plat)lib/", "", entry.filename)
-                    if entry.filename:
-                        yield archive, entry
+    @contextmanager
+    def _entries(self) -> Iterator[dict[PurePosixPath, ArchiveEntry]]:
+        """Yield the files of all wheels, by the names that they are imported from."""
+        with ExitStack() as stack:
+            listed = (e for path in self.files for e in stack.enter_context(open_entries(path)))
+            try:
+                entries = safe_entries(map(_as_installed, listed), MAX_BYTES, MAX_FILES)
+            except EscapeError as name:
+                raise _invalid("an entry of a wheel leaves its folder", name) from None
+            except TooLargeError as limit:
+                raise SubmissionError(
+                    "invalid_submission",
+                    f"the wheels unzip to more than {limit}; list fewer packages in "
+                    "requirements.txt",
+                ) from None
+            yield {name: entry for name, entry in entries.items() if name.parts}
+
+
+def _as_installed(entry: ArchiveEntry) -> ArchiveEntry:
+    name = re.sub(r"^[^/]+\.data/(pure|plat)lib/", "", str(entry.name))
+    return replace(entry, name=PurePosixPath(name))
 
 
 def read_wheels(submission: Path) -> Wheels | None:

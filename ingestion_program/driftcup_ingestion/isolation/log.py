@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from ..submission.failures import printable
+from .._util.printing import printable
 
 HEAD_BYTES = 2 << 20
 TAIL_BYTES = 64 << 10

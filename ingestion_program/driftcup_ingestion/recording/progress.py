@@ -32,11 +32,6 @@ EVENTS = {
 }
 
 
-def say(line: str) -> None:
-    """Print a line at once, even into a pipe."""
-    print(line, flush=True)
-
-
 class Progress:
     """Tells how a run goes, with each batch's score if `score_batch` is given."""
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from .._util.printing import printable
 from ..errors import SubmissionError
 
 HARNESS_ERROR = "harness_error"
@@ -110,8 +111,3 @@ def public_details(traceback: str, detail: str, files: Collection[str]) -> str:
     if raised.endswith(("Error", "Exception")) and hasattr(builtins, raised):
         lines.append(raised)
     return "\n".join(lines)
-
-
-def printable(text: object, limit: int) -> str:
-    """Make a submission's text safe for a terminal and for JSON."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", str(text)[:limit])

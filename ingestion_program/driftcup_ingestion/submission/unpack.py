@@ -5,15 +5,38 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from .._util.archives import CLUTTER, PACKED, is_clutter, open_entries, write_entries
+from .._util.archives import (
+    CLUTTER,
+    PACKED,
+    EscapeError,
+    TooLargeError,
+    check_size,
+    is_clutter,
+    open_entries,
+    safe_entries,
+    write_entries,
+)
 from ..data.header import SECRET_SUFFIXES
 from ..errors import NO_ROOM, SubmissionError, UsageError
 
 MAX_BYTES = 2 << 30
 MAX_FILES = 20_000
+
+
+@contextmanager
+def _within_limits() -> Iterator[None]:
+    try:
+        yield
+    except EscapeError as name:
+        raise _invalid("an entry of the zip leaves its folder; use `driftcup pack`", name) from None
+    except TooLargeError as limit:
+        raise _invalid(
+            f"the submission unpacks to more than {limit}; keep only the model's own files in it"
+        ) from None
 
 
 def locate(submission: Path) -> Path:
@@ -48,6 +71,7 @@ def unpack(submission: Path, target: Path, hidden: Collection[Path] = ()) -> Non
         ) from None
 
 
+@_within_limits()
 def list_folder(folder: Path, hidden: Collection[Path] = ()) -> dict[PurePosixPath, Path]:
     """Map each name in the submission to its file in `folder`. Links inside it are followed."""
     folder = folder.resolve()
@@ -56,7 +80,7 @@ def list_folder(folder: Path, hidden: Collection[Path] = ()) -> dict[PurePosixPa
     size = 0
     for count, (directory, subfolders, names) in enumerate(os.walk(folder, followlinks=True)):
         here = Path(directory)
-        _check_size(count, 0)
+        check_size(count, 0, MAX_BYTES, MAX_FILES)
         wanted = [
             name
             for name in subfolders
@@ -78,27 +102,17 @@ def list_folder(folder: Path, hidden: Collection[Path] = ()) -> dict[PurePosixPa
             elif real.is_file():
                 files[name] = path
                 size += real.stat().st_size
-                _check_size(len(files), size)
+                check_size(len(files), size, MAX_BYTES, MAX_FILES)
     root = _model_folder(files)
     return {name.relative_to(root): path for name, path in files.items() if root in name.parents}
 
 
 def _extract(path: Path, target: Path) -> None:
-    with open_entries(path) as members:
-        entries = {}
-        size = 0
-        for member in members:
-            if member.escapes:
-                raise _invalid(
-                    "an entry of the zip leaves its folder; use `driftcup pack`", member.name
-                )
-            if not is_clutter(member.name):
-                entries[member.name] = member
-                size = size + member.size
-                _check_size(len(entries), size)
+    with open_entries(path) as listed, _within_limits():
+        entries = safe_entries(listed, MAX_BYTES, MAX_FILES)
         root = _model_folder(entries)
         own = {name.relative_to(root): m for name, m in entries.items() if root in name.parents}
-        if not any(member.link for member in own.values()):
+        if not any(entry.link for entry in own.values()):
             write_entries(own, target)
             return
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -123,14 +137,6 @@ def _model_folder(names: Collection[PurePosixPath]) -> PurePosixPath:
     if others:
         raise _invalid("several folders hold a model.py; submit one", f"{first}, {others[0]}")
     return first
-
-
-def _check_size(count: int, size: int) -> None:
-    if count > MAX_FILES or size > MAX_BYTES:
-        limit = f"{MAX_BYTES >> 30} GB" if size > MAX_BYTES else f"{MAX_FILES:,} files"
-        raise _invalid(
-            f"the submission unpacks to more than {limit}; keep only the model's own files in it"
-        )
 
 
 def _place(target: Path, name: PurePosixPath) -> Path:

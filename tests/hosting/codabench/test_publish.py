@@ -9,8 +9,8 @@ import pytest
 
 import driftcup
 from codabench_simulator import TOKEN
+from driftcup._util.copying import zip_folder
 from driftcup.hosting.codabench.client import Server
-from driftcup.submissions.pack import zip_folder
 from helpers import cli, make_bundle
 from workers import unzip
 

@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driftcup import load
-from driftcup.data.writer import Description, hold_in_memory, write_dataset
+from driftcup.data.in_memory import hold_in_memory
+from driftcup.data.writer import Description, write_dataset
 from driftcup_ingestion.child.wire import STABLE_CODES
 from driftcup_ingestion.data import arrow_parser, parser, reader
 from driftcup_ingestion.data.dataset import find_datasets

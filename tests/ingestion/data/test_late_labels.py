@@ -136,7 +136,7 @@ def test_a_bundle_gives_ingestion_only_the_labels_that_it_will_reveal(submission
     assert labels(public) <= set(calls[0][-1])
     assert not list(public.rglob("*.arrival"))
     datasets = find_datasets(public, program / "vault")  # as a job has them, but with a log
-    ingest(submission(**SPY), datasets, tmp_path / "res", Settings())
+    ingest(submission(**SPY), datasets, tmp_path / "res", Settings(), print)
     lines = (tmp_path / "res/logs/table.log").read_text().splitlines()
     assert [json.loads(line[5:]) for line in lines] == calls
 

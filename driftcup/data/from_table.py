@@ -1,0 +1,131 @@
+"""From a table and its options to a dataset for each phase."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from driftcup_ingestion._util.printing import Echo
+
+from .anonymise import anonymise, refuse_changed_scores, secret_for
+from .cutting import as_text, cut_phases
+from .dataset import TableDataset
+from .label_times import arrivals_of, early_labels, refuse_empty_fit
+from .metric_choice import ChosenMetric, as_lists, choose_metric
+from .options import Recipe
+from .roles import ReadTable, read_table, refuse_long_rows
+from .summary import summarise
+from .tables.formats import stem_of
+from .writer import Description
+
+
+def default_name(given: object) -> str:
+    """Name a dataset after its table's file."""
+    if not isinstance(given, (str, os.PathLike)):
+        return "table"
+    return re.sub(r"[^\w-]+", "_", stem_of(os.fspath(given))).strip("_-")
+
+
+def table_datasets(
+    given: object, recipe: Recipe, echo: Echo, secret: str = ""
+) -> list[TableDataset]:
+    """Read a file or a DataFrame, and say what was decided. Return a dataset for each phase.
+
+    If it is to be anonymised, its aliases rest on `secret`, or else on a new one.
+    """
+    cutting = recipe.cutting
+    terms = recipe.terms
+    chosen = choose_metric(terms.metric or "acc", recipe.roles.score_columns)
+    table = read_table(given, recipe, chosen.task, echo)
+    features = table.features
+    classes = table.target.classes
+    notes = table.notes
+    if not terms.metric and len(classes) == 2:
+        chosen = choose_metric("auc")
+    phases = cut_phases(table.rows, table.clock, cutting)
+    for column in (table.clock, table.label_clock):
+        if column and column.note and not any(column is feature for feature in features):
+            notes.append(f"{column.name!r}: {column.note}")
+    if table.clock and table.label_clock:
+        notes += early_labels(table.rows, table.clock, table.label_clock)
+    if cutting.shuffle:
+        phases = [[*map(np.random.default_rng(cutting.seed).permutation, cuts)] for cuts in phases]
+        if any(column.kind == "Time" for column in features):
+            notes.append("a Time column still gives the order away; consider --drop")
+    built = _datasets(table, phases, recipe, chosen, default_name(given))
+    notes += dict.fromkeys(caution for phase in built for caution in phase.cautions())
+    shown = table
+    if terms.anonymise:
+        plain = built
+        table, key = anonymise(table, chosen, secret or secret_for())
+        built = _datasets(table, phases, recipe, chosen, default_name(given))
+        built = [replace(phase, key=key) for phase in built]
+        for before, after in zip(plain, built) if table.for_the_metric else ():
+            refuse_changed_scores(before.scorer(), after.scorer(), len(classes))
+        shown = replace(shown, target=replace(table.target, classes=[*key["classes"].values()]))
+    refuse_long_rows(table, [column.name for column in features])
+    summarise(shown, chosen, built, echo)
+    return built
+
+
+def _datasets(
+    table: ReadTable,
+    phases: list[list[np.ndarray]],
+    recipe: Recipe,
+    chosen: ChosenMetric,
+    name: str,
+) -> list[TableDataset]:
+    features = table.features
+    terms = recipe.terms
+    common = Description(
+        name=terms.name or name,
+        columns=[column.name for column in features],
+        kinds=[column.kind for column in features],
+        classes=table.target.classes,
+        metric=chosen.name,
+        time_budget=terms.time_budget,
+        label_delay=terms.label_delay,
+        metric_code=chosen.code,
+        target="" if terms.anonymise else table.target_name,
+    )
+    dated = any(column is table.clock and column.is_date for column in features)
+    return [
+        TableDataset(
+            _with_batches(common, table, cuts, n_train, chosen, dated),
+            chosen.metric,
+            features,
+            table.target.labels,
+            cuts,
+            table.notes,
+        )
+        for cuts, n_train in zip(phases, (recipe.cutting.train_batches, 1))
+    ]
+
+
+def _with_batches(
+    description: Description,
+    table: ReadTable,
+    cuts: list[np.ndarray],
+    n_train: int,
+    chosen: ChosenMetric,
+    dated: bool,
+) -> Description:
+    """Add what each batch of a phase brings besides its features and labels."""
+    clock = table.clock
+    known = table.label_clock
+    arrivals = []
+    dates = []
+    if clock and known:
+        arrivals = arrivals_of(cuts, n_train, clock, known)
+        refuse_empty_fit(cuts, n_train, clock, known, table.target.labels, chosen.task)
+    if clock and dated:
+        times = clock.numbers()
+        dates = [(as_text(times[rows].min()), as_text(times[rows].max())) for rows in cuts]
+    columns = {name: column.plain() for name, column in table.for_the_metric.items()}
+    scored = [as_lists(columns, rows) for rows in cuts[n_train:] if columns]
+    return replace(
+        description, train_batches=n_train, arrivals=arrivals, score_columns=scored, dates=dates
+    )

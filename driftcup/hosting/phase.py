@@ -1,0 +1,42 @@
+"""A phase of a competition."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from driftcup_ingestion.data.arrival import moments
+from driftcup_ingestion.data.dataset import Dataset
+from driftcup_ingestion.data.vault import ONLY
+
+# What ingestion may need on top of the budgets: to start, unpack wheels and stop, and to read.
+OVERHEAD_SECONDS = 60
+BYTES_PER_SECOND = 40_000_000
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A period of the competition, with its datasets. Its `role` decides what it shows."""
+
+    name: str
+    start: datetime
+    end: datetime | None
+    datasets: Sequence[Dataset]
+    role: str = ONLY
+
+    @property
+    def time_limit(self) -> int:
+        """The seconds that the platform must allow one submission."""
+        size = sum(  # a batch is read again whenever late labels of it arrive
+            batch.path.stat().st_size
+            * (1 + len(moments(batch.arrival)) if d.label_delay != 0 else 1)
+            for d in self.datasets
+            for batch in d.batches
+        )
+        budgets = sum(dataset.time_budget or 0 for dataset in self.datasets)
+        return round(budgets + OVERHEAD_SECONDS + size / BYTES_PER_SECOND)
+
+    def file(self, part: str) -> str:
+        """Return the name of one of this phase's zips."""
+        return f"{self.name.lower()}_{part}.zip"
