@@ -1,16 +1,14 @@
-"""Checking and grouping the arguments of the public functions."""
+"""Checking the arguments of the public functions."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from driftcup_ingestion.errors import UsageError
 
-Group = TypeVar("Group")
 FOR_A_MODEL = "for a model in Python, call driftcup.evaluate(model, data)"
 FOR_A_FRAME = (
     "driftcup.prepare(frame, target, out) makes a dataset of a DataFrame, and "
@@ -37,9 +35,11 @@ def as_path(value: object, place: str, for_a_model: str = FOR_A_MODEL) -> Path:
     raise wrong_kind(place, value, "a path", remedy)
 
 
-def gather(group: type[Group], arguments: Mapping[str, Any]) -> Group:
-    """Fill a dataclass from the arguments of its fields' names. None leaves a field's default."""
-    names = [field.name for field in fields(group)]  # type: ignore[arg-type]
-    given = {name: arguments[name] for name in names if arguments.get(name) is not None}
+def without_none(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out the arguments that are None, so that their defaults hold."""
     # numpy's numbers, as a loop over np.arange gives them, would not fit into JSON.
-    return group(**{k: v.item() if getattr(v, "ndim", 1) == 0 else v for k, v in given.items()})
+    return {
+        name: value.item() if getattr(value, "ndim", 1) == 0 else value
+        for name, value in given.items()
+        if value is not None
+    }

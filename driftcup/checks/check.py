@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from driftcup_ingestion._util.archives import open_entries
 from driftcup_ingestion._util.printing import Echo, printable, progress_printer
@@ -16,36 +16,32 @@ from driftcup_ingestion.data.header import INFO_SUFFIX
 from driftcup_ingestion.errors import UsageError
 from driftcup_ingestion.settings import Settings
 
-from .._util.arguments import as_path, gather
+from .._util.arguments import as_path
 from .._util.check_report import Report, Reports
 from .._util.downloads import as_folder, is_archive
+from .._util.keywords import spelt_out
 from ..data.practice_kit import read_practice_kit
 from ..kit import PathLike
+from ..running.limits import RunKeywords, make_settings
 from ..submissions.hand_ins import for_hand_ins, hand_ins, refuse_loose_model
 from ..submissions.trial import check_submission
 from .bundle_rules import check_bundle
 from .dataset_rules import check_datasets
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
+
+@spelt_out(RunKeywords, Settings)
 def check(
     path: PathLike | Sequence[PathLike],
     *,
     data: PathLike | None = None,
     image: str | None = None,
-    time_budget: float | None = None,
-    memory_limit: int | None = None,
     cores: int | None = None,
     seed: int = 0,
-    params: dict[str, Any] | None = None,
-    python: PathLike | None = None,
-    require_isolation: bool = False,
-    allow_read: Sequence[PathLike] = (),
-    disk_limit: int | None = None,
-    network: bool = False,
-    no_network: bool = False,
-    untrusted: bool = False,
-    trusted: bool = False,
     quiet: bool = False,
+    **options: Unpack[RunKeywords],
 ) -> Report:
     """Check a submission, a dataset (or a folder of them) or a bundle.
 
@@ -59,18 +55,21 @@ def check(
     image
         For a submission: the stock image to hold its imports against, ``py39`` or ``py312``.
         Default: in a competition's starting kit, its own; else that of its wheels, or ``py312``.
-    time_budget, memory_limit, cores, seed, params, python, require_isolation, allow_read
-    disk_limit, network, no_network, untrusted, trusted
-        For a submission's trial, as for `run`. The budget defaults to 30 s.
+    cores, seed
+        For a submission's trial run, as for `run`. So are `time_budget`, which defaults to 30 s
+        here, and the keywords after it.
     quiet
         Print no progress.
+    **options
+        The limits and guards of a run: the fields of ``Settings``.
 
     Examples
     --------
     >>> driftcup.check("sample_data/stagger").ok
     True
     """
-    settings = gather(Settings, locals())
+    settings = make_settings(cores=cores, seed=seed, **options)
+    untrusted = settings.untrusted
     echo = progress_printer(quiet)
     image = image or read_practice_kit().image
     given = [as_path(one, "path") for one in (path if isinstance(path, (list, tuple)) else [path])]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from driftcup_ingestion._util.printing import Echo, printable, progress_printer
 from driftcup_ingestion.data.batch_cache import open_cache
@@ -22,11 +22,13 @@ from driftcup_ingestion.settings import Settings
 from driftcup_ingestion.submission.unpack import locate
 from driftcup_scoring.report.page import format_score
 
-from .._util.arguments import as_path, gather
+from .._util.arguments import as_path
+from .._util.keywords import spelt_out
 from .._util.staging import claimed_folder
 from ..data.opening import open_datasets
 from ..data.scorers import scorer_of
 from ..kit import PathLike
+from ..running.limits import RunKeywords, make_settings
 from ..submissions.hand_ins import for_hand_ins
 from .entries import Entry, list_entries
 from .feedback import feedback_pages, page_names
@@ -36,9 +38,14 @@ from .out_folder import COPIES, FEEDBACK, RUNS, refuse_others
 from .standings import EntryOutcome, Outcome
 from .stored import Comparison
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
 MAX_RUNS = 100_000
 
 
+@spelt_out(RunKeywords, Settings)
 def compare(
     submissions: Sequence[PathLike | Entry],
     data: PathLike,
@@ -48,20 +55,10 @@ def compare(
     workers: int | None = None,
     scheduler: str | None = None,
     retry_failed: bool = False,
-    time_budget: float | None = None,
-    memory_limit: int | None = None,
     cores: int | None = 1,
-    params: dict[str, Any] | None = None,
-    python: PathLike | None = None,
-    require_isolation: bool = False,
-    allow_read: Sequence[PathLike] = (),
-    disk_limit: int | None = None,
-    network: bool = False,
-    no_network: bool = False,
-    untrusted: bool = False,
-    trusted: bool = False,
     no_cache: bool = False,
     quiet: bool = False,
+    **options: Unpack[RunKeywords],
 ) -> Comparison:
     """Run every submission on every dataset with every seed, and rank them.
 
@@ -83,9 +80,10 @@ def compare(
         The size of a local Dask cluster, or the address of an existing one.
     retry_failed
         Run again the kept runs that failed.
-    time_budget, memory_limit, cores, params, python, require_isolation, allow_read
-    disk_limit, network, no_network, untrusted, trusted, no_cache
+    cores, no_cache, quiet
         As for `run`.
+    **options
+        The limits and guards of a run: the fields of ``Settings``.
 
     Examples
     --------
@@ -94,17 +92,17 @@ def compare(
     >>> [line.entry for line in ranking.standings]
     ['refit_last', 'prior']
     """
-    common = _portable(gather(Settings, locals()))
+    common = _portable(make_settings(cores=cores, no_cache=no_cache, **options))
     echo = progress_printer(quiet)
     out = as_path(out, "out").resolve()
     require_sandbox()
     if seeds < 1 or (workers is not None and workers < 1) or (workers and scheduler):
         raise UsageError("give --seeds from 1 up, and either --workers from 1 up or --scheduler")
-    datasets = open_datasets(data, trusted)
+    datasets = open_datasets(data, common.trusted)
     own_folders = [out / name for name in (RUNS, COPIES, FEEDBACK)]
     data_folders = sorted(set().union(*(dataset.folders() for dataset in datasets)))
     hidden = (out, *own_folders, *data_folders)
-    entries = list_entries(submissions, untrusted, hidden, echo)
+    entries = list_entries(submissions, common.untrusted, hidden, echo)
     strictest = for_hand_ins(common) if any(entry.hand_in for entry in entries) else common
     for caveat in [] if scheduler else plan_isolation(strictest)[1]:
         echo(f"Warning: {caveat}")

@@ -11,7 +11,7 @@ from dateutil.parser import isoparse
 
 from driftcup_ingestion.errors import DataError, UsageError
 
-from .options import Cutting
+from .options import TableOptions
 from .tables.columns import Column
 
 PERIODS = {"hour": "h", "day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
@@ -31,24 +31,26 @@ def cut_batches(
     return cuts
 
 
-def cut_phases(rows: np.ndarray, clock: Column | None, cutting: Cutting) -> list[list[np.ndarray]]:
+def cut_phases(
+    rows: np.ndarray, clock: Column | None, options: TableOptions
+) -> list[list[np.ndarray]]:
     """Return the batches of the only phase, or those of the feedback phase and of the final one.
 
     The final phase trains on all of the feedback phase's rows, as one batch.
     """
-    batches = cutting.batches
-    every = cutting.every
-    n_train = cutting.train_batches
-    if not cutting.final_from:
+    batches = options.batches
+    every = options.every
+    n_train = options.train_batches
+    if not options.final_from:
         return [cut_batches(rows, clock, batches, every, n_train)]
     if not clock:
         raise UsageError("--final-from needs --time, the column that says when each row is from")
     times = clock.numbers()[rows]
-    early = times < _moment(cutting.final_from, clock)
+    early = times < _moment(options.final_from, clock)
     if early.all() or not early.any():
         ends = [as_text(t) if clock.is_date else f"{t:g}" for t in (times.min(), times.max())]
         raise UsageError(
-            f"--final-from {cutting.final_from} leaves one phase no rows; "
+            f"--final-from {options.final_from} leaves one phase no rows; "
             f"{clock.name!r} runs from {ends[0]} to {ends[1]}"
         )
     feedback = cut_batches(rows[early], clock, batches, every, n_train)

@@ -15,7 +15,7 @@ from .cutting import as_text, cut_phases
 from .dataset import TableDataset
 from .label_times import arrivals_of, early_labels, refuse_empty_fit
 from .metric_choice import ChosenMetric, as_lists, choose_metric
-from .options import Recipe
+from .options import TableOptions
 from .roles import ReadTable, read_table, refuse_long_rows
 from .summary import summarise
 from .tables.formats import stem_of
@@ -30,38 +30,36 @@ def default_name(given: object) -> str:
 
 
 def table_datasets(
-    given: object, recipe: Recipe, echo: Echo, secret: str = ""
+    given: object, options: TableOptions, echo: Echo, secret: str = ""
 ) -> list[TableDataset]:
     """Read a file or a DataFrame, and say what was decided. Return a dataset for each phase.
 
     If it is to be anonymised, its aliases rest on `secret`, or else on a new one.
     """
-    cutting = recipe.cutting
-    terms = recipe.terms
-    chosen = choose_metric(terms.metric or "acc", recipe.roles.score_columns)
-    table = read_table(given, recipe, chosen.task, echo)
+    chosen = choose_metric(options.metric or "acc", options.score_columns)
+    table = read_table(given, options, chosen.task, echo)
     features = table.features
     classes = table.target.classes
     notes = table.notes
-    if not terms.metric and len(classes) == 2:
+    if not options.metric and len(classes) == 2:
         chosen = choose_metric("auc")
-    phases = cut_phases(table.rows, table.clock, cutting)
+    phases = cut_phases(table.rows, table.clock, options)
     for column in (table.clock, table.label_clock):
         if column and column.note and not any(column is feature for feature in features):
             notes.append(f"{column.name!r}: {column.note}")
     if table.clock and table.label_clock:
         notes += early_labels(table.rows, table.clock, table.label_clock)
-    if cutting.shuffle:
-        phases = [[*map(np.random.default_rng(cutting.seed).permutation, cuts)] for cuts in phases]
+    if options.shuffle:
+        phases = [[*map(np.random.default_rng(options.seed).permutation, cuts)] for cuts in phases]
         if any(column.kind == "Time" for column in features):
             notes.append("a Time column still gives the order away; consider --drop")
-    built = _datasets(table, phases, recipe, chosen, default_name(given))
+    built = _datasets(table, phases, options, chosen, default_name(given))
     notes += dict.fromkeys(caution for phase in built for caution in phase.cautions())
     shown = table
-    if terms.anonymise:
+    if options.anonymise:
         plain = built
         table, key = anonymise(table, chosen, secret or secret_for())
-        built = _datasets(table, phases, recipe, chosen, default_name(given))
+        built = _datasets(table, phases, options, chosen, default_name(given))
         built = [replace(phase, key=key) for phase in built]
         for before, after in zip(plain, built) if table.for_the_metric else ():
             refuse_changed_scores(before.scorer(), after.scorer(), len(classes))
@@ -74,22 +72,21 @@ def table_datasets(
 def _datasets(
     table: ReadTable,
     phases: list[list[np.ndarray]],
-    recipe: Recipe,
+    options: TableOptions,
     chosen: ChosenMetric,
     name: str,
 ) -> list[TableDataset]:
     features = table.features
-    terms = recipe.terms
     common = Description(
-        name=terms.name or name,
+        name=options.name or name,
         columns=[column.name for column in features],
         kinds=[column.kind for column in features],
         classes=table.target.classes,
         metric=chosen.name,
-        time_budget=terms.time_budget,
-        label_delay=terms.label_delay,
+        time_budget=options.time_budget,
+        label_delay=options.label_delay or 0,
         metric_code=chosen.code,
-        target="" if terms.anonymise else table.target_name,
+        target="" if options.anonymise else table.target_name,
     )
     dated = any(column is table.clock and column.is_date for column in features)
     return [
@@ -101,7 +98,7 @@ def _datasets(
             cuts,
             table.notes,
         )
-        for cuts, n_train in zip(phases, (recipe.cutting.train_batches, 1))
+        for cuts, n_train in zip(phases, (options.train_batches, 1))
     ]
 
 

@@ -1,43 +1,168 @@
-"""How to turn a table into a dataset: the options of `prepare`, in four groups."""
+"""The options by which a table becomes a dataset."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, TypedDict
 
 from driftcup.data.writer import DEFAULT_TIME_BUDGET
 from driftcup_ingestion.errors import UsageError
 
-from .._util.arguments import gather, wrong_kind
+from .._util.arguments import without_none, wrong_kind
 from ..kit import PathLike
 
 DATE_WORDS = ("day-first", "month-first", "year-first", "unix", "excel")
+_BAD_PATTERN = re.compile(r"%[^aAbBdfHIjmMpSyYzZ%]|%$|(%\w).*\1")
+FOR_DATASETS_TOO = ("metric", "label_delay", "time_budget", "seed")
+
+
+class TableKeywords(TypedDict, total=False):
+    """The keywords that `prepare`, `evaluate` and `inspect` share, typed for editors."""
+
+    name: str | None
+    time: str | None
+    batches: int | None
+    every: str | None
+    train_batches: int
+    label_time: str | None
+    score_columns: Sequence[str]
+    final_from: str | float | date | None
+    positive: str | int | None
+    kinds: Mapping[str, str] | None
+    drop: Sequence[str]
+    missing: Sequence[str]
+    drop_incomplete: bool
+    encoding: str
+    delimiter: str | None
+    decimal: str
+    dates: str
+    sheet: str | None
+    no_header: bool
+    anonymise: bool
+    shuffle: bool
 
 
 @dataclass(frozen=True)
-class Reading:
-    """What a table leaves open about its own text."""
+class TableOptions:
+    """How to read a table and cut it into batches.
 
+    Parameters
+    ----------
+    name
+        The dataset's name. Default: the file's name, or ``table`` for a DataFrame.
+    time
+        The column to order the rows by. Default: the table's own order.
+    batches, every
+        Cut so many equal batches (default 10), or one per hour, day, week, month, quarter or year,
+        or per several of them, as in ``"2weeks"``.
+    train_batches
+        How many of the first batches are training data.
+    label_time
+        Reveal each row's label at the time in this column.
+    score_columns
+        Columns that your own metric gets as ``rows``.
+    final_from
+        Make two phases. The feedback phase has the rows before this time. The final phase trains
+        on those, and is tested on the rest.
+    positive
+        Which of two classes is class 1. Default: 1, yes or true, beside 0, no or false; and of any
+        other two, the rarer.
+    kinds
+        The kind of each column that is not to be inferred, as in ``{"zip": "categorical"}``.
+    drop
+        Columns to leave out.
+    missing
+        More spellings of a missing value.
+    drop_incomplete
+        Leave out rows that lack a label or a time, instead of stopping.
+    encoding, delimiter, decimal, dates
+        How a text file is written, where it does not show that itself. `dates` is ``day-first``,
+        ``month-first``, ``year-first``, ``unix``, ``excel`` or a ``strftime`` pattern.
+    sheet
+        A workbook's sheet, by name or by its number from 1.
+    no_header
+        The first row is data. Columns are then named ``column1`` and so on, or just by number.
+    anonymise
+        Replace the names of columns, classes and categories by numbers. Numbers and dates stay
+        as they are.
+    shuffle
+        Shuffle the rows inside each batch, by the `seed`.
+    """
+
+    target: str = ""
+    time: str | None = None
+    label_time: str | None = None
+    score_columns: Sequence[str] = ()
+    positive: str | None = None
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    drop: Sequence[str] = ()
+    batches: int | None = None
+    every: str | None = None
+    train_batches: int = 1
+    drop_incomplete: bool = False
+    shuffle: bool = False
+    seed: int = 0
+    final_from: str | None = None
     encoding: str = "utf-8-sig"
     delimiter: str | None = None
     decimal: str = ""
     dates: str = ""
     missing: Sequence[str] = ()
-    sheet: str = ""
+    sheet: str | None = None
     no_header: bool = False
+    name: str | None = None
+    metric: PathLike | None = None
+    label_delay: int | None = None
+    time_budget: float = DEFAULT_TIME_BUDGET
+    anonymise: bool = False
 
     def __post_init__(self) -> None:
+        self._check_spelling()
+        if self.seed < 0:
+            raise UsageError("--seed must be 0 or more")
+        if self.label_time and not self.time:
+            raise UsageError("--label-time needs --time, which says when each batch starts")
+        if self.label_time and self.label_delay:
+            raise UsageError("give either --label-delay or --label-time, not both")
+
+    @classmethod
+    def of(cls, **arguments: Any) -> TableOptions:
+        """Take a public function's arguments. A DataFrame's column labels need not be text."""
+        given = {key: value for key, value in arguments.items() if value is not None}
+        single = {"target", "time", "label_time", "positive", "final_from", "sheet"}
+        for key in given.keys() & single:
+            if hasattr(given[key], "__len__") and not isinstance(given[key], str):
+                what = {"positive": "a class", "final_from": "a date"}.get(key, "a column's name")
+                raise wrong_kind(key, given[key], what, "keep all columns in one DataFrame")
+            given[key] = str(given[key])
+        for key in given.keys() & {"drop", "missing", "score_columns"}:
+            several = [given[key]] if isinstance(given[key], str) else given[key]
+            given[key] = tuple(map(str, several))
+        kinds = given.get("kinds") or {}
+        if not isinstance(kinds, Mapping):
+            raise wrong_kind("kinds", kinds, "a dict such as {'zip': 'categorical'}")
+        given["kinds"] = {str(column): str(kind) for column, kind in kinds.items()}
+        if given.get("delimiter") in ("tab", "\\t"):
+            given["delimiter"] = "\t"
+        return cls(**without_none(given))
+
+    def for_tables_only(self) -> list[str]:
+        """Name the options that were given and that have no meaning for a finished dataset."""
+        defaults = vars(TableOptions())
+        given = [name for name, value in vars(self).items() if value not in ("", defaults[name])]
+        return [name for name in given if name not in FOR_DATASETS_TOO]
+
+    def _check_spelling(self) -> None:
         delimiter = self.delimiter
-        decimal = self.decimal
-        dates = self.dates
         if delimiter and (len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n'):
             raise UsageError(f"--delimiter must be one character or 'tab', not {delimiter!r}")
-        if decimal not in ("", ".", ","):
-            raise UsageError(f"--decimal must be . or , and not {decimal!r}")
-        is_pattern = "%" in dates and not re.search(r"%[^aAbBdfHIjmMpSyYzZ%]|%$|(%\w).*\1", dates)
-        if dates not in ("", *DATE_WORDS) and not is_pattern:
+        if self.decimal not in ("", ".", ","):
+            raise UsageError(f"--decimal must be . or , and not {self.decimal!r}")
+        is_pattern = "%" in self.dates and not _BAD_PATTERN.search(self.dates)
+        if self.dates not in ("", *DATE_WORDS) and not is_pattern:
             raise UsageError(f"--dates must be {', '.join(DATE_WORDS)} or a pattern like %Y%m%d")
         try:
             b"a".decode(self.encoding, "ignore")
@@ -45,103 +170,3 @@ class Reading:
             raise UsageError(
                 f"unknown --encoding {self.encoding!r}; try cp1252 or utf-16"
             ) from None
-
-
-@dataclass(frozen=True)
-class Roles:
-    """What the columns are for."""
-
-    target: str = ""
-    time: str = ""
-    label_time: str = ""
-    score_columns: Sequence[str] = ()
-    positive: str | None = None
-    kinds: Mapping[str, str] = field(default_factory=dict)
-    drop: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Cutting:
-    """Which rows go into which batch."""
-
-    batches: int | None = None
-    every: str | None = None
-    train_batches: int = 1
-    drop_incomplete: bool = False
-    shuffle: bool = False
-    seed: int = 0
-    final_from: str = ""
-
-    def __post_init__(self) -> None:
-        if self.seed < 0:
-            raise UsageError("--seed must be 0 or more")
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What participants are told."""
-
-    name: str = ""
-    metric: PathLike = ""
-    label_delay: int = 0
-    time_budget: float = DEFAULT_TIME_BUDGET
-    anonymise: bool = False
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """All of the options."""
-
-    reading: Reading
-    roles: Roles
-    cutting: Cutting
-    terms: Terms
-
-    def __post_init__(self) -> None:
-        if self.roles.label_time and not self.roles.time:
-            raise UsageError("--label-time needs --time, which says when each batch starts")
-        if self.roles.label_time and self.terms.label_delay:
-            raise UsageError("give either --label-delay or --label-time, not both")
-
-    @classmethod
-    def from_arguments(cls, arguments: Mapping[str, Any]) -> Recipe:
-        """Group a function's arguments. A DataFrame's column labels need not be text."""
-        given = {key: value for key, value in arguments.items() if value is not None}
-        for key in given.keys() & {
-            "target",
-            "time",
-            "label_time",
-            "positive",
-            "final_from",
-            "sheet",
-        }:
-            if hasattr(given[key], "__len__") and not isinstance(given[key], str):
-                what = {"positive": "a class", "final_from": "a date"}.get(key, "a column's name")
-                raise wrong_kind(key, given[key], what, "keep all columns in one DataFrame")
-            given[key] = str(given[key])
-        for key in given.keys() & {"drop", "missing", "score_columns"}:
-            given[key] = tuple(
-                map(str, [given[key]] if isinstance(given[key], str) else given[key])
-            )
-        kinds = given.get("kinds") or {}
-        if not isinstance(kinds, Mapping):
-            raise wrong_kind("kinds", kinds, "a dict such as {'zip': 'categorical'}")
-        given["kinds"] = {str(column): str(kind) for column, kind in kinds.items()}
-        if given.get("delimiter") in ("tab", "\\t"):
-            given["delimiter"] = "\t"
-        return cls(
-            gather(Reading, given),
-            gather(Roles, given),
-            gather(Cutting, given),
-            gather(Terms, given),
-        )
-
-    def table_options(self) -> list[str]:
-        """Name the options that were given and that have no meaning for a finished dataset."""
-        return [
-            option.name
-            for group in (self.roles, self.cutting, self.reading, self.terms)
-            for option in fields(group)
-            if getattr(group, option.name) != getattr(type(group)(), option.name)
-            and option.name not in ("seed", "metric", "label_delay", "time_budget")
-        ]

@@ -1,4 +1,4 @@
-"""For the functions that take a table or a dataset alike: which it is, and on what terms."""
+"""For the functions that take a table or a dataset: telling which, and overriding its metric."""
 
 from __future__ import annotations
 
@@ -13,35 +13,33 @@ from driftcup_scoring.scorer import Scorer
 
 from .._util.downloads import is_archive
 from .metric_choice import choose_metric, try_metric
-from .options import Recipe
+from .options import TableOptions
 from .scorers import scorer_of
 
 
-def dataset_path(data: object, recipe: Recipe) -> Path | None:
+def dataset_path(data: object, options: TableOptions) -> Path | None:
     """Return the path of a dataset, or None for a table. Either can be a folder or an archive."""
     if not isinstance(data, (str, os.PathLike)):
         return None
     path = Path(data)
-    if recipe.roles.target:
+    if options.target:
         is_dataset = any(path.glob("**/*_train1.data"))
     else:
         is_dataset = path.is_dir() or is_archive(path)
-    if is_dataset and (given := recipe.table_options()):
+    if is_dataset and (given := options.for_tables_only()):
         raise UsageError(
             f"{given[0]} is for a table, but {data} is a dataset already; leave it out"
         )
     return path if is_dataset else None
 
 
-def with_overrides(
-    dataset: Dataset, recipe: Recipe, label_delay: int | None
-) -> tuple[Dataset, Scorer, list[str]]:
+def with_overrides(dataset: Dataset, options: TableOptions) -> tuple[Dataset, Scorer, list[str]]:
     """Apply the metric and the delay that were given. Also return the scorer and its warnings."""
     metric = None
-    if label_delay is not None:
-        dataset = dataset.delayed(recipe.terms.label_delay)
-    if recipe.terms.metric:
-        chosen = choose_metric(recipe.terms.metric)
+    if options.label_delay is not None:
+        dataset = dataset.delayed(options.label_delay)
+    if options.metric:
+        chosen = choose_metric(options.metric)
         if chosen.metric.task != form_for(dataset.n_classes).name:
             raise UsageError(
                 f"{chosen.name} is for {chosen.metric.task}, but {dataset.name} is {dataset.task}; "

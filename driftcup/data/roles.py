@@ -23,7 +23,7 @@ from driftcup_ingestion.errors import DataError, UsageError
 
 from .._util.arguments import FOR_A_MODEL, wrong_kind
 from .._util.staging import temporary_folder
-from .options import Reading, Recipe
+from .options import TableOptions
 from .tables.columns import Column, Converter, Notation
 from .tables.data_frames import open_frame
 from .tables.dates import EXCEL_DAYS
@@ -65,33 +65,33 @@ class ReadTable:
     target_name: str
 
 
-def read_table(given: object, recipe: Recipe, task: TargetType, echo: Echo) -> ReadTable:
+def read_table(given: object, options: TableOptions, task: TargetType, echo: Echo) -> ReadTable:
     """Read a file or a DataFrame."""
-    roles = recipe.roles
-    with _opened(given, recipe, echo) as table:
+    with _opened(given, options, echo) as table:
         _name_columns(table)
-        label = _find(table, roles.target, "--target")
+        label = _find(table, options.target, "--target")
         if not len(table.row_numbers):
             raise DataError(f"{table.label} has a header but no rows")
-        time = _find(table, roles.time, "--time") if roles.time else -1
-        known = _find(table, roles.label_time, "--label-time") if roles.label_time else -1
-        scored = {name: _find(table, name, "--score-column") for name in roles.score_columns}
-        kinds = {_find(table, key, "--kind"): _kind(kind) for key, kind in roles.kinds.items()}
-        dropped = {known, *(_find(table, column, "--drop") for column in roles.drop)}
+        time = _find(table, options.time, "--time") if options.time else -1
+        known = _find(table, options.label_time, "--label-time") if options.label_time else -1
+        scored = {name: _find(table, name, "--score-column") for name in options.score_columns}
+        kinds = {_find(table, key, "--kind"): _kind(kind) for key, kind in options.kinds.items()}
+        dropped = {known, *(_find(table, column, "--drop") for column in options.drop)}
         if label in (time, *dropped):
             raise UsageError(
-                f"{roles.target!r} is the --target, so it cannot be --time, --label-time or --drop"
+                f"{options.target!r} is the --target, so it cannot be --time, --label-time "
+                "or --drop"
             )
         kinds.update({label: task.column_kind, time: "Time", known: "Time"})
         unused = dropped - {time, known, *scored.values()}
-        columns = _convert(table, recipe.reading, kinds, unused, echo)
+        columns = _convert(table, options, kinds, unused, echo)
 
     filled = ~reduce(np.logical_and, (column.missing() for column in columns.values()))
-    target = task.read(columns[label], table.levels.get(label, []), roles.positive, table.notes)
+    target = task.read(columns[label], table.levels.get(label, []), options.positive, table.notes)
     _notice_totals(table, columns, np.flatnonzero(filled))
-    _notice_serial_days(columns, [time, known], recipe, table.notes)
+    _notice_serial_days(columns, [time, known], options, table.notes)
     clock = columns.get(time)
-    rows = _usable_rows(table, filled, target.absent, clock, recipe.cutting.drop_incomplete)
+    rows = _usable_rows(table, filled, target.absent, clock, options.drop_incomplete)
     features = _features(table, columns, dropped | {label}, set(kinds))
     return ReadTable(
         rows=rows,
@@ -108,9 +108,7 @@ def read_table(given: object, recipe: Recipe, task: TargetType, echo: Echo) -> R
 
 
 @contextmanager
-def _opened(given: object, recipe: Recipe, echo: Echo) -> Iterator[RawTable]:
-    roles = recipe.roles
-    reading = recipe.reading
+def _opened(given: object, options: TableOptions, echo: Echo) -> Iterator[RawTable]:
     if not isinstance(given, (str, os.PathLike, pd.DataFrame)):
         remedy = (
             FOR_A_MODEL
@@ -120,21 +118,22 @@ def _opened(given: object, recipe: Recipe, echo: Echo) -> Iterator[RawTable]:
             else "for arrays, give pandas.DataFrame(X).assign(y=y) and target='y'"
         )
         raise wrong_kind("the data", given, "a path or a pandas DataFrame", remedy)
-    if not roles.target and (isinstance(given, pd.DataFrame) or os.path.isfile(given)):
+    if not options.target and (isinstance(given, pd.DataFrame) or os.path.isfile(given)):
         raise UsageError("a table needs target=, the name of its column of labels")
-    if not roles.target:
+    if not options.target:
         raise UsageError(f"{given} is no folder; give a dataset's folder, or a table and target=")
     if isinstance(given, pd.DataFrame):
-        yield open_frame(given, [roles.target, roles.time, roles.label_time, *roles.score_columns])
+        wanted = [options.target, options.time, options.label_time, *options.score_columns]
+        yield open_frame(given, [name for name in wanted if name])
         return
     with temporary_folder() as scratch:
-        yield open_table(os.fspath(given), roles.target, reading, scratch, echo)
+        yield open_table(os.fspath(given), options.target, options, scratch, echo)
 
 
 def _convert(
-    table: RawTable, reading: Reading, kinds: dict[int, str], skipped: set[int], echo: Echo
+    table: RawTable, options: TableOptions, kinds: dict[int, str], skipped: set[int], echo: Echo
 ) -> dict[int, Column]:
-    converter = Converter(table, Notation(reading.decimal, reading.dates), reading.missing)
+    converter = Converter(table, Notation(options.decimal, options.dates), options.missing)
     wanted = [index for index in range(len(table.names)) if index not in skipped]
     is_long = len(table.row_numbers) > LONG_ROWS
     columns = {}
@@ -206,11 +205,11 @@ def _notice_totals(table: RawTable, columns: dict[int, Column], rows: np.ndarray
 
 
 def _notice_serial_days(
-    columns: dict[int, Column], clocks: list[int], recipe: Recipe, notes: list[str]
+    columns: dict[int, Column], clocks: list[int], options: TableOptions, notes: list[str]
 ) -> None:
     """Take times for Excel's days where dates are needed. Otherwise they may as well be counts."""
     times = {index: columns[index] for index in clocks if index in columns}
-    needed = recipe.cutting.every or "-" in recipe.cutting.final_from[1:]
+    needed = options.every or "-" in (options.final_from or "")[1:]
     for index, column in times.items():
         days = column.numbers()[~column.missing()]
         if (

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -20,12 +19,13 @@ from driftcup_ingestion.isolation.cores import usable_cores
 from driftcup_scoring.scorer import Scorer
 
 from .._util.arguments import as_path
+from .._util.keywords import spelt_out
 from .._util.overwriting import refuse_overwrite
 from .._util.staging import claimed_folder, temporary_folder
 from ..checks.dataset_rules import flaws
 from ..data.from_table import table_datasets
 from ..data.opening import open_datasets
-from ..data.options import Recipe
+from ..data.options import TableKeywords, TableOptions
 from ..data.overrides import dataset_path, with_overrides
 from ..data.targets import AS_REGRESSION
 from ..kit import PathLike
@@ -36,9 +36,14 @@ from .models import Models
 from .result import MARKS, Inspection, is_inspection
 from .sampling import Sample, Sampler, batch_sizes
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
 MOST_THREADS = 4  # each holds a model's rows
 
 
+@spelt_out(TableKeywords, TableOptions)
 def inspect(
     data: PathLike | pd.DataFrame,
     target: str | None = None,
@@ -47,31 +52,11 @@ def inspect(
     metric: PathLike | None = None,
     label_delay: int | None = None,
     seed: int = 0,
-    name: str | None = None,
-    time: str | None = None,
-    batches: int | None = None,
-    every: str | None = None,
-    train_batches: int = 1,
-    label_time: str | None = None,
-    score_columns: Sequence[str] = (),
-    final_from: str | float | date | None = None,
-    positive: str | int | None = None,
-    kinds: Mapping[str, str] | None = None,
-    drop: Sequence[str] = (),
-    missing: Sequence[str] = (),
-    drop_incomplete: bool = False,
-    encoding: str = "utf-8-sig",
-    delimiter: str | None = None,
-    decimal: str = "",
-    dates: str = "",
-    sheet: str | None = None,
-    no_header: bool = False,
-    anonymise: bool = False,
-    shuffle: bool = False,
     time_budget: float | None = None,
     trusted: bool = False,
     force: bool = False,
     quiet: bool = False,
+    **options: Unpack[TableKeywords],
 ) -> Inspection:
     """Find out what there is to learn in a dataset, whether updating pays, and what drifts.
 
@@ -92,6 +77,8 @@ def inspect(
         Replace files of those names even if they are no earlier inspection's.
     quiet
         Print no progress.
+    **options
+        How to read a table and cut it into batches: see `prepare`.
 
     Examples
     --------
@@ -99,7 +86,14 @@ def inspect(
     >>> result.learnable, result.updating_pays, result.moved
     (True, True, [])
     """
-    recipe = Recipe.from_arguments(locals())
+    chosen = TableOptions.of(
+        target=target,
+        metric=metric,
+        label_delay=label_delay,
+        seed=seed,
+        time_budget=time_budget,
+        **options,
+    )
     echo = progress_printer(quiet)
     folder = None if out is None else as_path(out, "out")
     with ExitStack() as held:
@@ -107,11 +101,11 @@ def inspect(
             holder = held.enter_context(claimed_folder(folder))
             files = (folder / file for file in MARKS)
             refuse_overwrite(files, is_inspection, force, "was not written by driftcup")
-        if path := dataset_path(data, recipe):
+        if path := dataset_path(data, chosen):
             datasets = open_datasets(path, trusted)
-            opened = [with_overrides(one, recipe, label_delay) for one in datasets]
+            opened = [with_overrides(one, chosen) for one in datasets]
         else:
-            opened = _written(data, recipe, held.enter_context(temporary_folder()), echo)
+            opened = _written(data, chosen, held.enter_context(temporary_folder()), echo)
         result = Inspection([_examine(*one, seed, Ticker(echo)) for one in opened], folder)
         if folder:
             result.write(holder)
@@ -121,10 +115,10 @@ def inspect(
 
 
 def _written(
-    table: object, recipe: Recipe, folder: Path, echo: Echo
+    table: object, options: TableOptions, folder: Path, echo: Echo
 ) -> list[tuple[Dataset, Scorer, list[str]]]:
     """Write a table's phases as `prepare` would, and open them."""
-    phases = table_datasets(table, recipe, echo)
+    phases = table_datasets(table, options, echo)
     opened: list[tuple[Dataset, Scorer, list[str]]] = []
     notes = [note for note in phases[0].notes if AS_REGRESSION in note]
     for phase, built in zip(("feedback", "final"), phases):

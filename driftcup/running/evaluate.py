@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
-from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -22,21 +21,26 @@ from driftcup_ingestion.errors import SubmissionError, UsageError
 from driftcup_ingestion.protocol import Referee
 from driftcup_ingestion.recording.progress import Progress
 from driftcup_ingestion.recording.record import BatchRecord, DatasetRecord, blank_record
-from driftcup_ingestion.settings import Settings
 from driftcup_scoring.record import read_dataset
 from driftcup_scoring.scorer import BatchScore, Scorer
 
-from .._util.arguments import gather, wrong_kind
+from .._util.arguments import wrong_kind
+from .._util.keywords import spelt_out
 from ..data.from_table import table_datasets
 from ..data.opening import open_one
-from ..data.options import Recipe
+from ..data.options import TableKeywords, TableOptions
 from ..data.overrides import dataset_path, with_overrides
 from ..kit import PathLike
 from .estimators import Refit, Refitting, check_refit, default_refit, is_estimator, is_regressor
 from .in_process import InProcess, begin_record
+from .limits import make_settings
 from .results import Evaluation
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
+
+@spelt_out(TableKeywords, TableOptions)
 def evaluate(
     model: object,
     data: PathLike | pd.DataFrame,
@@ -49,29 +53,9 @@ def evaluate(
     seed: int = 0,
     params: dict[str, Any] | None = None,
     cores: int | None = None,
-    name: str | None = None,
-    time: str | None = None,
-    batches: int | None = None,
-    every: str | None = None,
-    train_batches: int = 1,
-    label_time: str | None = None,
-    score_columns: Sequence[str] = (),
-    final_from: str | float | date | None = None,
-    positive: str | int | None = None,
-    kinds: Mapping[str, str] | None = None,
-    drop: Sequence[str] = (),
-    missing: Sequence[str] = (),
-    drop_incomplete: bool = False,
-    encoding: str = "utf-8-sig",
-    delimiter: str | None = None,
-    decimal: str = "",
-    dates: str = "",
-    sheet: str | None = None,
-    no_header: bool = False,
-    anonymise: bool = False,
-    shuffle: bool = False,
     trusted: bool = False,
     quiet: bool = True,
+    **options: Unpack[TableKeywords],
 ) -> Evaluation:
     """Take a model through a stream in this process, and score it as `run` would.
 
@@ -96,7 +80,9 @@ def evaluate(
     trusted
         Run a dataset's own metric even where it cannot be confined.
     quiet
-        Unless it is False, print nothing.
+        With False, print each column's kind and a line for each batch.
+    **options
+        How to read a table and cut it into batches: see `prepare`.
 
     Examples
     --------
@@ -107,15 +93,22 @@ def evaluate(
     >>> result.batches["score"].tolist()
     [1.0, -1.0, 1.0]
     """
-    arguments = dict(locals())
     echo = progress_printer(quiet)
-    settings = gather(Settings, arguments)
+    settings = make_settings(
+        time_budget=time_budget, seed=seed, params=params, cores=cores, trusted=trusted
+    )
     load = _loader(model, refit, params)
     if not metric and target is not None and is_regressor(model):
-        arguments["metric"] = "r2"
-    source, scorer, classes, notes = _open(
-        data, Recipe.from_arguments(arguments), label_delay, trusted, echo
+        metric = "r2"
+    chosen = TableOptions.of(
+        target=target,
+        metric=metric,
+        label_delay=label_delay,
+        seed=seed,
+        time_budget=time_budget,
+        **options,
     )
+    source, scorer, classes, notes = _open(data, chosen, trusted, echo)
     budget = settings.time_budget or source.header.time_budget or DEFAULT_TIME_BUDGET
     record = blank_record(source.header, source.n_test, replace(settings, time_budget=budget))
     referee = Referee(source, record, begin_record("", settings, [record]))
@@ -131,13 +124,13 @@ def evaluate(
             raise
     if record.seconds > budget:
         overrun = f"the model took {record.seconds:.1f} s, over its time budget of {budget:.4g} s"
-        warnings.warn(f"{overrun}; `driftcup run` would have stopped it", stacklevel=2)
+        warnings.warn(f"{overrun}; `driftcup run` would have stopped it", stacklevel=3)
     if is_estimator(player.model) and not any(e.kind == "no-update" for e in record.events):
         name = type(player.model).__name__
         notes.append(f"{name} has no update, so it learnt only once; an instance would be refitted")
     details = scorer.average(sink.scores, read_dataset(asdict(record)), notes)
     for line in details.failures()[:5]:
-        warnings.warn(line, stacklevel=2)
+        warnings.warn(line, stacklevel=3)
     labels = [y.astype(scorer.task.label_type) for y in scorer.labels]
     final = player.model.fitted if is_estimator(model) else player.model
     return Evaluation(record, details, sink.predictions, labels, classes, final)
@@ -166,15 +159,15 @@ def _loader(model: object, refit: Refit | None, params: object) -> Callable[[], 
 
 
 def _open(
-    data: object, recipe: Recipe, label_delay: int | None, trusted: bool, echo: Echo
+    data: object, options: TableOptions, trusted: bool, echo: Echo
 ) -> tuple[BatchSource, Scorer, list[str], list[str]]:
     """Return the batches, their scorer, the classes' names, and notes on how a table was read."""
-    if not (path := dataset_path(data, recipe)):
+    if not (path := dataset_path(data, options)):
         # Nothing is published, and the same call must give the same aliases.
-        built = table_datasets(data, recipe, echo, secret="evaluate")[0]
+        built = table_datasets(data, options, echo, secret="evaluate")[0]
         source = hold_in_memory(built.description, built.batches(echo))
         return source, built.scorer(), list(built.description.classes), built.notes
-    dataset, scorer, notes = with_overrides(open_one(path, trusted), recipe, label_delay)
+    dataset, scorer, notes = with_overrides(open_one(path, trusted), options)
     return BatchReader([dataset]).take(dataset), scorer, dataset.class_names(), notes
 
 

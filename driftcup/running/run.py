@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,11 +20,16 @@ from driftcup_scoring.report import page
 from driftcup_scoring.scores import RunScores, score_run
 
 from .. import kit
-from .._util.arguments import as_path, gather
+from .._util.arguments import as_path
+from .._util.keywords import spelt_out
 from .._util.staging import claimed_folder
 from ..data.opening import open_datasets, practice_datasets
 from ..data.scorers import as_data_error, reference_of, scorer_of
 from ..kit import PathLike
+from .limits import RunKeywords, make_settings
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,27 +58,18 @@ class RunResult:
         return page.fragment(*report.sections(self.details))
 
 
+@spelt_out(RunKeywords, Settings)
 def run(
     submission: PathLike | None = None,
     data: PathLike | None = None,
     out: PathLike = "driftcup_output",
     *,
-    time_budget: float | None = None,
-    memory_limit: int | None = None,
     cores: int | None = None,
     seed: int = 0,
-    params: dict[str, Any] | None = None,
-    python: PathLike | None = None,
-    require_isolation: bool = False,
-    allow_read: Sequence[PathLike] = (),
-    disk_limit: int | None = None,
-    network: bool = False,
-    no_network: bool = False,
-    untrusted: bool = False,
-    trusted: bool = False,
     no_cache: bool = False,
     debug: bool = False,
     quiet: bool = False,
+    **options: Unpack[RunKeywords],
 ) -> RunResult:
     """Run a submission on datasets and score it.
 
@@ -82,38 +78,22 @@ def run(
     submission
         A folder or an archive with ``model.py``. Default: the sample submission.
     data
-        One dataset's folder, or a folder or archive of them. Default: the sample data; in a
-        competition's kit, that which is like the competition's own.
+        One dataset's folder, or a folder or archive of them. Default: the sample data, or in a
+        competition's starting kit its practice data.
     out
         Gets ``predictions/`` and ``scores/``, replacing those of an earlier run.
-    time_budget, memory_limit, cores
-        Seconds per dataset, megabytes and cores. Default: the dataset's own budget, 80% of the
-        memory, and every core.
-    seed, params
-        Given to the model as ``info.seed`` and ``info.params``.
-    python
-        The interpreter for the submission, in place of the environment that it declares.
-    require_isolation
-        Refuse to run where the submission cannot be confined.
-    allow_read
-        More files and folders that the submission may read.
-    disk_limit
-        Megabytes that the submission may write. Default: 20,000, or 80% of what is free.
-    network
-        Let the submission use the network.
-    no_network
-        Refuse to run where the network cannot be turned off.
-    untrusted
-        For strangers' code: as `require_isolation` and `no_network`, and install only named wheels.
-    trusted
-        You vouch for the code: a build gets the package index's password, and a dataset's own
-        metric runs even where it cannot be confined.
+    cores
+        How many cores the submission gets. Default: all.
+    seed
+        Given to the model as ``info.seed``, and to ``random`` and ``numpy.random``.
     no_cache
         Parse every batch anew, and keep none in the cache.
     debug
-        Run in this process, with no sandbox and no limits. That is no fair run.
+        Run in this process, with no sandbox and no limits. Use it to find faults, not to compare.
     quiet
         Print no progress.
+    **options
+        The limits and guards of a run: the fields of ``Settings``.
 
     Raises
     ------
@@ -125,10 +105,10 @@ def run(
     >>> driftcup.run("baselines/prior", "sample_data/flights", "out", quiet=True).scores
     {'flights': 0.0}
     """
-    settings = gather(Settings, locals())
+    settings = make_settings(cores=cores, seed=seed, no_cache=no_cache, **options)
     folder = _or_sample(submission, "submission", "sample_code_submission")
-    practice = practice_datasets(trusted) if _is_absent(data) else []
-    datasets = practice or open_datasets(_or_sample(data, "data", "sample_data"), trusted)
+    practice = practice_datasets(settings.trusted) if _is_absent(data) else []
+    datasets = practice or open_datasets(_or_sample(data, "data", "sample_data"), settings.trusted)
     echo = progress_printer(quiet)
     with claimed_folder(as_path(out, "out")):
         return run_on(folder, datasets, Path(out), settings, echo, debug=debug)

@@ -27,11 +27,13 @@ class Settings:
     Parameters
     ----------
     time_budget
-        Seconds per dataset. Default: the dataset's own.
+        Seconds for each dataset. Default: the dataset's own.
     memory_limit
-        Megabytes for the submission's whole process tree. Default: 80% of the machine's.
+        Megabytes for all of the submission's processes together. Default: 80% of the machine's.
+    disk_limit
+        Megabytes that the submission may write. Default: 20,000, or 80% of what is free.
     cores
-        Default: all that the harness may use.
+        How many cores the submission gets. Default: all.
     seed
         Given to the model, and to ``random`` and ``numpy.random`` before it is imported.
     params
@@ -39,22 +41,21 @@ class Settings:
     python
         The interpreter for the submission, in place of the environment that it declares.
     require_isolation
-        Refuse to run where the submission cannot be confined.
+        Refuse to run where the submission cannot be kept from your files.
     allow_read
         More files and folders that the submission may read.
-    disk_limit
-        Megabytes that the submission may write. Default: 20,000, or 80% of what is free.
+    network
+        Let the submission use the network.
     no_network
         Refuse to run where the network cannot be turned off.
     untrusted
-        For strangers' code: require both, and install only named wheels.
+        For strangers' code: as `require_isolation` and `no_network`, and install only wheels
+        from the package index.
+    trusted
+        You vouch for the code: hand-ins are run like your own submissions, a build gets the
+        package index's password, and a dataset's own metric runs even without a sandbox.
     no_cache
         Parse every batch anew, and keep none in the cache.
-    network
-        Let the submission use the network.
-    trusted
-        The user vouches for the code: hand-ins are run as their own, a build gets the package
-        index's password, and a dataset's own metric runs even where it cannot be confined.
     """
 
     time_budget: float | None = None

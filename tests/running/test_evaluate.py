@@ -1,7 +1,6 @@
 """Models in this process: `evaluate` and `rank`."""
 
 import copy
-import inspect
 import pickle
 import random
 import re
@@ -20,7 +19,7 @@ from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.svm import LinearSVC
 
 import driftcup
-from driftcup.data.options import Cutting, Reading, Roles, Terms
+from driftcup.data.options import TableOptions
 from helpers import ROOT, write_data
 
 FLIGHTS = ROOT / "sample_data/flights"
@@ -276,6 +275,6 @@ def test_a_wrong_argument_is_answered_with_the_right_call(data, words):
 
 
 @pytest.mark.parametrize("function", ["prepare", "evaluate"])
-def test_every_option_of_a_recipe_is_an_argument(function):
-    options = {field.name for group in (Reading, Roles, Cutting, Terms) for field in fields(group)}
+def test_every_option_of_a_table_is_an_argument(function):
+    options = {field.name for field in fields(TableOptions)}
     assert options <= set(inspect.signature(getattr(driftcup, function)).parameters)

@@ -23,7 +23,7 @@ from driftcup_ingestion._util.printing import Echo
 from driftcup_ingestion._util.text_files import MAX_LINE_BYTES
 from driftcup_ingestion.errors import DataError
 
-from ..options import Reading
+from ..options import TableOptions
 from .headers import Row, merit, numbered, refuse_data_as_header
 from .raw_table import SAMPLE_COLUMNS, SAMPLE_ROWS, RawTable
 from .spool import spool, text_schema
@@ -63,29 +63,29 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
 
 
 def open_delimited(
-    path: Path, target: str, reading: Reading, scratch: Path, echo: Echo
+    path: Path, target: str, options: TableOptions, scratch: Path, echo: Echo
 ) -> RawTable:
     """Open a CSV or TSV file. Its rows are kept in the folder `scratch`."""
     head = []
     size = 0
-    for line in islice(read_lines(path, reading.encoding), HEAD_LINES):
+    for line in islice(read_lines(path, options.encoding), HEAD_LINES):
         head.append(line)
         if (size := size + len(line)) > HEAD_CHARACTERS:
             break
     limit = csv.field_size_limit(HEAD_CHARACTERS + MAX_LINE_BYTES)  # all may be one field
     try:
-        layout = _find_layout(head, path.name, target, reading)
+        layout = _find_layout(head, path.name, target, options)
     finally:
         csv.field_size_limit(limit)
     schema = text_schema(len(layout.names), path.name, "name the separator with --delimiter")
-    if not any(islice(read_lines(path, reading.encoding), layout.skip, layout.skip + 1)):
+    if not any(islice(read_lines(path, options.encoding), layout.skip, layout.skip + 1)):
         raise DataError(f"{path.name} has a header but no rows")
     skipped: list[int] = []
     head_pieces: list[pa.RecordBatch] = []
 
     def pieces() -> Iterator[pa.RecordBatch]:
         wanted = SAMPLE_ROWS
-        for piece in _pieces(path, reading.encoding, layout, schema, skipped):
+        for piece in _pieces(path, options.encoding, layout, schema, skipped):
             if wanted > 0:
                 head_pieces.append(piece.select(range(min(len(schema), SAMPLE_COLUMNS))))
             wanted -= piece.num_rows
@@ -112,20 +112,20 @@ def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return cells
 
 
-def _find_layout(head: list[str], label: str, target: str, reading: Reading) -> _Layout:
+def _find_layout(head: list[str], label: str, target: str, options: TableOptions) -> _Layout:
     """Find the header: the first row that names the target and is as wide as the rows below."""
     rated = [
         one
-        for mark in reading.delimiter or DELIMITERS
-        for one in _rate(head, mark, target, reading)
+        for mark in options.delimiter or DELIMITERS
+        for one in _rate(head, mark, target, options)
     ]
-    if not reading.delimiter and not any(rating[reading.no_header] for rating, *_ in rated):
-        spaced = _rate(head, " ", target, reading)  # as R's write.table does by default
-        rated += [one for one in spaced if one[0][1] and (one[0][0] or reading.no_header)]
+    if not options.delimiter and not any(rating[options.no_header] for rating, *_ in rated):
+        spaced = _rate(head, " ", target, options)  # as R's write.table does by default
+        rated += [one for one in spaced if one[0][1] and (one[0][0] or options.no_header)]
     if not rated:
         raise DataError(f"{label} is empty; give a table with a header and rows")
     _, layout, others = max(rated, key=lambda candidate: candidate[0])
-    if not reading.no_header:
+    if not options.no_header:
         refuse_data_as_header(
             layout.names, [r for r in others if r is not layout.names], target, label
         )
@@ -133,7 +133,7 @@ def _find_layout(head: list[str], label: str, target: str, reading: Reading) -> 
 
 
 def _rate(
-    head: list[str], mark: str, target: str, reading: Reading
+    head: list[str], mark: str, target: str, options: TableOptions
 ) -> list[tuple[Any, _Layout, list[list[str]]]]:
     """Rate each row as the header under one separator, and pass on all rows with it."""
     reader = csv.reader(
@@ -142,16 +142,16 @@ def _rate(
     numbered_rows = [(row, reader.line_num) for row in reader if "".join(row).strip()]
     rows = [row for row, _ in numbered_rows]
     rated: list[tuple[Any, _Layout, list[list[str]]]] = []
-    for index, (row, end) in enumerate(numbered_rows[: 1 if reading.no_header else None]):
+    for index, (row, end) in enumerate(numbered_rows[: 1 if options.no_header else None]):
         below = rows[index + 1 : index + 20]
         widths = Counter(map(len, below))
-        if below and widths[len(row) + 1] == len(below) and not reading.no_header and len(row) > 1:
+        if below and widths[len(row) + 1] == len(below) and not options.no_header and len(row) > 1:
             if not any(later[-1].strip() for later in below):
                 row = [*row, ""]  # each row, but not the header, ends in a separator
             elif _are_row_names(below, "".join(head[end : end + 1])):
                 row = ["", *row]
-        fits = len(row) > 1 and (widths[len(row)] > 0 or (reading.no_header and not below))
-        if reading.no_header:
+        fits = len(row) > 1 and (widths[len(row)] > 0 or (options.no_header and not below))
+        if options.no_header:
             rated.append(((False, fits, len(row)), _Layout(numbered(len(row)), 0, mark), rows))
         else:
             rated.append(((*merit(row, fits, target), -end), _Layout(row, end, mark), rows))

@@ -22,7 +22,7 @@ from driftcup_ingestion._util.printing import Echo, printable
 from driftcup_ingestion.errors import NO_ROOM, DataError, UsageError
 
 from ..._util.downloads import extract, is_archive
-from ..options import Reading
+from ..options import TableOptions
 from . import workbooks
 from .arff import open_arff
 from .data_frames import open_frame
@@ -50,7 +50,9 @@ def stem_of(file: str) -> str:
     return Path(Path(name).stem if infer_compression(name) else name).stem
 
 
-def open_table(file: str, target: str, reading: Reading, scratch: Path, echo: Echo) -> RawTable:
+def open_table(
+    file: str, target: str, options: TableOptions, scratch: Path, echo: Echo
+) -> RawTable:
     """Open a table's file, a folder or archive that has one, or ``openml:ID``.
 
     `target` helps find the header.
@@ -62,18 +64,18 @@ def open_table(file: str, target: str, reading: Reading, scratch: Path, echo: Ec
         raise UsageError(f"{file} is not a file; {remedy}")
     path, *parts = _unwrap(Path(file), scratch, echo)
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
-    if reading.sheet and path.suffix.lower() not in workbooks.SUFFIXES:
+    if options.sheet and path.suffix.lower() not in workbooks.SUFFIXES:
         raise UsageError(f"--sheet is for a workbook, which {path.name} is not; leave it out")
     try:
         if path.suffix.lower() in workbooks.SUFFIXES:
-            return workbooks.open_workbook(path, target, reading)
+            return workbooks.open_workbook(path, target, options)
         if not suffixes.isdisjoint(PARQUET):
             return _parquet([path, *parts])
         if ".arff" in suffixes:
-            return open_arff(path, reading.encoding, scratch, echo)
-        return open_delimited(path, target, reading, scratch, echo)
+            return open_arff(path, options.encoding, scratch, echo)
+        return open_delimited(path, target, options, scratch, echo)
     except UnicodeError:
-        raise _undecodable(path, reading.encoding) from None
+        raise _undecodable(path, options.encoding) from None
     except _UNREADABLE as error:
         if getattr(error, "errno", None) in NO_ROOM:
             raise

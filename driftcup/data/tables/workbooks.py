@@ -14,7 +14,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 from driftcup_ingestion._util.printing import printable
 from driftcup_ingestion.errors import DataError, UsageError
 
-from ..options import Reading
+from ..options import TableOptions
 from .headers import merit, numbered, refuse_data_as_header
 from .raw_table import RawTable, same_name
 from .spool import text_schema
@@ -23,10 +23,10 @@ SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 HEAD_ROWS = 200
 
 
-def open_workbook(path: Path, target: str, reading: Reading) -> RawTable:
+def open_workbook(path: Path, target: str, options: TableOptions) -> RawTable:
     """Open the chosen sheet, or the only one that has anything in it."""
     try:
-        name, cells = _sheet(CalamineWorkbook.from_path(str(path)), path.name, reading.sheet)
+        name, cells = _sheet(CalamineWorkbook.from_path(str(path)), path.name, options.sheet)
     except (UsageError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in Rust is no Exception
@@ -39,7 +39,7 @@ def open_workbook(path: Path, target: str, reading: Reading) -> RawTable:
     text_schema(len(head[0]) if head else 0, label)
     skip = 0
     names = numbered(len(head[0]))
-    if not reading.no_header:
+    if not options.no_header:
         # A title fills one cell, even if that is the target's name.
         merits = [merit([cell for cell in row if cell], True, target) for row in head]
         skip = 1 + merits.index(max(merits))
@@ -49,7 +49,7 @@ def open_workbook(path: Path, target: str, reading: Reading) -> RawTable:
 
     def column(index: int) -> pa.ChunkedArray:
         values = [row[index] for row in rows if row[index] != ""]
-        numbers = [_as_number(value, reading.decimal) for value in values]
+        numbers = [_as_number(value, options.decimal) for value in values]
         if all(type(number) is float for number in numbers) and any(
             type(v) is float and v % 1 for v in values
         ):
@@ -71,7 +71,7 @@ def open_workbook(path: Path, target: str, reading: Reading) -> RawTable:
     return table
 
 
-def _sheet(book: CalamineWorkbook, label: str, wanted: str) -> tuple[str, list[list[Any]]]:
+def _sheet(book: CalamineWorkbook, label: str, wanted: str | None) -> tuple[str, list[list[Any]]]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if wanted:
         names = [sheet.name for sheet in sheets if same_name(sheet.name, wanted)]
