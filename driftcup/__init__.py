@@ -8,10 +8,11 @@ or Dask.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from driftcup_ingestion import __version__
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion import UsageError, __version__
 
 if TYPE_CHECKING:
+    from driftcup_ingestion import Info
+
     from .checks.check import check
     from .comparison.compare import compare
     from .comparison.entries import Entry
@@ -31,34 +32,36 @@ if TYPE_CHECKING:
     from .submissions.pack import pack
 else:
     _HOMES = {
-        "check": "checks.check",
-        "Entry": "comparison.entries",
-        "compare": "comparison.compare",
-        "rank": "comparison.rank",
-        "generate": "data.generate",
-        "load": "data.load",
-        "prepare": "data.prepare",
-        "evaluate": "running.evaluate",
-        "Evaluation": "running.results",
-        "bundle": "hosting.bundle",
-        "collect": "hosting.codabench.collect",
-        "pack": "submissions.pack",
-        "publish": "hosting.codabench.publish",
-        "init": "hosting.init",
-        "inspect": "inspection.inspect",
-        "Inspection": "inspection.result",
-        "run": "running.run",
+        "Info": "driftcup_ingestion",
+        "check": ".checks.check",
+        "Entry": ".comparison.entries",
+        "compare": ".comparison.compare",
+        "rank": ".comparison.rank",
+        "generate": ".data.generate",
+        "load": ".data.load",
+        "prepare": ".data.prepare",
+        "evaluate": ".running.evaluate",
+        "Evaluation": ".running.results",
+        "bundle": ".hosting.bundle",
+        "collect": ".hosting.codabench.collect",
+        "pack": ".submissions.pack",
+        "publish": ".hosting.codabench.publish",
+        "init": ".hosting.init",
+        "inspect": ".inspection.inspect",
+        "Inspection": ".inspection.result",
+        "run": ".running.run",
     }
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"driftcup has no {name!r}; it has {', '.join(_HOMES)}")
-        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        return getattr(import_module(_HOMES[name], __name__), name)
 
 
 __all__ = [
     "Entry",
     "Evaluation",
+    "Info",
     "Inspection",
     "UsageError",
     "__version__",

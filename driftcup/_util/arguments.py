@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion import UsageError
 
 FOR_A_MODEL = "for a model in Python, call driftcup.evaluate(model, data)"
 FOR_A_FRAME = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from driftcup_ingestion._util.printing import printable
+from driftcup_ingestion import printable
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from driftcup_ingestion._util.archives import CLUTTER
-from driftcup_ingestion._util.printing import Echo
+from driftcup_ingestion import CLUTTER, Echo
 
 
 def zip_folder(folder: Path, target: Path, comment: bytes = b"", echo: Echo | None = None) -> None:

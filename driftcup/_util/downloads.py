@@ -8,17 +8,19 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from driftcup_ingestion._util.archives import (
+from driftcup_ingestion import (
+    MOVE_TMPDIR,
+    NO_ROOM,
     TARS,
+    DataError,
     EscapeError,
     TooLargeError,
     is_clutter,
     open_entries,
+    printable,
     safe_entries,
     write_entries,
 )
-from driftcup_ingestion._util.printing import printable
-from driftcup_ingestion.errors import MOVE_TMPDIR, NO_ROOM, DataError
 
 from .staging import temporary_folder
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion import UsageError
 
 
 def refuse_overwrite(

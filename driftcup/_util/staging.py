@@ -14,7 +14,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from driftcup_ingestion.errors import MOVE_OUT, MOVE_TMPDIR, UsageError, needing_room
+from driftcup_ingestion import MOVE_OUT, MOVE_TMPDIR, UsageError, needing_room
 
 LOCK = "driftcup.lock"
 USED = "driftcup.used"  # made once the lock is held

@@ -8,10 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
-from driftcup_ingestion._util.archives import is_clutter
-from driftcup_ingestion.data.arrival import NEVER, by_delay
-from driftcup_ingestion.data.header import BY_ROW, INFO_SUFFIX, parse_info
-from driftcup_scoring.own_metric import is_own
+from driftcup_ingestion import BY_ROW, INFO_SUFFIX, NEVER, by_delay, is_clutter, parse_info
+from driftcup_scoring import is_own
 
 PARTS = ("ingestion_program", "scoring_program", "input_data", "reference_data")
 PAGES = ("overview", "evaluation", "data", "terms")

@@ -14,7 +14,8 @@ import yaml
 from dateutil import parser
 from PIL import Image
 
-from driftcup_ingestion._util.archives import (
+from driftcup_ingestion import (
+    DataError,
     EscapeError,
     TooLargeError,
     open_entries,
@@ -22,7 +23,6 @@ from driftcup_ingestion._util.archives import (
     without_links,
     write_entries,
 )
-from driftcup_ingestion.errors import DataError
 
 from .._util.check_report import Finding, Report
 from .._util.staging import temporary_folder

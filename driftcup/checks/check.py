@@ -10,11 +10,15 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from driftcup_ingestion._util.archives import open_entries
-from driftcup_ingestion._util.printing import Echo, printable, progress_printer
-from driftcup_ingestion.data.header import INFO_SUFFIX
-from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.settings import Settings
+from driftcup_ingestion import (
+    INFO_SUFFIX,
+    Echo,
+    Settings,
+    UsageError,
+    open_entries,
+    printable,
+    progress_printer,
+)
 
 from .._util.arguments import as_path
 from .._util.check_report import Report, Reports

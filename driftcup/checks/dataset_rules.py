@@ -10,14 +10,8 @@ import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
-from driftcup_ingestion._util.printing import Echo, Ticker
-from driftcup_ingestion.data.arrival import moments
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.data.header import TEXT_KINDS
-from driftcup_ingestion.errors import DataError
-from driftcup_scoring.own_metric import is_own
-from driftcup_scoring.prediction_forms import form_for
-from driftcup_scoring.scorer import Scorer
+from driftcup_ingestion import TEXT_KINDS, DataError, Dataset, Echo, Ticker, reveal_moments
+from driftcup_scoring import Scorer, form_for, is_own
 
 from .._util.check_report import Report
 from ..data.arrays import BatchArrays, read_arrays
@@ -137,7 +131,9 @@ def _label_flaws(dataset: Dataset, scorer: Scorer, task: TargetType) -> Iterator
             f"test batch {', '.join(str(batch.batch) for batch in undefined[:10])} will not count, "
             f"since {undefined[0].cause}; cut fewer, larger batches",
         )
-    if len(dataset.test) > 1 and not any(moments(batch.arrival) for batch in dataset.batches):
+    if len(dataset.test) > 1 and not any(
+        reveal_moments(batch.arrival) for batch in dataset.batches
+    ):
         yield "no labels arrive", "update is never called; shorten the delay, or cut more batches"
     tests = [task.as_classes(y, 2) for y in scorer.labels]
     pairs = sum(len(y) - 1 for y in tests)

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from driftcup_ingestion.child.frames import Coded
-from driftcup_ingestion.child.wire import STABLE_CODES
+from driftcup_ingestion import STABLE_CODES, Coded
 
 from ..data.arrays import BatchArrays, hashes
 

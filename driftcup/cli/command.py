@@ -8,9 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import driftcup
-from driftcup_ingestion._util.stopping import guarded
-from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.flags import parse_params
+from driftcup_ingestion import UsageError, guarded, parse_params
 
 from .verbs import VERBS
 

@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from driftcup_ingestion.flags import add_options
+from driftcup_ingestion import add_options
 
 DATA = "a dataset, or a folder or zip of them"
 

@@ -16,9 +16,7 @@ from multiprocessing import resource_tracker
 import dask
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 
-from driftcup_ingestion._util.printing import Echo
-from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.isolation.cores import usable_cores
+from driftcup_ingestion import Echo, UsageError, usable_cores
 
 from .jobs import Job, execute
 from .standings import Outcome

@@ -10,17 +10,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from driftcup_ingestion._util.printing import Echo, printable, progress_printer
-from driftcup_ingestion.data.batch_cache import open_cache
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.data.reader import BatchReader
-from driftcup_ingestion.environments.images import stock_tag
-from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.isolation.planning import plan_isolation
-from driftcup_ingestion.isolation.sandbox import require_sandbox
-from driftcup_ingestion.settings import Settings
-from driftcup_ingestion.submission.unpack import locate
-from driftcup_scoring.report.page import format_score
+from driftcup_ingestion import (
+    BatchReader,
+    Dataset,
+    Echo,
+    Settings,
+    UsageError,
+    locate,
+    open_cache,
+    plan_isolation,
+    printable,
+    progress_printer,
+    require_sandbox,
+    stock_tag,
+)
+from driftcup_scoring import format_score
 
 from .._util.arguments import as_path
 from .._util.keywords import spelt_out

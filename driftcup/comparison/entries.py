@@ -11,11 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from driftcup_ingestion._util.printing import Echo, printable
-from driftcup_ingestion.environments.images import stock_tag
-from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.flags import parse_params
-from driftcup_ingestion.submission.unpack import locate
+from driftcup_ingestion import Echo, UsageError, locate, parse_params, printable, stock_tag
 
 from .._util.arguments import as_path, wrong_kind
 from .._util.downloads import ENDINGS, is_archive, without_ending

@@ -11,11 +11,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from driftcup_ingestion._util.printing import printable
-from driftcup_ingestion.submission.failures import public_details
-from driftcup_scoring.report.local import section
-from driftcup_scoring.report.page import Markup, document, format_score, table, tag
-from driftcup_scoring.scorer import DatasetScore
+from driftcup_ingestion import printable, public_details
+from driftcup_scoring import DatasetScore, Markup, document, format_score, section, table, tag
 
 from .._util.file_names import file_names
 from .out_folder import FEEDBACK

@@ -13,13 +13,16 @@ from functools import lru_cache
 from pathlib import Path
 
 import driftcup_ingestion
-from driftcup_ingestion._util.digests import digest_file
-from driftcup_ingestion._util.printing import Echo, Ticker
-from driftcup_ingestion.data.batch_cache import batches_folder
-from driftcup_ingestion.environments.choosing import choose_interpreter
-from driftcup_ingestion.errors import SubmissionError
-from driftcup_ingestion.isolation.landlock import reachable
-from driftcup_ingestion.settings import Settings
+from driftcup_ingestion import (
+    Echo,
+    Settings,
+    SubmissionError,
+    Ticker,
+    batches_folder,
+    choose_interpreter,
+    digest_file,
+    reachable,
+)
 
 
 @dataclass(frozen=True)

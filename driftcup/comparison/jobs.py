@@ -14,16 +14,17 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 
-from driftcup_ingestion._util.digests import digest_files
-from driftcup_ingestion._util.printing import progress_printer
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.errors import SubmissionError, UsageError
-from driftcup_ingestion.isolation.cores import claim_cores
-from driftcup_ingestion.settings import Settings
-from driftcup_ingestion.submission.unpack import unpack
-from driftcup_scoring.score_files import write_scores
-from driftcup_scoring.scorer import DatasetScore
-from driftcup_scoring.scores import score_run
+from driftcup_ingestion import (
+    Dataset,
+    Settings,
+    SubmissionError,
+    UsageError,
+    claim_cores,
+    digest_files,
+    progress_printer,
+    unpack,
+)
+from driftcup_scoring import DatasetScore, score_run, write_scores
 
 from ..data.opening import open_datasets
 from ..data.scorers import as_data_error, reference_of, scorer_of

@@ -7,9 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.settings import Settings
-from driftcup_ingestion.submission.failures import HARNESS_ERROR
+from driftcup_ingestion import HARNESS_ERROR, Settings, UsageError
 
 from .._util.staging import staged
 from .inputs import Inputs

@@ -6,10 +6,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from driftcup_ingestion._util.printing import printable
-from driftcup_ingestion.errors import UsageError
-from driftcup_scoring.report.chart import PALETTE, Chart
-from driftcup_scoring.report.page import Markup, format_score, fragment, table, tag
+from driftcup_ingestion import UsageError, printable
+from driftcup_scoring import PALETTE, Chart, Markup, format_score, fragment, table, tag
 
 from .standings import LEVEL, Cell, EntryOutcome, friedman, standings_of
 

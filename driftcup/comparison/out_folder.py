@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion import UsageError
 
 from .._util.downloads import listing
 from .._util.overwriting import refuse_overwrite

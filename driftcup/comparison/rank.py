@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Union
 
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion import UsageError
 
 from .._util.arguments import wrong_kind
 from ..running.results import Evaluation

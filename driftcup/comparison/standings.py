@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import stats
 
-from driftcup_scoring.scorer import DatasetScore
+from driftcup_scoring import DatasetScore
 
 LEVEL = 0.05
 DECIMALS = 10  # scores that agree this far are tied, as on Codabench

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from driftcup_scoring.report.page import document, tag
+from driftcup_scoring import document, tag
 
 from .._util.csv_text import as_csv
 from .leaderboard import Leaderboard

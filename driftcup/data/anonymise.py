@@ -16,10 +16,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftcup_ingestion.data.header import TEXT_KINDS
-from driftcup_ingestion.errors import UsageError
-from driftcup_scoring.own_metric import is_own
-from driftcup_scoring.scorer import Scorer
+from driftcup_ingestion import TEXT_KINDS, UsageError
+from driftcup_scoring import Scorer, is_own
 
 from .metric_choice import ChosenMetric
 from .roles import ReadTable

@@ -9,10 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftcup_ingestion._util.printing import Echo
-from driftcup_ingestion.child.frames import Coded, FrameBuilder
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.data.reader import read_batches
+from driftcup_ingestion import Coded, Dataset, Echo, FrameBuilder, read_batches
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from dateutil.parser import isoparse
 
-from driftcup_ingestion.errors import DataError, UsageError
+from driftcup_ingestion import DataError, UsageError
 
 from .options import TableOptions
 from .tables.columns import Column

@@ -10,11 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from driftcup.data.writer import Description
-from driftcup_ingestion._util.printing import Echo, Ticker
-from driftcup_scoring.metrics import Metric
-from driftcup_scoring.prediction_forms import form_for
-from driftcup_scoring.readers import as_arrays
-from driftcup_scoring.scorer import Scorer
+from driftcup_ingestion import Echo, Ticker
+from driftcup_scoring import Metric, Scorer, as_arrays, form_for
 
 from .metric_choice import try_metric
 from .tables.columns import Column

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftcup_ingestion._util.printing import Echo
+from driftcup_ingestion import Echo
 
 from .anonymise import anonymise, refuse_changed_scores, secret_for
 from .cutting import as_text, cut_phases

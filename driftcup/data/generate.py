@@ -11,10 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from driftcup.data.writer import DEFAULT_TIME_BUDGET, Description, write_dataset
-from driftcup_ingestion._util.printing import progress_printer
-from driftcup_ingestion.data.header import MAX_BATCHES
-from driftcup_ingestion.errors import UsageError
-from driftcup_scoring.metrics import METRICS
+from driftcup_ingestion import MAX_BATCHES, UsageError, progress_printer
+from driftcup_scoring import METRICS
 
 from .._util.arguments import as_path
 from .._util.staging import staged

@@ -5,12 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Sequence
 
-from driftcup_ingestion.data.arrival import Arrival, by_delay
-from driftcup_ingestion.data.header import (
-    make_header,
-)
-from driftcup_ingestion.data.parser import BatchParser, MemoryFile
-from driftcup_ingestion.data.source import BatchSource
+from driftcup_ingestion import Arrival, BatchParser, BatchSource, MemoryFile, by_delay, make_header
 
 from .rows import write_rows
 from .writer import Batches, Description, batch_stems, info_entries

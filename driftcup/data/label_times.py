@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from driftcup_ingestion.data.arrival import NEVER
-from driftcup_ingestion.errors import DataError, UsageError
+from driftcup_ingestion import NEVER, DataError, UsageError
 
 from .tables.columns import Column
 from .tables.dates import DAY

@@ -7,9 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from driftcup_ingestion.child.frames import FrameBuilder
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.data.reader import read_batches
+from driftcup_ingestion import Dataset, FrameBuilder, read_batches
 
 from ..kit import PathLike
 from .opening import open_one

@@ -14,11 +14,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.errors import DataError, UsageError
-from driftcup_scoring.metrics import METRICS, Metric, UndefinedError, UnscorableError
-from driftcup_scoring.own_metric import is_own, load_metric
-from driftcup_scoring.scorer import Scorer
+from driftcup_ingestion import DataError, Dataset, UsageError
+from driftcup_scoring import (
+    METRICS,
+    Metric,
+    Scorer,
+    UndefinedError,
+    UnscorableError,
+    is_own,
+    load_metric,
+)
 
 from .._util.arguments import wrong_kind
 from .._util.imports import is_standard, needed_imports

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion import UsageError
 
 from .._util.overwriting import refuse_overwrite
 

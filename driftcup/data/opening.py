@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from driftcup_ingestion.data.dataset import Dataset, find_datasets
-from driftcup_ingestion.errors import DataError, UsageError
-from driftcup_scoring.own_metric import is_own
-from driftcup_scoring.scorer import open_metric
+from driftcup_ingestion import DataError, Dataset, UsageError, find_datasets
+from driftcup_scoring import is_own, open_metric
 
 from .. import kit
 from .._util.arguments import as_path

@@ -9,7 +9,7 @@ from datetime import date
 from typing import Any, TypedDict
 
 from driftcup.data.writer import DEFAULT_TIME_BUDGET
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion import UsageError
 
 from .._util.arguments import without_none, wrong_kind
 from ..kit import PathLike

@@ -6,10 +6,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.errors import UsageError
-from driftcup_scoring.prediction_forms import form_for
-from driftcup_scoring.scorer import Scorer
+from driftcup_ingestion import Dataset, UsageError
+from driftcup_scoring import Scorer, form_for
 
 from .._util.downloads import is_archive
 from .metric_choice import choose_metric, try_metric

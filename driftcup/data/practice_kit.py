@@ -6,8 +6,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from driftcup_ingestion._util.text_files import read_text
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion import UsageError, read_text
 
 from .. import kit
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from driftcup.data.writer import DEFAULT_TIME_BUDGET, write_dataset
-from driftcup_ingestion._util.printing import progress_printer
+from driftcup_ingestion import progress_printer
 
 from .._util.arguments import as_path
 from .._util.keywords import spelt_out

@@ -16,10 +16,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from driftcup.data.rows import spell
-from driftcup_ingestion._util.printing import Echo, Ticker, printable
-from driftcup_ingestion._util.text_files import MAX_LINE_BYTES
-from driftcup_ingestion.data.header import KINDS, TEXT_KINDS
-from driftcup_ingestion.errors import DataError, UsageError
+from driftcup_ingestion import (
+    KINDS,
+    MAX_LINE_BYTES,
+    TEXT_KINDS,
+    DataError,
+    Echo,
+    Ticker,
+    UsageError,
+    printable,
+)
 
 from .._util.arguments import FOR_A_MODEL, wrong_kind
 from .._util.staging import temporary_folder

@@ -10,9 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from driftcup_ingestion.data.header import (
-    TEXT_KINDS,
-)
+from driftcup_ingestion import TEXT_KINDS
 
 _ESCAPED = bytes(range(0x21)) + b'"%'
 _ESCAPES = {code: f"%{code:02X}" for code in _ESCAPED}

@@ -5,12 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.errors import DataError
-from driftcup_scoring.metrics import Metric, ScoreColumns
-from driftcup_scoring.prediction_forms import form_for
-from driftcup_scoring.readers import Reference, ScoringError, read_dates, read_score_columns
-from driftcup_scoring.scorer import Scorer, open_metric
+from driftcup_ingestion import DataError, Dataset
+from driftcup_scoring import (
+    Metric,
+    Reference,
+    ScoreColumns,
+    Scorer,
+    ScoringError,
+    form_for,
+    open_metric,
+    read_dates,
+    read_score_columns,
+)
 
 
 def reference_of(dataset: Dataset) -> Reference:

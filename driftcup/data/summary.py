@@ -5,8 +5,7 @@ from __future__ import annotations
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftcup_ingestion._util.printing import Echo, printable
-from driftcup_ingestion.data.header import TEXT_KINDS
+from driftcup_ingestion import TEXT_KINDS, Echo, printable
 
 from .dataset import TableDataset
 from .label_times import describe_arrivals

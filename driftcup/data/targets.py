@@ -9,8 +9,8 @@ from typing import Union
 
 import numpy as np
 
-from driftcup_ingestion.errors import DataError, UsageError
-from driftcup_scoring.metrics import CLASSIFICATION, REGRESSION
+from driftcup_ingestion import DataError, UsageError
+from driftcup_scoring import CLASSIFICATION, REGRESSION
 
 from .tables.columns import Column
 from .tables.numbers import NOT_AVAILABLE

@@ -12,15 +12,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from driftcup_ingestion.data.arrival import check_delay
-from driftcup_ingestion.data.header import (
+from driftcup_ingestion import (
+    BINARY,
     BY_ROW,
-    FORMAT_VERSION,
+    DATASET_FORMAT,
     INFO_SUFFIX,
+    MULTICLASS,
     TEXT_KINDS,
+    Settings,
+    check_delay,
+    rules_for,
 )
-from driftcup_ingestion.data.task_rules import BINARY, MULTICLASS, rules_for
-from driftcup_ingestion.settings import Settings
 
 from .rows import write_rows
 
@@ -121,7 +123,7 @@ def info_entries(description: Description, sizes: list[int], missing: bool) -> d
         "score_columns": max(map(len, description.score_columns), default=0),
     }
     # A dataset that needs nothing new stays open to the first release.
-    version = FORMAT_VERSION if delay or description.metric not in FIRST_METRICS else 1
+    version = DATASET_FORMAT if delay or description.metric not in FIRST_METRICS else 1
     return {
         "name": description.name,
         "task": task,

@@ -14,18 +14,25 @@ import yaml
 
 from driftcup.hosting.hidden_files import write_revealed
 from driftcup.hosting.vendor import vendored_packages
-from driftcup_ingestion._util.printing import Echo, Ticker, progress_printer
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.data.header import INFO_SUFFIX
-from driftcup_ingestion.data.parsed_file import PARSED_SUFFIX
-from driftcup_ingestion.data.parser import ParsedBatch
-from driftcup_ingestion.data.reader import BatchReader, read_batches
-from driftcup_ingestion.data.vault import FEEDBACK, FINAL, FORMAT_VERSION, MANIFEST, ONLY
-from driftcup_ingestion.errors import DataError, UsageError
-from driftcup_scoring import metrics
-from driftcup_scoring.metrics import METRICS
-from driftcup_scoring.own_metric import is_own
-from driftcup_scoring.rounding import LARGEST
+from driftcup_ingestion import (
+    FEEDBACK,
+    FINAL,
+    INFO_SUFFIX,
+    ONLY,
+    PARSED_SUFFIX,
+    VAULT_FORMAT,
+    VAULT_MANIFEST,
+    BatchReader,
+    DataError,
+    Dataset,
+    Echo,
+    ParsedBatch,
+    Ticker,
+    UsageError,
+    progress_printer,
+    read_batches,
+)
+from driftcup_scoring import LARGEST, METRICS, Metric, is_own
 
 from .. import kit
 from .._util.arguments import as_path
@@ -132,7 +139,7 @@ def _open(data: PathLike, trusted: bool, echo: Echo) -> list[Dataset]:
         BatchReader([dataset], echo=echo)  # which refuses most faults before the long work
         if is_own(dataset.metric):
             check_own_metric(dataset)
-        elif getattr(METRICS[dataset.metric].function, "__module__", "") != metrics.__name__:
+        elif getattr(METRICS[dataset.metric].function, "__module__", "") != Metric.__module__:
             raise UsageError(
                 f"{dataset.name}: {dataset.metric} was registered in this Python session, so the "
                 "bundle's scorer would not have it; put it in a file with WORST and "
@@ -197,14 +204,14 @@ def _write_data(work: Path, phase: Phase, columns: int, platform: Platform, tick
         batches = _parsed(dataset, tick)
         write_parsed(path, batches, dataset.feature_types, len(dataset.train))
     manifest = {
-        "format_version": FORMAT_VERSION,
+        "format_version": VAULT_FORMAT,
         "key": secrets.token_hex(32),
         "time_limit": phase.time_limit,
         "columns": columns,
         "role": phase.role,
     }
     for folder in (vault, reference):
-        (folder / MANIFEST).write_text(json.dumps(manifest))
+        (folder / VAULT_MANIFEST).write_text(json.dumps(manifest))
 
 
 def _parsed(dataset: Dataset, tick: Echo) -> Iterator[ParsedBatch]:

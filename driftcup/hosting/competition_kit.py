@@ -6,10 +6,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from driftcup_ingestion._util.printing import Echo
-from driftcup_ingestion.data.dataset import find_datasets
-from driftcup_ingestion.environments.images import stock_tag
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion import Echo, UsageError, find_datasets, stock_tag
 
 from .. import kit
 from .._util.copying import copy_files, copy_tree

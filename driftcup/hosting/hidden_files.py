@@ -9,11 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from driftcup_ingestion.data.arrival import NEVER
-from driftcup_ingestion.data.batch_bytes import FORMAT_VERSION, encode
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.data.header import TEXT_KINDS
-from driftcup_ingestion.data.parser import ParsedBatch, StableValues
+from driftcup_ingestion import (
+    BATCH_FORMAT,
+    NEVER,
+    TEXT_KINDS,
+    Dataset,
+    ParsedBatch,
+    StableValues,
+    encode_batch,
+)
 
 from ..data.writer import write_lines
 
@@ -29,10 +33,10 @@ def write_parsed(
     with path.open("wb") as file:
         for batch in batches:
             start = file.tell()
-            file.writelines(encode(batch))
+            file.writelines(encode_batch(batch))
             learnt = [(at, len(values.add(batch.buffers[at]))) for at, values in columns.items()]
             entries.append((start, file.tell(), [pair for pair in learnt if pair[1]]))
-        index = {"format_version": FORMAT_VERSION, "n_train": n_train, "batches": entries}
+        index = {"format_version": BATCH_FORMAT, "n_train": n_train, "batches": entries}
         text = json.dumps(index).encode()
         file.write(text + len(text).to_bytes(8, "big"))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from driftcup_ingestion.data.dataset import Batch, Dataset
+from driftcup_ingestion import Batch, Dataset
 
 RUN = 16  # so many rows, each unlike the one before, do not recur by chance
 

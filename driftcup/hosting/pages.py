@@ -7,10 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from string import Template
 
-from driftcup_ingestion._util.text_files import read_text
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.data.vault import FEEDBACK
-from driftcup_ingestion.environments.images import IMAGES, stock_tag
+from driftcup_ingestion import FEEDBACK, IMAGES, Dataset, read_text, stock_tag
 
 from .. import kit
 from ..checks.bundle_data import PAGES

@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from driftcup_ingestion.data.arrival import moments
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.data.vault import ONLY
+from driftcup_ingestion import ONLY, Dataset, reveal_moments
 
 # What ingestion may need on top of the budgets: to start, unpack wheels and stop, and to read.
 OVERHEAD_SECONDS = 60
@@ -30,7 +28,7 @@ class Phase:
         """The seconds that the platform must allow one submission."""
         size = sum(  # a batch is read again whenever late labels of it arrive
             batch.path.stat().st_size
-            * (1 + len(moments(batch.arrival)) if d.label_delay != 0 else 1)
+            * (1 + len(reveal_moments(batch.arrival)) if d.label_delay != 0 else 1)
             for d in self.datasets
             for batch in d.batches
         )

@@ -9,9 +9,8 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.errors import UsageError
-from driftcup_scoring.rounding import DIGITS, decimals
+from driftcup_ingestion import Dataset, UsageError
+from driftcup_scoring import DIGITS, decimals
 
 from ..checks.bundle_data import PAGES, PARTS
 from ..data.scorers import scorer_of

@@ -15,10 +15,7 @@ import pyarrow as pa
 
 from driftcup.data.label_times import by_time
 from driftcup.data.writer import Description, write_dataset
-from driftcup_ingestion._util.printing import Echo
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.data.header import TEXT_KINDS
-from driftcup_ingestion.errors import DataError, UsageError
+from driftcup_ingestion import TEXT_KINDS, DataError, Dataset, Echo, UsageError
 
 from ..data.load import read_frames
 from ..data.metric_choice import as_lists, check_own_metric

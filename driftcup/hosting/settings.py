@@ -24,10 +24,7 @@ from pydantic import (
     ValidationInfo,
 )
 
-from driftcup_ingestion._util.text_files import read_text
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.environments.images import IMAGES
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion import IMAGES, Dataset, UsageError, read_text
 
 from .. import kit
 from .phase import Phase

@@ -9,11 +9,14 @@ from pathlib import Path
 
 import psutil
 
-from driftcup_ingestion._util.cache import cache_folder
-from driftcup_ingestion.environments.images import PLATFORM
-from driftcup_ingestion.environments.installer import uv
-from driftcup_ingestion.environments.sources import borrowed_from_pip
-from driftcup_ingestion.errors import SubmissionError, UsageError
+from driftcup_ingestion import (
+    IMAGE_PLATFORM,
+    SubmissionError,
+    UsageError,
+    borrowed_from_pip,
+    cache_folder,
+    uv,
+)
 
 
 def vendored_packages() -> Path:
@@ -24,7 +27,7 @@ def vendored_packages() -> Path:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as temporary:
         partial = Path(temporary) / "new"
-        image = ["--python-platform", PLATFORM, "--python-version", "3.9"]
+        image = ["--python-platform", IMAGE_PLATFORM, "--python-version", "3.9"]
         place = ["--python", sys.executable, "--target", str(partial), "--link-mode", "copy"]
         try:
             wheel = ["--no-build", f"psutil=={psutil.__version__}"]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from driftcup_ingestion.data.header import TEXT_KINDS
+from driftcup_ingestion import TEXT_KINDS
 
 from ..data.arrays import hashes
 from .clocks import Clocks

@@ -13,10 +13,8 @@ import numpy as np
 import pandas as pd
 
 from driftcup.data.writer import write_dataset
-from driftcup_ingestion._util.printing import Echo, Ticker, progress_printer
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.isolation.cores import usable_cores
-from driftcup_scoring.scorer import Scorer
+from driftcup_ingestion import Dataset, Echo, Ticker, progress_printer, usable_cores
+from driftcup_scoring import Scorer
 
 from .._util.arguments import as_path
 from .._util.keywords import spelt_out

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from driftcup_scoring.own_metric import is_own
-from driftcup_scoring.scorer import Scorer
+from driftcup_scoring import Scorer, is_own
 
 from .findings import Gain
 from .sampling import Sample

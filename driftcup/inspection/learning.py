@@ -8,8 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftcup_scoring.metrics import METRICS
-from driftcup_scoring.scorer import Scorer
+from driftcup_scoring import METRICS, Scorer
 
 from .findings import Gain, Learning, Resolution
 from .jackknife import ERRORS, BlockScores, SampleScorer

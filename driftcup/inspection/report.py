@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from driftcup_scoring.report.chart import PALETTE, Chart
-from driftcup_scoring.report.page import Markup, table, tag
+from driftcup_scoring import PALETTE, Chart, Markup, table, tag
 
 from .findings import ColumnDrift, Findings
 from .verdict import figure, headline, verdict, when

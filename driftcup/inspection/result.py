@@ -6,8 +6,8 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from driftcup_ingestion._util.printing import printable
-from driftcup_scoring.report import page
+from driftcup_ingestion import printable
+from driftcup_scoring import Markup, document, fragment
 
 from . import report
 from .findings import Findings
@@ -51,7 +51,7 @@ class Inspection:
         found = list(map(asdict, self.datasets))
         content = {"format_version": FORMAT_VERSION, "written_by": TITLE, "datasets": found}
         (folder / DATA).write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", "utf-8")
-        (folder / PAGE).write_text(page.document(TITLE, *self._sections()), "utf-8")
+        (folder / PAGE).write_text(document(TITLE, *self._sections()), "utf-8")
 
     def __repr__(self) -> str:
         parts = []
@@ -65,9 +65,9 @@ class Inspection:
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
-        return page.fragment(*self._sections())
+        return fragment(*self._sections())
 
-    def _sections(self) -> list[page.Markup]:
+    def _sections(self) -> list[Markup]:
         return [tag for found in self.datasets for tag in report.section(found)]
 
 

@@ -8,10 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from driftcup_ingestion._util.printing import Echo
-from driftcup_ingestion.child.frames import Coded
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.data.header import TEXT_KINDS
+from driftcup_ingestion import TEXT_KINDS, Coded, Dataset, Echo
 
 from ..data.arrays import BatchArrays, hashes, read_arrays
 

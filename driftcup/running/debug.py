@@ -14,21 +14,31 @@ from functools import partial
 from pathlib import Path
 from types import ModuleType
 
-from driftcup_ingestion._util.printing import Echo
-from driftcup_ingestion.child.driver import import_model
-from driftcup_ingestion.child.exceptions import describe
-from driftcup_ingestion.data.batch_cache import open_cache
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.data.reader import BatchReader
-from driftcup_ingestion.errors import MOVE_TMPDIR, SubmissionError, UsageError, needing_room
-from driftcup_ingestion.protocol import Message
-from driftcup_ingestion.recording.output import Output
-from driftcup_ingestion.recording.progress import BatchScoring, Progress
-from driftcup_ingestion.recording.record import RunRecord, blank_record
-from driftcup_ingestion.recording.recorded_run import RecordedRun
-from driftcup_ingestion.settings import Settings
-from driftcup_ingestion.submission.failures import REASONS, explain
-from driftcup_ingestion.submission.unpack import list_folder, locate, unpack
+from driftcup_ingestion import (
+    MOVE_TMPDIR,
+    REASONS,
+    BatchReader,
+    BatchScoring,
+    Dataset,
+    Echo,
+    Message,
+    Output,
+    Progress,
+    RecordedRun,
+    RunRecord,
+    Settings,
+    SubmissionError,
+    UsageError,
+    blank_record,
+    describe_exception,
+    explain_failure,
+    import_model,
+    list_folder,
+    locate,
+    needing_room,
+    open_cache,
+    unpack,
+)
 
 from .in_process import InProcess, begin_record
 
@@ -41,7 +51,7 @@ REASONS_HERE = {
 }
 
 
-def ingest_in_process(
+def run_in_process(
     submission: Path,
     datasets: Sequence[Dataset],
     out: Path,
@@ -51,7 +61,7 @@ def ingest_in_process(
     outdated: Collection[Path],
     score_batch: BatchScoring,
 ) -> RunRecord:
-    """Do as `driftcup_ingestion.ingest.ingest` does, without a child process."""
+    """Do as `run_in_sandbox` does, without a child process."""
     for name in ("python", "require_isolation", "no_network", "untrusted"):
         if getattr(settings, name):
             option = f"--{name.replace('_', '-')}"
@@ -126,7 +136,7 @@ class Debugged(InProcess):
         except bdb.BdbQuit:  # the user quit at a breakpoint
             raise KeyboardInterrupt from None
         except BaseException as error:
-            failure = explain(describe(error, str(self._work)), REASONS_HERE)
+            failure = explain_failure(describe_exception(error, str(self._work)), REASONS_HERE)
             if self._may_debug and isinstance(error, Exception) and self._stop_in_own_code(error):
                 print(f"{failure.traceback}Opening the debugger: h lists its commands, q leaves.")
                 pdb.post_mortem(error.__traceback__)

@@ -8,10 +8,8 @@ from typing import Any, Literal, Union
 import numpy as np
 import pandas as pd
 
-from driftcup_ingestion.child.frames import FrameBuilder
-from driftcup_ingestion.child.ready_made import class_scores
-from driftcup_ingestion.errors import UsageError
-from driftcup_scoring.metrics import STANDARD
+from driftcup_ingestion import FrameBuilder, Info, UsageError, class_scores
+from driftcup_scoring import STANDARD
 
 Refit = Union[int, Literal["all", "partial_fit"]]
 
@@ -34,7 +32,8 @@ def default_refit(estimator: object) -> Refit:
 
 
 def _is_ours(estimator: object) -> bool:
-    return any(kind.__module__.startswith("driftcup_learner.") for kind in type(estimator).__mro__)
+    packages = (kind.__module__.partition(".")[0] for kind in type(estimator).__mro__)
+    return "driftcup_learner" in packages
 
 
 def check_refit(estimator: object, refit: Refit) -> None:
@@ -60,7 +59,7 @@ class Refitting:
         The clone that predicts. None until the rows have shown two classes.
     """
 
-    def __init__(self, info: Any, estimator: Any, refit: Refit) -> None:
+    def __init__(self, info: Info, estimator: Any, refit: Refit) -> None:
         n_classes = info.n_classes
         name = type(_last_step(estimator)).__name__
         if not n_classes and _is(estimator, "classifier"):
@@ -88,7 +87,7 @@ class Refitting:
             self.fitted = (
                 self._clone()
             )  # after a plain fit, classes that come later would be refused
-            self.fitted.partial_fit(X, y, classes=np.arange(n_classes))
+            self.fitted.partial_fit(X, y, classes=np.arange(len(self._shares)))
         else:
             self._labelled = [(0, X, y)]
             self._fit_again()

@@ -14,15 +14,20 @@ import pandas as pd
 
 from driftcup.data.in_memory import hold_in_memory
 from driftcup.data.writer import DEFAULT_TIME_BUDGET
-from driftcup_ingestion._util.printing import Echo, progress_printer
-from driftcup_ingestion.data.reader import BatchReader
-from driftcup_ingestion.data.source import BatchSource
-from driftcup_ingestion.errors import SubmissionError, UsageError
-from driftcup_ingestion.protocol import Referee
-from driftcup_ingestion.recording.progress import Progress
-from driftcup_ingestion.recording.record import BatchRecord, DatasetRecord, blank_record
-from driftcup_scoring.record import read_dataset
-from driftcup_scoring.scorer import BatchScore, Scorer
+from driftcup_ingestion import (
+    BatchReader,
+    BatchRecord,
+    BatchSource,
+    DatasetRecord,
+    Echo,
+    Progress,
+    Referee,
+    SubmissionError,
+    UsageError,
+    blank_record,
+    progress_printer,
+)
+from driftcup_scoring import BatchScore, Scorer, read_dataset
 
 from .._util.arguments import wrong_kind
 from .._util.keywords import spelt_out

@@ -11,16 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from driftcup_ingestion.child.driver import Driver
-from driftcup_ingestion.child.exceptions import RuleError, describe
-from driftcup_ingestion.child.info import LiveState
-from driftcup_ingestion.data.parser import ParsedBatch
-from driftcup_ingestion.data.source import Labelled
-from driftcup_ingestion.isolation.cores import usable_cores
-from driftcup_ingestion.protocol import Message
-from driftcup_ingestion.recording.record import DatasetRecord, Isolation, RunRecord
-from driftcup_ingestion.settings import Settings
-from driftcup_ingestion.submission.failures import explain
+from driftcup_ingestion import (
+    DatasetRecord,
+    Driver,
+    Isolation,
+    Labelled,
+    LiveState,
+    Message,
+    ParsedBatch,
+    RuleError,
+    RunRecord,
+    Settings,
+    describe_exception,
+    explain_failure,
+    usable_cores,
+)
 
 
 def begin_record(name: str, settings: Settings, datasets: list[DatasetRecord]) -> RunRecord:
@@ -106,7 +111,7 @@ class InProcess:
             with self.clock.running():
                 yield
         except RuleError as error:
-            raise explain(describe(error)) from None
+            raise explain_failure(describe_exception(error)) from None
         if left >= 0 and self.clock.seconds_used() > self._budget:
             message = f"the budget of {self._budget:.4g} s is used up; a fair run would end here"
             self._live.on_event({"kind": "warning", "message": message})

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
-from driftcup_ingestion.settings import Settings
+from driftcup_ingestion import Settings
 
 from .._util.arguments import without_none
 from ..kit import PathLike

@@ -8,13 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from driftcup_ingestion._util.printing import printable
-from driftcup_ingestion.recording.record import DatasetRecord
-from driftcup_scoring.metrics import STANDARD
-from driftcup_scoring.report import local as report
-from driftcup_scoring.report import page
-from driftcup_scoring.score_files import headline
-from driftcup_scoring.scorer import DatasetScore
+from driftcup_ingestion import DatasetRecord, printable
+from driftcup_scoring import STANDARD, DatasetScore, fragment, headline, section
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -108,7 +103,7 @@ class Evaluation:
         )
 
     def _repr_html_(self) -> str:
-        return page.fragment(report.section(self.details))
+        return fragment(section(self.details))
 
     def _alarms(self) -> set[int]:
         return {e.batch for e in self.record.events if e.kind == "alarm" and e.batch}

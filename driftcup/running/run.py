@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from driftcup_ingestion._util.printing import Echo, progress_printer
-from driftcup_ingestion.data.dataset import Dataset
-from driftcup_ingestion.ingest import ingest
-from driftcup_ingestion.recording.record import RunRecord
-from driftcup_ingestion.settings import Settings
-from driftcup_scoring import score_files
-from driftcup_scoring.report import local as report
-from driftcup_scoring.report import page
-from driftcup_scoring.scores import RunScores, score_run
+from driftcup_ingestion import Dataset, Echo, RunRecord, Settings, progress_printer, run_in_sandbox
+from driftcup_scoring import (
+    SCORE_FILES,
+    UNFAIR,
+    RunScores,
+    fragment,
+    score_run,
+    sections,
+    summary,
+    write_scores,
+)
 
 from .. import kit
 from .._util.arguments import as_path
@@ -51,11 +53,11 @@ class RunResult:
         return {dataset.name: dataset.score for dataset in self.details.datasets}
 
     def __repr__(self) -> str:
-        summary = score_files.summary(self.details)
-        return f"{summary}\n{report.UNFAIR}" if self.record.debug else summary
+        text = summary(self.details)
+        return f"{text}\n{UNFAIR}" if self.record.debug else text
 
     def _repr_html_(self) -> str:
-        return page.fragment(*report.sections(self.details))
+        return fragment(*sections(self.details))
 
 
 @spelt_out(RunKeywords, Settings)
@@ -137,11 +139,11 @@ def run_on(
     def score_batch(name: str, number: int, values: np.ndarray) -> tuple[float | None, str]:
         return scorers[name].score(number, values, others=False).outcome()
 
-    play: Callable[..., RunRecord] = ingest
+    play: Callable[..., RunRecord] = run_in_sandbox
     if debug:
-        from .debug import ingest_in_process as play  # it imports pandas, which is slow
+        from .debug import run_in_process as play  # it imports pandas, which is slow
     predictions = out / "predictions"
-    stale = [out / "scores" / name for name in score_files.FILES]
+    stale = [out / "scores" / name for name in SCORE_FILES]
     record = play(
         submission,
         datasets,
@@ -154,5 +156,5 @@ def run_on(
     )
     with as_data_error():
         scores = score_run([*map(reference_of, datasets)], predictions)
-    score_files.write_scores(scores, out / "scores")
+    write_scores(scores, out / "scores")
     return RunResult(record, scores, out)

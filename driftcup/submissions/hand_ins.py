@@ -9,11 +9,19 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from driftcup_ingestion._util.archives import PACKED, ArchiveEntry, is_clutter, open_entries
-from driftcup_ingestion._util.printing import Echo, printable
-from driftcup_ingestion.errors import DataError, UsageError
-from driftcup_ingestion.settings import Settings
-from driftcup_ingestion.submission.unpack import MAX_BYTES, MAX_FILES
+from driftcup_ingestion import (
+    MAX_SUBMISSION_BYTES,
+    MAX_SUBMISSION_FILES,
+    PACKED,
+    ArchiveEntry,
+    DataError,
+    Echo,
+    Settings,
+    UsageError,
+    is_clutter,
+    open_entries,
+    printable,
+)
 
 from .._util.downloads import ENDINGS, is_archive, listing, unpacked, without_ending
 
@@ -150,7 +158,10 @@ def _models(path: Path, may_unpack: bool = True) -> list[Path]:
     members = _members(path)
     if members is None or any(member.name.name == "model.py" for member in members):
         return [path]
-    is_small = len(members) <= MAX_FILES and sum(member.size for member in members) <= MAX_BYTES
+    is_small = (
+        len(members) <= MAX_SUBMISSION_FILES
+        and sum(member.size for member in members) <= MAX_SUBMISSION_BYTES
+    )
     if may_unpack and is_small and any(map(_is_packed, members)):
         with suppress(DataError):
             return _models(unpacked(path), may_unpack=False)

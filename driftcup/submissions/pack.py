@@ -5,12 +5,17 @@ from __future__ import annotations
 import zipfile
 from pathlib import Path
 
-from driftcup_ingestion._util.printing import progress_printer
-from driftcup_ingestion.environments.images import DEFAULT_IMAGE
-from driftcup_ingestion.environments.wheels import Wheels
-from driftcup_ingestion.errors import SubmissionError, UsageError
-from driftcup_ingestion.submission.own_command import refuse_own_command
-from driftcup_ingestion.submission.unpack import list_folder, locate, unpack
+from driftcup_ingestion import (
+    DEFAULT_IMAGE,
+    SubmissionError,
+    UsageError,
+    Wheels,
+    list_folder,
+    locate,
+    progress_printer,
+    refuse_own_command,
+    unpack,
+)
 
 from .._util.arguments import as_path
 from .._util.check_report import Report

@@ -6,9 +6,7 @@ import ast
 import warnings
 from pathlib import Path
 
-from driftcup_ingestion.environments.images import DEFAULT_IMAGE, IMAGES, stock_tag
-from driftcup_ingestion.environments.wheels import read_wheels
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion import DEFAULT_IMAGE, IMAGES, UsageError, read_wheels, stock_tag
 
 from .._util.check_report import Report
 from .._util.imports import is_standard, needed_imports

@@ -13,18 +13,23 @@ import pyarrow as pa
 
 from driftcup.data.label_times import by_time
 from driftcup.data.writer import Description, write_dataset
-from driftcup_ingestion._util.printing import progress_printer
-from driftcup_ingestion.data.dataset import find_datasets
-from driftcup_ingestion.data.header import INFO_SUFFIX, KINDS, read_header
-from driftcup_ingestion.errors import SubmissionError, UsageError
-from driftcup_ingestion.ingest import ingest
-from driftcup_ingestion.recording.record import DatasetRecord
-from driftcup_ingestion.settings import Settings
-from driftcup_ingestion.submission.failures import HARNESS_ERROR
-from driftcup_ingestion.submission.own_command import refuse_own_command
-from driftcup_ingestion.submission.unpack import locate, unpack
-from driftcup_scoring.own_metric import is_own
-from driftcup_scoring.scores import score_run
+from driftcup_ingestion import (
+    HARNESS_ERROR,
+    INFO_SUFFIX,
+    KINDS,
+    DatasetRecord,
+    Settings,
+    SubmissionError,
+    UsageError,
+    find_datasets,
+    locate,
+    progress_printer,
+    read_header,
+    refuse_own_command,
+    run_in_sandbox,
+    unpack,
+)
+from driftcup_scoring import is_own, score_run
 
 from .. import kit
 from .._util.check_report import Finding, Report
@@ -217,7 +222,9 @@ class _Trial:
         )
         datasets = find_datasets(folder / "data")
         echo = progress_printer(quiet=True)
-        (record,) = ingest(self._path, datasets, folder / "out", self._settings, echo).datasets
+        (record,) = run_in_sandbox(
+            self._path, datasets, folder / "out", self._settings, echo
+        ).datasets
         doubts = [("update", e.message) for e in record.events if e.kind == "no-update"][:1]
         if self._kind.is_given and not is_own(self._shape.metric):
             (scored,) = score_run([*map(reference_of, datasets)], folder / "out").datasets

@@ -17,23 +17,33 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from driftcup_ingestion._util.printing import Echo
-from driftcup_ingestion.environments import sources, wheels
-from driftcup_ingestion.environments.confined_build import run_confined
-from driftcup_ingestion.environments.images import IMAGES, PLATFORM
-from driftcup_ingestion.environments.installer import uv, uv_command
-from driftcup_ingestion.environments.interpreter import Interpreter, probe
-from driftcup_ingestion.environments.pythons import find_python
-from driftcup_ingestion.environments.requirements import (
+from driftcup_ingestion import (
+    IMAGE_PLATFORM,
+    IMAGES,
+    WHEELS_FOLDER,
+    WHEELS_FORMAT,
+    WHEELS_MANIFEST,
     Declaration,
+    Echo,
+    Interpreter,
     Requirement,
+    Settings,
+    SubmissionError,
+    UsageError,
+    Wheels,
+    as_variables,
+    borrowed_from_pip,
+    find_python,
     listed_in,
     made_relative,
+    package_sources,
+    plan_isolation,
+    probe,
     read_requirements,
+    run_confined,
+    uv,
+    uv_command,
 )
-from driftcup_ingestion.errors import SubmissionError, UsageError
-from driftcup_ingestion.isolation.planning import plan_isolation
-from driftcup_ingestion.settings import Settings
 
 from .._util.staging import temporary_folder
 
@@ -43,9 +53,9 @@ _WHEEL = re.compile(r"([\w.\[\],-]+ *@ *)?[^\s#@-][^\s#]*\.whl(#\w+=\w+)?")
 _PURE = re.compile(r"[\w.!+-]+-none-any\.whl")
 
 
-def add_wheels(submission: Path, origin: Path, name: str, echo: Echo) -> wheels.Wheels:
+def add_wheels(submission: Path, origin: Path, name: str, echo: Echo) -> Wheels:
     """Put into a submission, unpacked from `origin`, the wheels that an image lacks."""
-    folder = submission / wheels.FOLDER
+    folder = submission / WHEELS_FOLDER
     listing = submission / "requirements.txt"
     if not listing.is_file():
         raise UsageError("--with-packages needs a requirements.txt beside model.py; add one")
@@ -59,9 +69,9 @@ def add_wheels(submission: Path, origin: Path, name: str, echo: Echo) -> wheels.
         folder.mkdir()
         gatherer.download(ready, folder)
         gatherer.build([pin for pin in pins if pin not in ready], folder)
-    manifest = {"format_version": wheels.FORMAT_VERSION, "image": name}
-    (folder / wheels.MANIFEST).write_text(json.dumps(manifest))
-    return wheels.Wheels(name, sorted(folder.glob("*.whl")))
+    manifest = {"format_version": WHEELS_FORMAT, "image": name}
+    (folder / WHEELS_MANIFEST).write_text(json.dumps(manifest))
+    return Wheels(name, sorted(folder.glob("*.whl")))
 
 
 class _Gatherer:
@@ -75,7 +85,7 @@ class _Gatherer:
         self._echo = echo
         self._lines = [requirement.text for requirement in declared.requirements]
         self._options = [line for line in self._lines if _SOURCE_OPTION.fullmatch(line)]
-        self._variables = sources.borrowed_from_pip(self._lines)
+        self._variables = borrowed_from_pip(self._lines)
         self._is_confined = not all(map(_runs_no_code, self._lines))
         self._kept = scratch / "kept"
         self._kept.mkdir()
@@ -103,7 +113,7 @@ class _Gatherer:
         """Let pip fetch the files, which uv only ever unpacks."""
         if not pins:
             return
-        known = sources.package_sources(self._variables)
+        known = package_sources(self._variables)
         index = [] if "--index-url" in dict(known) else ["--no-index"]
         listing = self._scratch / "wanted.txt"
         listing.write_text("\n".join([*index, *self._options, *pins]), encoding="utf-8")
@@ -115,7 +125,7 @@ class _Gatherer:
         done = subprocess.run(
             command,
             cwd=self._declared.folder,
-            env={**os.environ, **sources.as_variables(known, "PIP")},
+            env={**os.environ, **as_variables(known, "PIP")},
             capture_output=True,
             errors="replace",
         )
@@ -164,7 +174,7 @@ class _Gatherer:
         return pinned.read_text("utf-8")
 
     def _compile_arguments(self, python: str, listing: str, pinned: Path) -> list[str]:
-        target = ["--python-version", self._image.release, "--python-platform", PLATFORM]
+        target = ["--python-version", self._image.release, "--python-platform", IMAGE_PLATFORM]
         form = ["--no-header", "--no-annotate", "-o", str(pinned)]
         return ["pip", "compile", "-q", listing, "--python", python, *target, *form]
 

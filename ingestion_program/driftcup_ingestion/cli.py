@@ -12,7 +12,7 @@ from ._util.stopping import guarded
 from .data.dataset import find_datasets
 from .data.vault import find_vault
 from .flags import add_options, settings_from
-from .ingest import ingest
+from .ingest import run_in_sandbox
 from .isolation.landlock import landlock_abi
 from .recording.disclosure import Disclosure
 from .recording.record import RunRecord
@@ -51,7 +51,7 @@ def _run(arguments: argparse.Namespace) -> int:
     if vault:
         print("Running the submission. Each dataset's status follows at the end.", flush=True)
     echo = progress_printer(quiet=False)
-    record = ingest(
+    record = run_in_sandbox(
         submission, datasets, out, settings_from(arguments), echo, hidden=[labels], vault=vault
     )
     if vault:

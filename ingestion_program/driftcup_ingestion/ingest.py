@@ -36,7 +36,7 @@ from .submission.unpack import locate
 SHUTDOWN_SECONDS = 15
 
 
-def ingest(
+def run_in_sandbox(
     submission: Path,
     datasets: Sequence[Dataset],
     out: Path,

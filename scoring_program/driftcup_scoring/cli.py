@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .readers import ScoringError, find_references
-from .report import hosted as hosted_report
+from .report import hosted
 from .score_files import refuse_others, summary, write_scores
 from .scores import score_run
 
@@ -51,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         scores = score_run(references, predictions)
         if scores.run.is_void():  # with no score file, even a worker that ignores the code fails it
             for log in (sys.stdout, sys.stderr):
-                print(hosted_report.summary(scores), file=log)
+                print(hosted.summary(scores), file=log)
             return 1
         with _alone_in(out):
             refuse_others(out)
@@ -59,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ScoringError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2
-    print(hosted_report.summary(scores) if scores.run.hosted else summary(scores))
+    print(hosted.summary(scores) if scores.run.hosted else summary(scores))
     return 0
 
 

@@ -21,7 +21,6 @@ from typing import Any
 
 import numpy as np
 
-from . import metric_process
 from .metric_sandbox import can_confine
 from .metrics import CLASSIFICATION, REGRESSION, ScoreColumns, UndefinedError, UnscorableError
 from .own_metric import OwnMetric, load_metric
@@ -30,6 +29,7 @@ from .readers import ScoringError
 MAX_SECONDS = 600  # to load, and for each batch
 MAX_REPLY_BYTES = 1 << 16
 MAX_TEXT = 500
+_SCRIPT = Path(__file__).with_name("metric_process.py")
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
@@ -81,7 +81,7 @@ class _ConfinedFunction:
         scratch = tempfile.mkdtemp(prefix="driftcup-metric-")
         folders = [folder for folder in sys.path if folder.endswith("-packages")]
         packages = dict.fromkeys([*folders, str(Path(np.__file__).parents[1])])
-        script = [metric_process.__file__, str(self._path), self._title, *packages]
+        script = [str(_SCRIPT), str(self._path), self._title, *packages]
         inherited = {name: os.environ.get(name) for name in ("LD_LIBRARY_PATH", "TZ")}
         self._process = subprocess.Popen(
             [sys.executable, "-I", "-S", "-B", *script],

@@ -8,8 +8,11 @@ from __future__ import annotations
 import json
 import os
 import pickle
+import runpy
 import sys
 from collections.abc import Iterator
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +28,11 @@ def serve(path: Path, title: str, packages: list[str]) -> Iterator[dict[str, Any
     import resource
 
     package = Path(__file__).resolve().parent
-    sys.path.append(str(package.parent))
-    from driftcup_scoring.metric_sandbox import confine
-
-    sys.path[-1:] = packages
+    # Importing the package imports numpy, which starts threads. So that waits until after this.
+    confine = runpy.run_path(str(package / "metric_sandbox.py"))["confine"]
+    spec = PathFinder.find_spec(package.name, [str(package.parent)])
+    assert spec and spec.loader
+    sys.path += packages
     # Packages may be links into a store, such as uv's cache.
     files = (file for folder in packages for file in Path(folder).glob("*.dist-info/METADATA"))
     stores = {str(file.resolve().parents[1]) for file in files}
@@ -39,6 +43,8 @@ def serve(path: Path, title: str, packages: list[str]) -> Iterator[dict[str, Any
         resource.setrlimit(kind, (limit, limit))
     python = [sys.base_prefix, *sys.path, *stores, *libraries, str(package)]
     confine([*SYSTEM, *python, str(path)], scratch=os.getcwd())
+    sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[spec.name])
 
     import numpy as np
 

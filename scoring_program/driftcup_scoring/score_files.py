@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from .readers import ScoringError
-from .report import hosted as hosted_report
+from .report import hosted
 from .report.local import render
 from .report.page import format_score
 from .scorer import DatasetScore
@@ -20,7 +20,7 @@ from .scores import RunScores
 
 FORMAT_VERSION = 1
 # The first shows whose the others are.
-FILES = ("batches.json", "scores.json", "scores.txt", "detailed_results.html")
+SCORE_FILES = ("batches.json", "scores.json", "scores.txt", "detailed_results.html")
 
 
 def write_scores(scores: RunScores, folder: Path) -> None:
@@ -32,10 +32,10 @@ def write_scores(scores: RunScores, folder: Path) -> None:
         "" if is_hosted else _batches(scores),
         json.dumps(row, indent=1) + "\n",
         "".join(f"{key}: {spell(value)}\n" for key, value in row.items()),
-        hosted_report.render(scores) if is_hosted else render(scores),
+        hosted.render(scores) if is_hosted else render(scores),
     )
     folder.mkdir(parents=True, exist_ok=True)
-    for name, text in zip(FILES, texts):
+    for name, text in zip(SCORE_FILES, texts):
         if text:
             unfinished = folder / f".{name}.partial"
             unfinished.write_text(text, encoding="utf-8", errors="replace")
@@ -59,9 +59,12 @@ def _batches(scores: RunScores) -> str:
 def refuse_others(folder: Path) -> None:
     """Stop if the score files would replace files that no scorer of ours wrote."""
     with suppress(OSError, ValueError, TypeError, RecursionError):
-        if set(json.loads((folder / FILES[0]).read_bytes())) == {"format_version", "datasets"}:
+        if set(json.loads((folder / SCORE_FILES[0]).read_bytes())) == {
+            "format_version",
+            "datasets",
+        }:
             return
-    for path in (folder / name for name in FILES):
+    for path in (folder / name for name in SCORE_FILES):
         if os.path.lexists(path):
             raise ScoringError(f"{path} is in the way; move it, or choose another output folder")
 

@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import mean_absolute_error, r2_score
 
 import driftcup
-from driftcup_scoring.report import local as report
+from driftcup_scoring.report import local
 from helpers import ROOT, cli
 
 GAIN = """
@@ -162,7 +162,7 @@ def score(y, predictions, rows):
     assert first.cause == "table_metric.py, line 5 raised ValueError"
     assert second.score < 200 < 500 < third.score == first.score
     assert "SECRET" in report_of(result)
-    assert "SECRET" not in report.section(result.details.datasets[0], public=True)
+    assert "SECRET" not in local.section(result.details.datasets[0], public=True)
 
 
 SCORE = "WORST = 0\ndef score(y, predictions, rows):\n    "

@@ -150,7 +150,7 @@ def test_a_zip_may_have_an_enclosing_folder_and_mac_clutter(submission, data, tm
     [("../outside.py", "leaves its folder"), ("big.bin", "unpacks to more than 0 GB; ")],
 )
 def test_a_zip_that_escapes_or_swells_is_refused(data, tmp_path, monkeypatch, entry, cause):
-    monkeypatch.setattr(unpacking, "MAX_BYTES", 1000)
+    monkeypatch.setattr(unpacking, "MAX_SUBMISSION_BYTES", 1000)
     path = zipped(tmp_path / "s.zip", {"model.py": "", entry: "0" * 2000})
     (record,) = driftcup.run(path, data, tmp_path / "out", quiet=True).record.datasets
     assert record.status == "invalid_submission"

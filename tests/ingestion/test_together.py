@@ -13,7 +13,7 @@ import driftcup
 from driftcup.hosting.hidden_files import write_parsed
 from driftcup_ingestion.data import batch_cache, reader
 from driftcup_ingestion.data.dataset import find_datasets
-from driftcup_ingestion.ingest import ingest
+from driftcup_ingestion.ingest import run_in_sandbox
 from driftcup_ingestion.settings import Settings
 from helpers import log_of
 
@@ -115,7 +115,7 @@ def test_every_row_reaches_update_as_it_reached_predict(tmp_path, monkeypatch, c
     (dataset,) = find_datasets(data)  # as a bundle has it, parsed ahead of time
     batches, kinds = reader.read_batches(dataset), dataset.feature_types
     write_parsed(tmp_path / "table.batches", batches, kinds, len(dataset.train))
-    ingest(
+    run_in_sandbox(
         tmp_path / "model", find_datasets(data, tmp_path), tmp_path / "parsed", Settings(), print
     )
     assert shown((tmp_path / "parsed/logs/table.log").read_text()) == calls

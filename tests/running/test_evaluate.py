@@ -1,6 +1,7 @@
 """Models in this process: `evaluate` and `rank`."""
 
 import copy
+import inspect
 import pickle
 import random
 import re

@@ -12,8 +12,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from driftcup_ingestion._util.printing import Echo
-from driftcup_ingestion.errors import DataError
+from driftcup_ingestion import DataError, Echo
 
 from .delimited import read_lines
 from .raw_table import RawTable

@@ -9,9 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from driftcup_ingestion.data.codes import code_type
-from driftcup_ingestion.data.header import TEXT_KINDS
-from driftcup_ingestion.errors import DataError
+from driftcup_ingestion import TEXT_KINDS, DataError, code_type
 
 from .dates import DATE, from_excel, look_like_versions, read_dates
 from .numbers import (

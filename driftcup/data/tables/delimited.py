@@ -19,9 +19,7 @@ from fsspec.compression import compr
 from fsspec.utils import infer_compression
 from pyarrow import csv as arrow_csv
 
-from driftcup_ingestion._util.printing import Echo
-from driftcup_ingestion._util.text_files import MAX_LINE_BYTES
-from driftcup_ingestion.errors import DataError
+from driftcup_ingestion import MAX_LINE_BYTES, DataError, Echo
 
 from ..options import TableOptions
 from .headers import Row, merit, numbered, refuse_data_as_header

@@ -17,9 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from fsspec.utils import infer_compression
 
-from driftcup_ingestion._util.archives import is_clutter
-from driftcup_ingestion._util.printing import Echo, printable
-from driftcup_ingestion.errors import NO_ROOM, DataError, UsageError
+from driftcup_ingestion import NO_ROOM, DataError, Echo, UsageError, is_clutter, printable
 
 from ..._util.downloads import extract, is_archive
 from ..options import TableOptions

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from driftcup_ingestion.errors import DataError
+from driftcup_ingestion import DataError
 
 from .raw_table import same_name
 

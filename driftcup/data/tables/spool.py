@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from driftcup_ingestion._util.printing import Echo, Ticker
-from driftcup_ingestion.errors import DataError
+from driftcup_ingestion import DataError, Echo, Ticker
 
 from .raw_table import MAX_COLUMNS
 

@@ -11,8 +11,7 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from driftcup_ingestion._util.printing import printable
-from driftcup_ingestion.errors import DataError, UsageError
+from driftcup_ingestion import DataError, UsageError, printable
 
 from ..options import TableOptions
 from .headers import merit, numbered, refuse_data_as_header

@@ -15,8 +15,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import requests
 
-from driftcup_ingestion._util.printing import Echo, printable
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion import Echo, UsageError, printable
 
 TOKEN = "CODABENCH_TOKEN"
 TIMEOUT = (15, 300)

@@ -7,9 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from driftcup_ingestion._util.printing import Echo, printable, progress_printer
-from driftcup_ingestion.errors import UsageError
-from driftcup_ingestion.submission.unpack import MAX_BYTES
+from driftcup_ingestion import MAX_SUBMISSION_BYTES, Echo, UsageError, printable, progress_printer
 
 from ..._util.arguments import as_path
 from ..._util.csv_text import as_csv
@@ -157,4 +155,4 @@ def _download(site: Server, entries: Sequence[Collected], folder: Path, echo: Ec
 
 def _save(url: str, path: Path) -> None:
     with path.open("wb") as copy:
-        copy.writelines(download(url, 2 * MAX_BYTES))
+        copy.writelines(download(url, 2 * MAX_SUBMISSION_BYTES))

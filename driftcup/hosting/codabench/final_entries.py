@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from scipy import stats
 
-from driftcup_ingestion._util.printing import printable
+from driftcup_ingestion import printable
 
 from .client import Reply
 from .phases import ENDED, has_begun, in_utc, outside_dates

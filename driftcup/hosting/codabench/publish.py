@@ -10,9 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from driftcup_ingestion._util.digests import digest_file
-from driftcup_ingestion._util.printing import Echo, printable, progress_printer
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion import Echo, UsageError, digest_file, printable, progress_printer
 
 from ..._util.arguments import as_path
 from ...checks.bundle_rules import OUTDATED, check_bundle

@@ -8,9 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from driftcup_ingestion._util.printing import Echo, printable
-from driftcup_ingestion.environments.images import stock_tag
-from driftcup_ingestion.errors import UsageError
+from driftcup_ingestion import Echo, UsageError, printable, stock_tag
 
 from ... import kit
 from ..._util.staging import temporary_folder

@@ -48,7 +48,7 @@ def own_work() -> Iterator[None]:
         raise HarnessError("{}: {}".format(type(error).__name__, error)) from error
 
 
-def describe(error: BaseException, folder: str = "") -> Dict[str, str]:
+def describe_exception(error: BaseException, folder: str = "") -> Dict[str, str]:
     """Return a reason code for an exception, with its message and traceback.
 
     Paths are shown from the submission's `folder` on.

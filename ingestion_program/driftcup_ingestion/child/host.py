@@ -12,7 +12,7 @@ from typing import Any, Deque, List, Tuple
 
 from . import memory, wire
 from .driver import Driver, import_model
-from .exceptions import describe
+from .exceptions import describe_exception
 from .info import LiveState
 
 Reply = Tuple[wire.Message, List[Any]]
@@ -40,7 +40,7 @@ class Host:
         try:
             reply: Reply = getattr(self, "_" + request["call"])(request, buffers) or ({}, [])
         except BaseException as error:
-            failure = describe(error, self._folder)
+            failure = describe_exception(error, self._folder)
             print(failure.get("traceback", ""), end="", file=sys.__stderr__)
             reply = {"failure": failure}, []
         memory.give_back(self._largest)

@@ -34,7 +34,25 @@ def _reconnect(key: bytes, deadline: float) -> LiveState:
 
 
 class Info:
-    """What a model is told about its dataset and its limits."""
+    """What a model is told about its dataset and its limits: the ``info`` of ``Model(info)``.
+
+    Attributes
+    ----------
+    name, task, metric
+        The dataset's name, its task and its metric, as its info file has them.
+    n_classes
+        The number of classes, or None in regression.
+    feature_types
+        Each column's kind: ``Time``, ``Numerical``, ``Categorical`` or ``Multi-value``.
+    n_test_batches
+        How many times ``predict`` will be called.
+    label_delay
+        How many batches late the labels come, or None if each row's comes at its own time.
+    time_budget, memory_limit, cores
+        The seconds, megabytes and cores that the model has for this dataset.
+    seed, params
+        The run's ``--seed``, and the dict of its ``--set`` values.
+    """
 
     __slots__ = ("__dict__", "__weakref__", "_live")  # so that vars(info) is the facts alone
 

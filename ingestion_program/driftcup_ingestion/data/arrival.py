@@ -46,6 +46,6 @@ def read_arrivals(path: Path, batch: int, n_test: int) -> np.ndarray:
     return arrivals.astype(np.int32)
 
 
-def moments(arrival: Arrival) -> list[int]:
+def reveal_moments(arrival: Arrival) -> list[int]:
     """List the test batches after which some of a batch's labels are revealed."""
     return [moment for moment in np.unique(arrival).tolist() if moment > 0]

@@ -10,20 +10,20 @@ import numpy as np
 
 from .parser import ParsedBatch
 
-FORMAT_VERSION = 1  # raise it whenever the same text would be parsed to other buffers
+BATCH_FORMAT = 1  # raise it whenever the same text would be parsed to other buffers
 
 
-def encode(batch: ParsedBatch) -> list[Any]:
+def encode_batch(batch: ParsedBatch) -> list[Any]:
     """Return the pieces to write, without copying the buffers."""
     layout = [(b.dtype.str if isinstance(b, np.ndarray) else "", len(b)) for b in batch.buffers]
-    head = json.dumps({"format_version": FORMAT_VERSION, "rows": batch.rows, "layout": layout})
+    head = json.dumps({"format_version": BATCH_FORMAT, "rows": batch.rows, "layout": layout})
     parts: list[Any] = []
     for part in (head.encode() + b"\n", *batch.buffers):
         parts += [part, bytes(-memoryview(part).nbytes % 8)]
     return parts
 
 
-def decode(content: mmap.mmap) -> ParsedBatch:
+def decode_batch(content: mmap.mmap) -> ParsedBatch:
     """Read a batch from the position in a mapped file. Its arrays are views of that."""
     head = json.loads(content.readline())
     end = content.tell()

@@ -20,7 +20,7 @@ from pathlib import Path
 from .._util.cache import cache_folder
 from ..child.wire import STABLE_CODES
 from ..settings import Settings
-from .batch_bytes import FORMAT_VERSION, decode, encode
+from .batch_bytes import BATCH_FORMAT, decode_batch, encode_batch
 from .parser import BatchParser, ParsedBatch
 
 SMALL_BYTES = 256 << 10
@@ -69,7 +69,7 @@ class BatchCache:
         return parser.learn(batch)
 
     def _store(self, entry: Path, batch: ParsedBatch) -> None:
-        parts = encode(batch)
+        parts = encode_batch(batch)
         self._folder.mkdir(0o700, parents=True, exist_ok=True)
         if not self._make_room(4 + sum(memoryview(part).nbytes for part in parts)):
             return
@@ -108,7 +108,7 @@ def _stamp(facts: os.stat_result) -> tuple[int, ...]:
 
 
 def _key(parser: BatchParser, path: Path) -> str:
-    digest = hashlib.sha256(b"%d %d %b" % (FORMAT_VERSION, STABLE_CODES, parser.state()))
+    digest = hashlib.sha256(b"%d %d %b" % (BATCH_FORMAT, STABLE_CODES, parser.state()))
     with path.open("rb", buffering=0) as file:
         while block := file.read(1 << 18):
             digest.update(block)
@@ -121,7 +121,7 @@ def _load(entry: Path) -> ParsedBatch | None:
         checksum = zlib.crc32(memoryview(whole)[:-4], zlib.crc32(entry.name.encode()))
         if whole[-4:] != checksum.to_bytes(4, "big"):
             return None
-        batch = decode(whole)
+        batch = decode_batch(whole)
         with suppress(OSError):
             os.utime(entry)
         return batch

@@ -10,7 +10,7 @@ from .._util.text_files import MAX_LINE_BYTES, read_text
 from ..errors import DataError
 from .task_rules import BINARY, MULTICLASS, REGRESSION, TaskRules, rules_for
 
-FORMAT_VERSION = 2
+DATASET_FORMAT = 2
 BY_ROW = "by row"  # the label_delay of a dataset whose rows each have their own
 KINDS = ("Time", "Numerical", "Categorical", "Multi-value")
 TEXT_KINDS = ("Categorical", "Multi-value")
@@ -63,7 +63,7 @@ def make_header(
 ) -> Header:
     """Check and interpret an info file's entries."""
     file = name + INFO_SUFFIX
-    if (_positive(info, "format_version", file) or 1) > FORMAT_VERSION:
+    if (_positive(info, "format_version", file) or 1) > DATASET_FORMAT:
         raise DataError(f"{file}: written by a newer driftcup; upgrade to open it")
     task = info.get("task", BINARY)
     if task not in (BINARY, MULTICLASS, REGRESSION):

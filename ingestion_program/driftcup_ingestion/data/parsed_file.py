@@ -11,7 +11,7 @@ import os
 import weakref
 from pathlib import Path
 
-from .batch_bytes import decode
+from .batch_bytes import decode_batch
 from .parser import ParsedBatch
 
 PARSED_SUFFIX = ".batches"
@@ -39,7 +39,7 @@ class ParsedFile:
             self._file.fileno(), end - offset, access=mmap.ACCESS_READ, offset=offset
         )
         content.seek(start - offset)
-        return decode(content)
+        return decode_batch(content)
 
     def read_again(self, index: int) -> ParsedBatch:
         """Return a batch that has been shown, without the values that became lasting then."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrival import Arrival, moments
+from .arrival import Arrival, reveal_moments
 from .header import Header
 from .parser import ParsedBatch
 
@@ -74,7 +74,7 @@ class BatchSource:
         self._offsets = [0]  # of each training file in batch 0
         self._due: dict[int, list[int]] = defaultdict(list)
         for index, arrival in enumerate(arrivals):
-            for moment in moments(arrival):
+            for moment in reveal_moments(arrival):
                 self._due[moment].append(index)
 
     def training(self) -> Iterator[Labelled]:

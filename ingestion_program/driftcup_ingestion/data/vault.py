@@ -12,8 +12,8 @@ from ..errors import UsageError
 from . import parsed_file
 from .header import SECRET_SUFFIXES
 
-MANIFEST = "competition.json"
-FORMAT_VERSION = 2
+VAULT_MANIFEST = "competition.json"
+VAULT_FORMAT = 2
 # A phase's role. Only a FEEDBACK phase, which a FINAL on other rows follows, decides nothing.
 FEEDBACK = "feedback"
 ONLY = "only"
@@ -38,11 +38,11 @@ class Vault:
         endings = (*SECRET_SUFFIXES, parsed_file.PARSED_SUFFIX)
         secrets = [path for path in self.folder.rglob("*") if path.suffix in endings]
         try:
-            for path in [self.folder / MANIFEST, *secrets]:
+            for path in [self.folder / VAULT_MANIFEST, *secrets]:
                 path.unlink()
             for path in filter(zipfile.is_zipfile, run_folder.glob("tmp*.zip")):
                 with zipfile.ZipFile(path) as archive:
-                    if MANIFEST in archive.namelist():
+                    if VAULT_MANIFEST in archive.namelist():
                         path.unlink()
         except OSError as error:
             raise UsageError(
@@ -55,7 +55,7 @@ def find_vault(*places: Path) -> Vault | None:
     """Return the vault in the first of `places` that has one. Outside a bundle there is none."""
     for folder in places:
         with suppress(OSError, ValueError, KeyError, TypeError):  # the name is a common one
-            manifest = json.loads((folder / MANIFEST).read_bytes())
+            manifest = json.loads((folder / VAULT_MANIFEST).read_bytes())
             if len(key := bytes.fromhex(manifest["key"])) == 32 and "columns" in manifest:
                 return Vault(folder, key, manifest["time_limit"], manifest.get("role", ONLY))
     return None

@@ -10,7 +10,7 @@ from ..settings import Settings
 from .building import build_environment
 from .requirements import Declaration, read_requirements
 
-PLATFORM = "x86_64-manylinux_2_28"  # uv's name for a system that both images are newer than
+IMAGE_PLATFORM = "x86_64-manylinux_2_28"  # uv's name for a system that both images are newer than
 
 
 @dataclass(frozen=True)

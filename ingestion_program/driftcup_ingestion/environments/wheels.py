@@ -25,9 +25,9 @@ from .._util.archives import (
 from ..errors import NO_ROOM, SubmissionError
 from .images import IMAGES
 
-FOLDER = "driftcup_wheels"
-MANIFEST = "wheels.json"
-FORMAT_VERSION = 1
+WHEELS_FOLDER = "driftcup_wheels"
+WHEELS_MANIFEST = "wheels.json"
+WHEELS_FORMAT = 1
 MAX_BYTES = 8 << 30
 MAX_FILES = 200_000
 ON_X86_LINUX = sys.platform == "linux" and platform.machine() == "x86_64"
@@ -98,12 +98,12 @@ def _as_installed(entry: ArchiveEntry) -> ArchiveEntry:
 
 def read_wheels(submission: Path) -> Wheels | None:
     """Return what `pack --with-packages` put into an unpacked submission, if anything."""
-    path = submission / FOLDER / MANIFEST
+    path = submission / WHEELS_FOLDER / WHEELS_MANIFEST
     if not path.is_file():
         return None
     try:
         manifest = json.loads(path.read_bytes())
-        if manifest["format_version"] > FORMAT_VERSION:
+        if manifest["format_version"] > WHEELS_FORMAT:
             raise _invalid("the wheels were packed by a newer driftcup than this one")
         wheels = Wheels(manifest["image"], sorted(path.parent.glob("*.whl")))
         if wheels.image in IMAGES and all(_NAME.fullmatch(file.name) for file in wheels.files):
@@ -111,7 +111,7 @@ def read_wheels(submission: Path) -> Wheels | None:
             return wheels
     except (ValueError, KeyError, TypeError, RecursionError, OSError, zipfile.BadZipFile):
         pass
-    raise _invalid(f"{FOLDER} is damaged")
+    raise _invalid(f"{WHEELS_FOLDER} is damaged")
 
 
 def _invalid(cause: str, detail: object = "") -> SubmissionError:

@@ -21,7 +21,7 @@ from ..data.source import Labelled
 from ..data.task_rules import rules_for
 from ..environments.interpreter import Interpreter
 from ..errors import MOVE_TMPDIR, SubmissionError, UsageError, needing_room
-from ..submission.failures import HARNESS_ERROR, OUR_FAULT, REASONS, explain
+from ..submission.failures import HARNESS_ERROR, OUR_FAULT, REASONS, explain_failure
 from ..submission.unpack import unpack
 from . import landlock
 from .confined import PACKAGE, Access, Confined, ProcessSpec
@@ -133,7 +133,7 @@ class Sandbox:
         if self.clock.verdict:
             raise self.clock.verdict
         if isinstance(failure := reply.get("failure"), dict):
-            raise explain(failure, self._reasons)
+            raise explain_failure(failure, self._reasons)
         return reply, payload
 
     def _receive(self, max_bytes: int) -> tuple[wire.Message, list[Any]]:

@@ -89,7 +89,7 @@ def reasons_for(hosted: bool, no_network: bool, landlock_abi: int) -> dict[str, 
     return reasons
 
 
-def explain(
+def explain_failure(
     failure: Mapping[str, Any], reasons: Mapping[str, tuple[str, str]] = REASONS
 ) -> SubmissionError:
     """Turn the child's description of a failure, which is not to be trusted, into an error."""

@@ -23,8 +23,8 @@ from .._util.archives import (
 from ..data.header import SECRET_SUFFIXES
 from ..errors import NO_ROOM, SubmissionError, UsageError
 
-MAX_BYTES = 2 << 30
-MAX_FILES = 20_000
+MAX_SUBMISSION_BYTES = 2 << 30
+MAX_SUBMISSION_FILES = 20_000
 
 
 @contextmanager
@@ -80,7 +80,7 @@ def list_folder(folder: Path, hidden: Collection[Path] = ()) -> dict[PurePosixPa
     size = 0
     for count, (directory, subfolders, names) in enumerate(os.walk(folder, followlinks=True)):
         here = Path(directory)
-        check_size(count, 0, MAX_BYTES, MAX_FILES)
+        check_size(count, 0, MAX_SUBMISSION_BYTES, MAX_SUBMISSION_FILES)
         wanted = [
             name
             for name in subfolders
@@ -102,14 +102,14 @@ def list_folder(folder: Path, hidden: Collection[Path] = ()) -> dict[PurePosixPa
             elif real.is_file():
                 files[name] = path
                 size += real.stat().st_size
-                check_size(len(files), size, MAX_BYTES, MAX_FILES)
+                check_size(len(files), size, MAX_SUBMISSION_BYTES, MAX_SUBMISSION_FILES)
     root = _model_folder(files)
     return {name.relative_to(root): path for name, path in files.items() if root in name.parents}
 
 
 def _extract(path: Path, target: Path) -> None:
     with open_entries(path) as listed, _within_limits():
-        entries = safe_entries(listed, MAX_BYTES, MAX_FILES)
+        entries = safe_entries(listed, MAX_SUBMISSION_BYTES, MAX_SUBMISSION_FILES)
         root = _model_folder(entries)
         own = {name.relative_to(root): m for name, m in entries.items() if root in name.parents}
         if not any(entry.link for entry in own.values()):

@@ -8,15 +8,14 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import driftcup
 from driftcup_ingestion.child.wire import STABLE_CODES
 from driftcup_ingestion.data import reader
 from driftcup_ingestion.data.dataset import find_datasets
 from driftcup_ingestion.errors import DataError
-from driftcup_ingestion.ingest import ingest
+from driftcup_ingestion.ingest import run_in_sandbox
 from driftcup_ingestion.settings import Settings
 from helpers import ROOT, told, write_batches, write_data
 
@@ -136,7 +135,7 @@ def test_a_bundle_gives_ingestion_only_the_labels_that_it_will_reveal(submission
     assert labels(public) <= set(calls[0][-1])
     assert not list(public.rglob("*.arrival"))
     datasets = find_datasets(public, program / "vault")  # as a job has them, but with a log
-    ingest(submission(**SPY), datasets, tmp_path / "res", Settings(), print)
+    run_in_sandbox(submission(**SPY), datasets, tmp_path / "res", Settings(), print)
     lines = (tmp_path / "res/logs/table.log").read_text().splitlines()
     assert [json.loads(line[5:]) for line in lines] == calls
 
