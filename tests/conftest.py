@@ -37,7 +37,7 @@ def play(tmp_path, data, submission):
 
 @pytest.fixture
 def site(monkeypatch):
-    """A stand-in for Codabench, with its organiser's token in the environment."""
+    """A simulated Codabench, with its organiser's token in the environment."""
     monkeypatch.setenv("CODABENCH_TOKEN", TOKEN)
     with closing(SimulatedCodabench()) as server:
         yield server

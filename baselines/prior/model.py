@@ -1,4 +1,4 @@
-"""The prior: every row gets the class shares, or the mean amount, seen so far. Beat this first."""
+"""The prior: every row gets the class shares, or the mean target, seen so far. Beat this first."""
 
 from typing import Any
 

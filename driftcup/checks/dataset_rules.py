@@ -139,7 +139,7 @@ def _label_flaws(dataset: Dataset, scorer: Scorer, task: TargetType) -> Iterator
     pairs = sum(len(y) - 1 for y in tests)
     same = sum(int((y[1:] == y[:-1]).sum()) for y in tests)
     by_chance = sum(float(np.bincount(y) @ (np.bincount(y) - 1)) / len(y) for y in tests)
-    what = "the label" if dataset.n_classes else "an amount on the same side of the median as that"
+    what = "the label" if dataset.n_classes else "a target on the same side of the median as that"
     if same - by_chance > max(0.3 * (pairs - by_chance), 4 * np.sqrt(pairs - by_chance)):
         yield (
             "labels in runs",
@@ -164,7 +164,7 @@ def _giveaways(
         if kind in TEXT_KINDS:  # one number per category, the mean of its labels
             codes = pd.Series(pd.factorize(column)[0])
             column = codes.map(pd.Series(learn).groupby(codes[::2].to_numpy()).mean())
-        ranks = pd.factorize(column, sort=True)[0].astype(np.float32)[:, None]  # a gap is -1
+        ranks = pd.factorize(column, sort=True)[0].astype(np.float32)[:, None]  # missing is -1
         tree.fit(ranks[::2], learn, weights, check_input=False)
         right = tree.predict(ranks[1::2], check_input=False) == truth
         recall = np.mean(np.bincount(truth, right)[common] / counts[common])

@@ -24,7 +24,7 @@ class Repeats:
         self.found: list[str] = []
         # A copied batch may have been given new times.
         self._places = [i for i, kind in enumerate(kinds) if kind != "Time"] or range(len(kinds))
-        self._known = dict.fromkeys(self._places, hashes(np.array([""])))  # first, a gap's
+        self._known = dict.fromkeys(self._places, hashes(np.array([""])))  # first, for missing
         self._whole: dict[bytes, str] = {}
         # A batch's sketch is its lowest hashes, which are a fair sample of its rows.
         self._owners: dict[int, str] = {}

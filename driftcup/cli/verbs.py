@@ -61,7 +61,7 @@ def _terms(parser: ArgumentParser) -> None:
     add(
         "--metric",
         metavar="M",
-        help="auc, acc, bac, ap, f1 or logloss; r2, rmse or mae for amounts; or your own FILE.py",
+        help="auc, acc, bac, ap, f1 or logloss; r2, rmse or mae for regression; or a FILE.py",
     )
     add(
         "--score-column",
@@ -143,7 +143,7 @@ def _table(parser: ArgumentParser) -> None:
     add("--drop-incomplete", action="store_true", help="leave out rows with no label or time")
     add("--shuffle", action="store_true", help="shuffle the rows inside each batch")
     add("--anonymise", "--anonymize", action="store_true", help="number all names and categories")
-    add = parser.add_argument_group("how the file is spelt").add_argument
+    add = parser.add_argument_group("how the file is written").add_argument
     add("--encoding", help="such as cp1252 (default: UTF-8)")
     add("--delimiter", metavar="CHAR", help="default: whichever of , ; | or tab the header has")
     add("--decimal", metavar="MARK", help=". or ,")

@@ -63,8 +63,8 @@ def list_entries(
                 exports[entry.submission] = Path(path)
             entries += _varied(entry, axes)
     for entry in entries:
-        if doubt := rival_models(Path(entry.submission)):
-            echo(f"Warning: of {entry.name}, {doubt}")
+        if rivals := rival_models(Path(entry.submission)):
+            echo(f"Warning: of {entry.name}, {rivals}")
     counts = Counter(entry.name for entry in entries)
     for index, entry in enumerate(entries):
         if counts[entry.name] > 1:  # such as alice/model and bob/model, or bob and bob.zip

@@ -64,7 +64,7 @@ def anonymise(
         if old.kind not in TEXT_KINDS
     ]
     if not target.classes:
-        left.append("the target's amounts")
+        left.append("the target's values")
     if left:
         table.notes.append(
             f"--anonymise changes no number or date, so these are exactly as they were: "

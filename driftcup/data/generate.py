@@ -53,7 +53,7 @@ def generate(
     ----------
     kind
         ``stagger``, ``stagger-inverted``, ``sea``, ``hyperplane``, ``clicks`` or the wide
-        ``challenge``; or ``friedman``, whose labels are amounts.
+        ``challenge``; or ``friedman``, which is for regression.
     rows, batches
         The rows are cut into equal batches, of which the first trains.
     drift
@@ -63,7 +63,7 @@ def generate(
     drift_at
         The rows, counted from 0, at which the concept changes. Default: at each quarter.
     noise
-        The share of labels to flip, or of amounts to swap. Default: 0.1 for SEA, 0.05 for the
+        The share of labels to flip, or in regression to swap. Default: 0.1 for SEA, 0.05 for the
         hyperplane, otherwise 0.
     metric, score_columns, label_delay
         As for `prepare`. Each stream has a default metric.

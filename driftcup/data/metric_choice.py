@@ -86,7 +86,7 @@ def as_lists(columns: Mapping[str, pa.Array], rows: np.ndarray) -> dict[str, lis
 
 
 def try_metric(scorer: Scorer, n_classes: int) -> list[str]:
-    """Refuse an organiser's metric that fails on a middling model's answer. Return any warnings."""
+    """Refuse an organiser's metric that fails on plausible predictions. Return any warnings."""
     if not is_own(scorer.metric_name):
         return []
     cautions = []
@@ -102,7 +102,7 @@ def try_metric(scorer: Scorer, n_classes: int) -> list[str]:
             worst = metric.worst(y) if metric.worst else value
             if metric.worse(value, worst) != worst:
                 cautions.append(
-                    f"{scorer.metric_name} gives a middling model {value:.4g}, which is worse than "
+                    f"{scorer.metric_name} gives a mediocre model {value:.4g}, which is worse than "
                     f"its WORST of {worst:g}, so a model that fails at once would beat it; check "
                     "WORST and HIGHER_IS_BETTER"
                 )
@@ -110,7 +110,7 @@ def try_metric(scorer: Scorer, n_classes: int) -> list[str]:
         raise DataError(f"{scorer.metric_name} is undefined on every batch; correct the metric")
     if max(gains) < -1e-9:
         cautions.append(
-            f"{scorer.metric_name} ranks a middling model below its own answers shuffled, on every "
+            f"{scorer.metric_name} ranks a mediocre model below its own answers shuffled, on every "
             "batch; check HIGHER_IS_BETTER, and which class is class 1"
         )
     return cautions[:1]
@@ -126,13 +126,13 @@ def _tried(scorer: Scorer, number: int, y: np.ndarray, answer: np.ndarray) -> fl
         if str(fault).endswith("raised KeyError"):
             remedy = f"rows holds {list(rows)}; name any other column with --score-column"
         elif answer.shape[1:] > (20,):
-            remedy += '; if the target is an amount, add TASK = "regression" to it'
+            remedy += '; for regression, add TASK = "regression" to it'
         raise DataError(
             f"{fault}{f': {cause}' if cause else ''}, on test batch {number}; {remedy}"
         ) from None
     if not np.isfinite(value):
-        gaps = [key for key, v in rows.items() if v.dtype.kind == "f" and np.isnan(v).any()]
-        hint = f", although {gaps[0]!r} has gaps there" if gaps else ""
+        missing = [key for key, v in rows.items() if v.dtype.kind == "f" and np.isnan(v).any()]
+        hint = f", although {missing[0]!r} has missing values there" if missing else ""
         raise DataError(
             f"{scorer.metric_name} gave {value} on test batch {number}; "
             f"return a finite number{hint}"

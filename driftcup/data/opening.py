@@ -33,7 +33,9 @@ def open_datasets(data: PathLike, trusted: bool = False) -> list[Dataset]:
                     f"{batch.label_path} is missing; scoring needs every batch's labels"
                 )
             if dataset.rules.withheld(batch.labels).any():
-                raise DataError(f"{batch.label_path} has gaps; scoring needs every row's label")
+                raise DataError(
+                    f"{batch.label_path} has missing labels; scoring needs every row's label"
+                )
     return datasets
 
 

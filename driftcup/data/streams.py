@@ -71,7 +71,7 @@ def hyperplane(rng: np.random.Generator, concept: np.ndarray) -> tuple[Columns, 
 
 
 def clicks(rng: np.random.Generator, concept: np.ndarray) -> tuple[Columns, np.ndarray]:
-    """A click log: all four column kinds, gaps, few positives, and ads and users that turn over.
+    """A click log: all four column kinds, missing values, few positives, changing ads and users.
 
     Each concept has its own tastes in sites, devices, tags and price. An ad's appeal lasts.
     """

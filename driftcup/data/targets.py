@@ -17,9 +17,7 @@ from .tables.numbers import NOT_AVAILABLE
 from .tables.raw_table import tidy
 
 MAX_CLASSES = 1000
-AS_REGRESSION = (
-    'to predict amounts, pass --metric r2, rmse or mae, or a file with TASK = "regression"'
-)
+AS_REGRESSION = 'for regression, pass --metric r2, rmse or mae, or a file with TASK = "regression"'
 CONVENTIONS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t"))
 _WORD = re.compile(r"^[^\W\d]{2}")
 _WHOLE = re.compile(r"([+-]?(?:0|[1-9]\d*))(?:[.,]0{1,2})?")
@@ -65,7 +63,7 @@ class ClassTarget:
         return (y ^ wrong).astype(int)
 
     def plausible_predictions(self, y: np.ndarray, n_classes: int) -> np.ndarray:
-        """Return what a middling model might predict."""
+        """Return what a mediocre model might predict."""
         scores = np.random.default_rng(0).random((len(y), n_classes)) + 0.4 * (
             y[:, None] == np.arange(n_classes)
         )
@@ -73,7 +71,7 @@ class ClassTarget:
 
 
 class NumericTarget:
-    """Labels are amounts."""
+    """Labels are numbers."""
 
     column_kind = "Numerical"
     too_little = "no rows"
@@ -82,37 +80,37 @@ class NumericTarget:
         self, column: Column, declared: Sequence[str], positive: str | None, notes: list[str]
     ) -> Target:
         """Take the numbers of a target column."""
-        amounts = column.numbers()
+        values = column.numbers()
         absent = column.missing()
         if positive is not None:
-            raise UsageError("--positive names a class, but the metric is for amounts; drop one")
-        if (np.abs(amounts[~absent]) > 1e100).any():
+            raise UsageError("--positive names a class, but the metric is for regression; drop one")
+        if (np.abs(values[~absent]) > 1e100).any():
             raise DataError(
-                f"the target {column.name!r} holds an amount that is infinite or over 1e100; "
+                f"the target {column.name!r} holds a value that is infinite or over 1e100; "
                 "correct it, or name it with --missing"
             )
-        if len(np.unique(amounts[~absent])) < 2:
-            raise DataError(f"the target {column.name!r} needs two different amounts or more")
-        return Target([], amounts, absent)
+        if len(np.unique(values[~absent])) < 2:
+            raise DataError(f"the target {column.name!r} needs two different values or more")
+        return Target([], values, absent)
 
     def describe(self, classes: Sequence[str], y: np.ndarray) -> str:
         """Sum the labels up in a line."""
-        return f"Amounts: {y.min():,.6g} to {y.max():,.6g}, mean {y.mean():,.6g}"
+        return f"Target: {y.min():,.6g} to {y.max():,.6g}, mean {y.mean():,.6g}"
 
     def can_fit(self, y: np.ndarray) -> bool:
         """Tell whether there is anything to learn from these labels."""
         return len(y) > 0
 
     def as_classes(self, y: np.ndarray, parts: int) -> np.ndarray:
-        """Cut the amounts into equal `parts`, for the checks that count classes."""
+        """Cut the values into equal `parts`, for the checks that count classes."""
         return np.searchsorted(np.quantile(y, np.arange(1, parts) / parts), y)
 
     def add_noise(self, y: np.ndarray, wrong: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Give the `wrong` rows another row's amount."""
+        """Give the `wrong` rows another row's value."""
         return np.where(wrong, rng.permutation(y), y)
 
     def plausible_predictions(self, y: np.ndarray, n_classes: int) -> np.ndarray:
-        """Return what a middling model might predict."""
+        """Return what a mediocre model might predict."""
         return 0.7 * y + 0.3 * np.random.default_rng(0).permutation(y)
 
 
@@ -124,15 +122,15 @@ def read_classes(
     target: Column, declared: Sequence[str], positive: str | None, notes: list[str]
 ) -> tuple[list[str], np.ndarray]:
     """Return the class names, and each row's class index or -1 where it has no label."""
-    spelt = target.values.dictionary.to_pylist()
-    absent = {text for text in spelt if re.match(NOT_AVAILABLE, text)}
-    numbers = {text: _WHOLE.fullmatch(text) for text in spelt if text not in absent}
+    texts = target.values.dictionary.to_pylist()
+    absent = {text for text in texts if re.match(NOT_AVAILABLE, text)}
+    numbers = {text: _WHOLE.fullmatch(text) for text in texts if text not in absent}
     if numbers and all(numbers.values()):  # so 1 and 1.0 are one class, and NA is none
         names = {text: str(int(match[1])) for text, match in numbers.items() if match}
         classes = sorted(set(names.values()), key=int)
     else:
-        names = {text: text for text in spelt}
-        classes = sorted(spelt, key=lambda text: (text.casefold(), text))
+        names = {text: text for text in texts}
+        classes = sorted(texts, key=lambda text: (text.casefold(), text))
         if absent:
             notes.append(f"{min(absent)!r} counts as a class; if it means no label, pass --missing")
     declared = [*map(tidy, declared)]
@@ -140,7 +138,7 @@ def read_classes(
         classes = [name for name in dict.fromkeys(declared) if name in classes]
     _check_classes(target, classes, notes)
     index = {name: number for number, name in enumerate(classes)}
-    lookup = np.array([index[names[text]] if text in names else -1 for text in spelt] + [-1])
+    lookup = np.array([index[names[text]] if text in names else -1 for text in texts] + [-1])
     labels = lookup[target.values.indices.fill_null(-1).to_numpy()]
     if positive is not None:
         positive = _positive_class(classes, positive)

@@ -149,7 +149,7 @@ def _open(data: PathLike, trusted: bool, echo: Echo) -> list[Dataset]:
         if abs(scorer.fail(1, "").chance) > LARGEST:
             raise UsageError(
                 f"{dataset.name}: scores would pass {LARGEST:.0e}, the most that a leaderboard "
-                "stores; give the amounts in larger units, such as millions"
+                "stores; give the target in larger units, such as millions"
             )
         if not dataset.time_budget:
             raise DataError(f"{dataset.name}{INFO_SUFFIX} has no time_budget; add one, in seconds")

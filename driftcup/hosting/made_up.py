@@ -1,7 +1,7 @@
 """Made-up rows in the likeness of real ones.
 
-Of the real values they keep only whether there are gaps, whether numbers are whole or never below
-zero, and to one digit their size and the count of categories.
+Of the real values they keep only whether some are missing, whether numbers are whole or never
+below zero, and to one digit their size and the count of categories.
 """
 
 from __future__ import annotations
@@ -19,16 +19,16 @@ def made_up_column(like: pd.Series, kind: str, cause: np.ndarray) -> pa.Array:
     """Return a column of this `kind`, whose values follow `cause`, a standard normal one."""
     real = like.dropna()
     places = np.arange(len(cause))
-    gaps = (places % 20 == 17) & (len(real) < len(like))  # one row in twenty
+    missing = (places % 20 == 17) & (len(real) < len(like))  # one row in twenty
     if kind == "Time":
-        return pa.array(FIRST_TIME + 600.0 * places, mask=gaps)
+        return pa.array(FIRST_TIME + 600.0 * places, mask=missing)
     if kind == "Numerical":
-        return pa.array(made_up_numbers(real.to_numpy(float), cause), mask=gaps)
+        return pa.array(made_up_numbers(real.to_numpy(float), cause), mask=missing)
     count = int(min(max(_rough(real.nunique()), 2), MOST_CATEGORIES))
     words = np.char.add("value", made_up_classes(count, cause).astype(str))
     if kind == "Multi-value":
         words = np.char.add(words, np.resize(["", ",extra", ",extra,more"], len(words)))
-    return pa.array(words.tolist(), mask=gaps)
+    return pa.array(words.tolist(), mask=missing)
 
 
 def made_up_numbers(real: np.ndarray, cause: np.ndarray) -> np.ndarray:

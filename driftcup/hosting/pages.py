@@ -112,7 +112,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def _target(dataset: Dataset) -> str:
     name = f"**{_literal(dataset.target_name())}**, " if dataset.target_name() else ""
     if not dataset.n_classes:
-        return f"{name}an amount"
+        return f"{name}a number"
     classes = dataset.class_names()
     if classes in ([], [*map(str, range(dataset.n_classes))]):
         last = dataset.n_classes - 1

@@ -136,7 +136,7 @@ def _counts(bins: np.ndarray, period: np.ndarray) -> np.ndarray:
 def _quantiles(values: np.ndarray, period: np.ndarray) -> np.ndarray:
     """Bin numbers by their deciles, or more coarsely where a period has too few to fill those.
 
-    A value that is itself an edge, and a gap, get bins of their own.
+    A value that is itself an edge, and a missing one, get bins of their own.
     """
     known = ~np.isnan(values)
     typical = np.median(np.bincount(period)) * known.mean()
@@ -147,7 +147,7 @@ def _quantiles(values: np.ndarray, period: np.ndarray) -> np.ndarray:
 
 
 def _common(codes: np.ndarray) -> np.ndarray:
-    """Bin categories as the commonest ones, gaps among them, and all others."""
+    """Bin categories as the commonest ones, "missing" among them, and all others."""
     ranks = np.argsort(np.argsort(-np.bincount(codes.astype(int) + 1), kind="stable"))
     return np.minimum(ranks, LEVELS)[codes.astype(int) + 1]
 

@@ -11,7 +11,7 @@ from .features import Encoder, SampleColumns
 from .objectives import ClassObjective, NumberObjective, Objective
 from .sampling import Sample
 
-Model = Callable[[np.ndarray], np.ndarray]  # from row numbers to probabilities, or amounts
+Model = Callable[[np.ndarray], np.ndarray]  # from row numbers to probabilities, or numbers
 ROUNDS = 80  # at most
 TREES = 250  # at most; with many classes, a round has a tree for each
 LEAST_CHANGE = 0.02  # by which knowing the period must lower the loss

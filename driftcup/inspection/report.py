@@ -13,7 +13,7 @@ from .verdict import figure, headline, verdict, when
 
 CHARTS = 12
 LISTED = 25
-WORTH_SHOWING = 0.03  # a change in the share of gaps or of new categories
+WORTH_SHOWING = 0.03  # a change in the share of missing values or of new categories
 STYLE = """
 .driftcup .verdict { margin: .8rem 0; padding: .4rem .9rem; background: #f3f6fa }
 .driftcup .verdict p { margin: .45rem 0 }

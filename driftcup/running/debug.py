@@ -73,7 +73,7 @@ def run_in_process(
     entries = [blank_record(dataset, len(dataset.test), settings) for dataset in datasets]
     record = begin_record(submission.name, settings, entries)
     secret = {path.resolve() for path in hidden}.union(*(d.folders() for d in datasets))
-    echo("Debugging in this process, with no sandbox and no limits: this is no fair run.")
+    echo("Debugging in this process, with no sandbox and no limits, so scores are not comparable.")
     if any((submission / name).exists() for name in ("requirements.txt", "runtime.txt")):
         echo(f"Note: no environment is built; the submission gets the packages of {sys.executable}")
     with closing(Output(out, outdated=outdated, datasets=entries)) as output:

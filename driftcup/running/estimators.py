@@ -22,7 +22,7 @@ def is_estimator(model: object) -> bool:
 
 
 def is_regressor(model: object) -> bool:
-    """Tell whether `model` is an estimator that predicts amounts."""
+    """Tell whether `model` is an estimator that is for regression."""
     return is_estimator(model) and _is(model, "regressor")
 
 
@@ -64,11 +64,11 @@ class Refitting:
         name = type(_last_step(estimator)).__name__
         if not n_classes and _is(estimator, "classifier"):
             raise UsageError(
-                f"{name} predicts classes, but {info.metric} is for amounts; change one"
+                f"{name} predicts classes, but {info.metric} is for regression; change one"
             )
         if (n_classes or 0) > 2 and is_regressor(estimator):
             raise UsageError(
-                f"{name} predicts amounts, but the labels are {n_classes} classes; give a "
+                f"{name} is a regressor, but the labels are {n_classes} classes; give a "
                 "classifier, or make the dataset with metric='r2'"
             )
         self.fitted: Any = None
@@ -126,7 +126,7 @@ class Refitting:
         rows = FrameBuilder(self._info.feature_types, list(frames[0].columns), False).join(frames)
         fitted = self._clone()
         if _is(fitted, "classifier") and type(_last_step(fitted)).__module__.startswith("xgboost"):
-            self._classes, y = np.unique(y, return_inverse=True)  # it refuses a gap among them
+            self._classes, y = np.unique(y, return_inverse=True)  # it needs them consecutive
         fitted.fit(rows.reset_index(drop=True), y)
         self.fitted = fitted
 

@@ -79,7 +79,7 @@ def evaluate(
         default for those of `driftcup_learner`.
     metric, label_delay, time_budget
         Default: the dataset's own. ``info.time_left()`` counts down, but an overrun only warns.
-        A table's target is an amount if the metric, or else the estimator, is for regression.
+        A table's task is regression if the metric, or else the estimator, is for regression.
     seed, params, cores
         Given to the model in its ``info``.
     trusted

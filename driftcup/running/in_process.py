@@ -113,5 +113,5 @@ class InProcess:
         except RuleError as error:
             raise explain_failure(describe_exception(error)) from None
         if left >= 0 and self.clock.seconds_used() > self._budget:
-            message = f"the budget of {self._budget:.4g} s is used up; a fair run would end here"
+            message = f"the budget of {self._budget:.4g} s is used up; a real run would end here"
             self._live.on_event({"kind": "warning", "message": message})

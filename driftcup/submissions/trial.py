@@ -76,8 +76,8 @@ def check_submission(
         except SubmissionError as failure:
             report.error("files", str(failure))
             return report
-        if doubt := rival_models(path):
-            report.warn("files", f"{doubt}; hand in one")
+        if rivals := rival_models(path):
+            report.warn("files", f"{rivals}; hand in one")
         if path.suffix == ".zip" and "metadata" not in names and not settings.untrusted:
             report.warn("metadata", "CodaLab needs a metadata file at the top; use `driftcup pack`")
         if any(name.endswith(".predict") and "/" not in name for name in names):
@@ -124,7 +124,7 @@ def _shapes(data: PathLike | None) -> list[_Shape]:
         in_kit = {min(header.n_classes or 0, 3) for header in headers} or in_kit
     columns = [kind.lower() + copy for kind in KINDS for copy in "12"]
     kinds = [kind for kind in KINDS for _ in "12"]
-    tasks = {2: ("auc", ""), 3: ("acc", "with three classes"), 0: ("r2", "with amounts to predict")}
+    tasks = {2: ("auc", ""), 3: ("acc", "with three classes"), 0: ("r2", "in regression")}
     return [
         _Shape(
             Description("trial", columns, kinds, ["c"] * count, f"{metric}_metric"),
@@ -225,11 +225,13 @@ class _Trial:
         (record,) = run_in_sandbox(
             self._path, datasets, folder / "out", self._settings, echo
         ).datasets
-        doubts = [("update", e.message) for e in record.events if e.kind == "no-update"][:1]
+        warnings = [("update", e.message) for e in record.events if e.kind == "no-update"][:1]
         if self._kind.is_given and not is_own(self._shape.metric):
             (scored,) = score_run([*map(reference_of, datasets)], folder / "out").datasets
-            doubts += [("predictions", batch.doubt) for batch in scored.batches if batch.doubt][:1]
-        for rule, text in doubts:
+            warnings += [("predictions", batch.doubt) for batch in scored.batches if batch.doubt][
+                :1
+            ]
+        for rule, text in warnings:
             if Finding("warning", rule, text) not in self._report.findings:
                 self._report.warn(rule, text)
         return record
@@ -254,8 +256,8 @@ class _Trial:
                 "Categorical": words,
                 "Multi-value": np.char.add(words, np.resize(["", ",x", ",x,y"], rows)),
             }[kind]
-            gaps = rng.random(rows) < (0.2 if case == "missing values" else 0)
-            columns[str(position)] = pa.array(values.tolist(), mask=gaps)
+            missing = rng.random(rows) < (0.2 if case == "missing values" else 0)
+            columns[str(position)] = pa.array(values.tolist(), mask=missing)
         return [pa.table(columns)], y
 
 

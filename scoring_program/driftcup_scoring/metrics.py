@@ -67,7 +67,7 @@ def metric(
     """Register ``function(y, scores)`` as a metric, under the function's name.
 
     In classification, `y` holds class indexes and `scores` has one column per class; in regression
-    both are amounts. `worst` is what a batch without valid predictions gets, and `chance` is drawn
+    both are numbers. `worst` is what a batch without valid predictions gets, and `chance` is drawn
     in the report; each is a number or a function of `y`. A regression metric without a bound has
     None as its `worst`, and a failed batch is then scored as if every prediction were far off.
     """
@@ -166,7 +166,7 @@ def logloss_metric(y: np.ndarray, scores: np.ndarray) -> float:
 def r2_metric(y: np.ndarray, predictions: np.ndarray) -> float:
     """Return the share of the batch's variance that the predictions explain."""
     if not np.ptp(y):
-        raise UndefinedError("all of the batch's amounts are equal")
+        raise UndefinedError("all of the batch's labels are equal")
     return float(1 - np.mean((y - predictions) ** 2) / np.var(y))
 
 

@@ -55,13 +55,13 @@ class ClassificationForm:
 
 @dataclass(frozen=True)
 class RegressionForm:
-    """Labels and predictions are amounts."""
+    """Labels and predictions are numbers."""
 
     name = REGRESSION
     label_type = np.float64
 
     def scores(self, values: np.ndarray, rows: int) -> np.ndarray:
-        """Return one amount per row."""
+        """Return one number per row."""
         if (width := _checked(values, rows).shape[1]) > 1:
             raise PredictionError(f"expected 1 column of predictions, found {width}")
         return values[:, 0]

@@ -12,7 +12,7 @@ LARGEST = 9_999_999_999.0  # that Codabench can store
 def decimals(score: float, chance: float, digits: int) -> int:
     """Return `digits`, less one for each place by which the score passes 10.
 
-    Where even the score of `chance` is under 0.01, as with tiny amounts, a small score gets more.
+    Where even the score of `chance` is under 0.01, as with tiny targets, a small score gets more.
     It never has over `digits` + 1 significant ones.
     """
     unit = min(1.0, 100 * abs(chance)) if abs(chance) > 1e-9 else 1.0

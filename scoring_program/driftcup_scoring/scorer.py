@@ -36,7 +36,7 @@ LARGEST_SCORE = 1e150  # beyond it, the squares that statistics need would overf
 
 @dataclass(frozen=True)
 class BatchScore:
-    """One test batch. `score` is None where the metric is undefined; `cause` explains a gap.
+    """One test batch. `score` is None where the metric is undefined; `cause` says why.
 
     `others` has those of the task's other standard metrics that are defined here. `doubt` says what
     is odd about the predictions. `detail` adds to the cause in words that can quote labels.
@@ -162,8 +162,8 @@ class Scorer:
             for batch in batches
         ]
         warnings = list(notes)
-        doubts = Counter(batch.doubt for batch in batches if batch.doubt)
-        for text, count in doubts.items():
+        counts = Counter(batch.doubt for batch in batches if batch.doubt)
+        for text, count in counts.items():
             warnings.append(f"in {count} of {len(batches)} batches {text}")
         if record and any(event.kind == "no-update" for event in record.events):
             warnings.append(NO_UPDATE)

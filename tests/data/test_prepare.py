@@ -476,7 +476,7 @@ def test_a_row_may_be_as_long_as_a_datasets_line_and_no_longer(tmp_path, ending)
 @pytest.mark.parametrize(
     ("label", "remedy"), [("{}", "--metric r2"), ("shop {}", "check --target")]
 )
-def test_too_many_classes_are_called_amounts_only_if_they_can_be(tmp_path, label, remedy):
+def test_too_many_classes_suggest_regression_only_if_they_are_numbers(tmp_path, label, remedy):
     table = pd.DataFrame({"x": 1, "y": [*map(label.format, range(1001))]})
     with pytest.raises(DataError, match=remedy):
         driftcup.prepare(table, "y", tmp_path)

@@ -71,7 +71,7 @@ def test_a_regression_metric_makes_the_target_an_amount(prepare, play, sales, tm
     assert "MAE, lower is better" in str(result)
     assert f"{r2_score(parts[0]['amount'], 1000 * parts[0]['x']):.4f}" in report_of(result)
     (record,) = play(on=folder, predict="return np.ones((len(X), 2))").record.datasets
-    assert "return (60,) amounts" in record.cause
+    assert "return (60,) numbers" in record.cause
 
 
 @pytest.mark.parametrize("metric", ["r2", "rmse", "mae", "logloss"])
@@ -185,7 +185,7 @@ REFUSED = {
     "no such file": {"metric": "nowhere.py"},
     "a name or a .py file, not function": {"metric": r2_score},
     "--score-column is for a metric of your own": {"score_columns": ["x"]},
-    "to predict amounts, pass --metric r2": {"target": "amount"},
+    "for regression, pass --metric r2": {"target": "amount"},
     "column 'sold': 'yes': expected a number": {"metric": "r2", "kinds": {"x": "numerical"}},
     "--positive names a class": {"target": "amount", "metric": "r2", "positive": "1"},
     "--label-delay must be": {"label_delay": -1},

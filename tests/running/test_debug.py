@@ -22,10 +22,10 @@ def test_it_prints_enforces_nothing_and_says_that_it_is_not_fair(submission, arg
     done = cli("run", model, *arguments, "--time-budget", "0.1", "--memory-limit", "1")
     assert done.returncode == 0, done.stderr
     assert f"hello {os.getpid()}" in done.stdout
-    assert "a fair run would end here" in done.stdout
+    assert "a real run would end here" in done.stdout
     assert "toy   1.0000" in done.stdout
-    assert "no fair run" in done.stdout
-    assert "no fair run" in (tmp_path / "out/scores/detailed_results.html").read_text()
+    assert "not comparable" in done.stdout
+    assert "not comparable" in (tmp_path / "out/scores/detailed_results.html").read_text()
     record = json.loads((tmp_path / "out/predictions/run.json").read_text())
     assert (record["debug"], record["isolation"]["enforced"]) == (True, False)
 

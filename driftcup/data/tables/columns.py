@@ -125,8 +125,8 @@ class Converter:
         try:
             dates = self._table.patterns.get(index) or self._notation.dates
             return self._parse(name, text, kind, replace(self._notation, dates=dates))
-        except AmbiguousError as doubt:
-            raise self._fault(name, text, *doubt.args) from None
+        except AmbiguousError as error:
+            raise self._fault(name, text, *error.args) from None
 
     def _parse(
         self, name: str, text: pa.DictionaryArray, kind: str | None, how: Notation

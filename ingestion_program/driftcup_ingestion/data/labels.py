@@ -40,22 +40,22 @@ def read_labels(path: Path, n_classes: int, allow_missing: bool = False) -> np.n
 
 
 def read_numeric_labels(path: Path, allow_missing: bool = False) -> np.ndarray:
-    """Return a batch's amounts, one per line. Only with `allow_missing` may a line say NaN."""
-    amounts = array("d")
+    """Return a batch's numbers, one per line. Only with `allow_missing` may one be NaN."""
+    values = array("d")
     for number, line in enumerate(read_text(path, DataError).split("\n"), 1):
         if line.strip():
             try:
-                amounts.append(float(line))
+                values.append(float(line))
             except ValueError:
-                amounts.append(math.inf)
-            if not math.isfinite(amounts[-1]) and not (allow_missing and line.strip() == "NaN"):
+                values.append(math.inf)
+            if not math.isfinite(values[-1]) and not (allow_missing and line.strip() == "NaN"):
                 raise DataError(
                     f"{path.name}, line {number}: expected one number, found "
                     f"{line.strip()!r:.60}; correct it, with . as the decimal mark"
                 )
-    if not amounts:
+    if not values:
         raise DataError(f"{path.name} is empty; give one number per row of the batch")
-    return np.array(amounts)
+    return np.array(values)
 
 
 def _class_of(line: str) -> int:

@@ -96,7 +96,7 @@ class ClassificationRules(TaskRules):
 
 
 class RegressionRules(TaskRules):
-    """Labels are amounts."""
+    """Labels are numbers."""
 
     name = REGRESSION
     width = 1
@@ -109,7 +109,7 @@ class RegressionRules(TaskRules):
         return np.isnan(labels)
 
     def expected(self, rows: int) -> str:
-        return f"({rows},) amounts"
+        return f"({rows},) numbers"
 
 
 def rules_for(n_classes: int | None) -> TaskRules:

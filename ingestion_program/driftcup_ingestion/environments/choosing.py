@@ -31,7 +31,7 @@ def choose_interpreter(
 ) -> Interpreter:
     """Return ``--python``, or else the environment that the submission declares, or our own.
 
-    A submission that brings wheels runs on a stand-in for their image, as it will on a platform.
+    A submission that brings wheels runs with their image's packages, as it will on a platform.
     """
     with tempfile.TemporaryDirectory(prefix="driftcup-") as temporary:
         folder = Path(temporary)
@@ -63,7 +63,7 @@ def _image_of(wheels: Wheels, echo: Echo) -> Interpreter:
     except SubmissionError:
         if not wheels.fit(platform.python_version()):
             raise
-        echo(f"Warning: no stand-in for the {wheels.image} image could be built; using this Python")
+        echo(f"Warning: installing the {wheels.image} image's packages failed; using this Python")
         return probe(sys.executable)
 
 

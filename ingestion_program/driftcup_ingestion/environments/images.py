@@ -1,4 +1,4 @@
-"""The platforms' stock Docker images, and local environments that stand in for them."""
+"""The platforms' stock Docker images, and local environments with the same packages."""
 
 from __future__ import annotations
 

@@ -22,7 +22,7 @@ FALLBACKS = {
     "no-search": "The budget is too short for the full search, so auto-sklearn is not used.",
     "no-lightgbm": "LightGBM is not available, so the model boosts with scikit-learn.",
 }
-UNFAIR = "This is no fair run: it had no sandbox, and no limit was enforced."
+UNFAIR = "This run is not comparable: it had no sandbox, and no limit was enforced."
 NONE = "\N{EN DASH}"
 
 
