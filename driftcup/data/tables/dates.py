@@ -10,7 +10,6 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pandas.tseries.api import guess_datetime_format
 
 from .numbers import AmbiguousError, matches
 
@@ -23,6 +22,7 @@ DATE = (
     rf"(\d{{1,2}}\w{{0,2}}(,? |,))?\d{{4}}\b|{_NAMED_SHORT}"
 )
 YEARS_AHEAD = 5  # how far into the future a year of two digits can lie
+# pandas drops a zone's abbreviation, so the common ones that have one meaning are listed here.
 ZONES = {
     **{"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9},
     **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
@@ -79,19 +79,12 @@ def read_dates(values: pa.Array, dates: str, notes: list[str] | None = None) -> 
         )
     if (odd := plausible & matches(values, r":\d\d,\d|:\d\d.*[A-Z]{3}|[a-z]{3}.*,\d{4}")).any():
         texts[odd] = [_plain_time(text, index) for index, text in texts[odd].items()]
+    # In 2024-13-01 pandas would swap the month and the day.
+    plausible &= ~texts.str.match(r"\d{4}[-/.](1[3-9]|[2-9]\d)[-/.]").to_numpy(bool)
     seconds = np.full(len(texts), np.nan)
-    if plausible.any():
-        with _HUSHING, warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            # One pattern is quick; "mixed" takes whatever it leaves, a value at a time.
-            guessed = guess_datetime_format(texts[plausible].iloc[0])
-            # In 2024-13-01 pandas would swap the month and the day.
-            plausible &= ~texts.str.match(r"\d{4}[-/.](1[3-9]|[2-9]\d)[-/.]").to_numpy(bool)
-            for pattern in filter(None, ["ISO8601", guessed, "mixed"]):
-                if (todo := plausible & np.isnan(seconds)).any() and not pattern.startswith(
-                    ("%Y-%d", "%Y/%d", "%Y.%d")
-                ):
-                    seconds[todo] = _seconds(texts[todo], format=pattern)
+    with _HUSHING, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        seconds[plausible] = _seconds(texts[plausible], format="mixed")
     notes += _century_note(seconds[is_short])
     return seconds
 
@@ -117,18 +110,8 @@ def _year_first(texts: pd.Series, dates: str) -> pd.Series:
             )
         year = third.where(~is_short, third.map(_full_year))
         day, month = (first, second) if _is_day_first(first, second, dates) else (second, first)
-    parts = [
-        year.astype(str).str.zfill(4),
-        *(part.astype(str).str.zfill(2) for part in (month, day)),
-    ]
-    return (
-        parts[0]
-        + "-"
-        + parts[1]
-        + "-"
-        + parts[2]
-        + fields["rest"].str.replace(r"^, ?", " ", regex=True)
-    )
+    iso = year.map("{:04}-".format) + month.map("{:02}-".format) + day.map("{:02}".format)
+    return iso + fields["rest"].str.replace(r"^, ?", " ", regex=True)
 
 
 def _is_day_first(first: pd.Series, second: pd.Series, dates: str) -> bool:
