@@ -2,9 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable
 QUICK := tests/scoring tests/learner/test_detectors.py \
-	tests/ingestion/test_data.py tests/ingestion/test_protocol.py tests/command/datasets/test_prepare.py
+	tests/ingestion/data/test_data.py tests/ingestion/test_protocol.py tests/data/test_prepare.py
 
-.PHONY: run test quick lint docs install notebook lesson sample-data lock
+.PHONY: run test quick coverage lint docs install notebook lesson sample-data lock
 
 run: .venv/installed  ## the sample submission on the sample data
 	$(BIN)/driftcup run $(ARGS)
@@ -14,6 +14,10 @@ test: .venv/installed-dev
 
 quick: .venv/installed-dev  ## the tests that need no other environment, in under a minute
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(QUICK) $(ARGS)
+
+coverage: .venv/installed-dev  ## which lines the tests reach; the page is build/coverage/index.html
+	$(BIN)/pytest --numprocesses 2 --dist worksteal --cov --cov-report term:skip-covered \
+		--cov-report html:build/coverage $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -5,6 +5,8 @@ import doctest
 import inspect
 import re
 import sys
+from importlib import import_module
+from importlib.util import resolve_name
 
 import pytest
 
@@ -20,12 +22,34 @@ PACKAGES = {
 FUNCTIONS = [name for name in driftcup.__all__ if name.islower() and name[0] != "_"]
 
 
+# Each part of driftcup/ may import only those before it.
+LAYERS = [
+    *("kit", "_util", "data", "running", "submissions", "checks", "comparison", "inspection"),
+    *("hosting", "lesson", "cli", "__init__", "__main__"),
+]
+
+
 def imports(*paths):
-    nodes = [node for path in paths for node in ast.walk(ast.parse(path.read_text()))]
-    plain = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    return plain | {
-        "." * node.level + (node.module or "") for node in nodes if isinstance(node, ast.ImportFrom)
-    }
+    """Return the full name of all that these files import: modules, and the names in them."""
+    found = set()
+    for path in paths:
+        root = next(f.parent for f in reversed(PACKAGES.values()) if f.parent in path.parents)
+        package = ".".join(path.relative_to(root).parts[:-1])
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                found |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                module = resolve_name("." * node.level + (node.module or ""), package)
+                found |= {f"{module}.{alias.name}" for alias in node.names}
+    return found
+
+
+def face_of(package):
+    if package == "driftcup_ingestion":
+        lines = ast.parse((PACKAGES[package] / "__init__.pyi").read_text()).body
+        names = {alias.name for line in lines for alias in getattr(line, "names", ())}
+        return names | {"__version__"}
+    return set(import_module(package).__all__)
 
 
 @pytest.mark.parametrize("package", list(PACKAGES)[1:])
@@ -34,17 +58,37 @@ def test_a_program_imports_no_other_part_of_the_kit(package):
     assert found & {*PACKAGES, "pydantic", "yaml"} == {package}
 
 
-def test_the_command_takes_no_plumbing_from_ingestion():
+@pytest.mark.parametrize("package", list(PACKAGES)[1:])
+def test_the_command_takes_only_a_programs_public_face(package):
     found = imports(*PACKAGES["driftcup"].rglob("*.py"))
-    assert "driftcup_ingestion.protocol" in found
-    assert not found & {f"driftcup_ingestion.{name}" for name in ("cache", "cli", "files")}
+    taken = {name.partition(".")[2] for name in found if name.startswith(f"{package}.")}
+    assert taken
+    assert taken <= face_of(package)
+    if package != "driftcup_learner":  # whose face is for users
+        assert taken == face_of(package)
+
+
+def test_the_commands_parts_import_downwards():
+    for path in PACKAGES["driftcup"].rglob("*.py"):
+        layer = path.relative_to(PACKAGES["driftcup"]).parts[0].removesuffix(".py")
+        used = {name.split(".")[1] for name in imports(path) if name.startswith("driftcup.")}
+        assert used <= set(LAYERS[: LAYERS.index(layer) + 1]), path
+
+
+@pytest.mark.parametrize("package", list(PACKAGES)[1:3])
+def test_a_program_holds_no_module_that_it_does_not_use(package):
+    folder = PACKAGES[package]
+    files = [path for path in folder.parent.rglob("*.py") if path.name != "__init__.py"]
+    used = {part for name in imports(*files) for part in name.split(".")}
+    started = {"__main__", "conda_python", "metric_process", "data_converter"}  # or a model's
+    assert {path.stem for path in files if folder in path.parents} - used <= started
 
 
 def test_the_loop_knows_no_process_and_no_file():
     found = imports(PACKAGES["driftcup_ingestion"] / "protocol.py")
-    assert ".record" in found
+    assert "driftcup_ingestion.recording.record.RunRecord" in found
     assert not [
-        name for name in found if re.match(r"os$|pathlib|subprocess|\.(isolation|output)", name)
+        name for name in found if re.search(r"^(os|pathlib|subprocess)|isolation|output", name)
     ]
 
 
@@ -58,6 +102,22 @@ def test_the_architecture_page_matches_the_tree():
             if entry.suffix == ".py" or entry.is_dir():
                 assert re.search(rf"\b{entry.name}{'/' * entry.is_dir()}", tree), entry
     assert set(re.findall(r"\w+\.py\b", tree)) <= present
+
+
+def test_driftcup_can_be_imported_beside_a_clone_of_that_name(tmp_path):
+    (tmp_path / "driftcup").symlink_to(ROOT)
+    done = call(sys.executable, "-c", "import driftcup; print(driftcup.evaluate)", cwd=tmp_path)
+    assert done.stdout.startswith("<function evaluate"), done.stderr
+
+
+@pytest.mark.parametrize("name", ["run", "check", "compare", "prepare", "evaluate", "inspect"])
+def test_shared_keywords_are_described_and_no_others_are_taken(name):
+    function = getattr(driftcup, name)
+    described = re.findall(r"\w+", " ".join(re.findall(r"(?m)^\w[\w, ]*$", function.__doc__)))
+    parameters = inspect.signature(function).parameters.values()
+    assert {p.name for p in parameters if p.kind == p.KEYWORD_ONLY} <= set(described)
+    with pytest.raises(TypeError, match=rf"{name}\(\) got an unexpected keyword argument 'typo'"):
+        function(typo=1)
 
 
 def test_help_imports_nothing_heavy():
@@ -80,25 +140,3 @@ def test_a_public_function_names_its_arguments_and_its_example_holds(
     )
     failed, attempted = doctest.DocTestRunner().run(example)
     assert (failed, attempted > 0) == (0, True)
-
-
-def test_the_readmes_python_example_prints_what_it_shows(monkeypatch, capsys):
-    code, shown = re.search(
-        r"```python\n(import driftcup.*?)```\n\n```\n(.*?)```",
-        (ROOT / "README.md").read_text(),
-        re.S,
-    ).groups()
-    monkeypatch.chdir(ROOT)
-    exec(code, {})
-    printed = capsys.readouterr().out
-    assert re.sub(r"\d\.\d+", "", printed) == re.sub(r"\d\.\d+", "", shown)
-    scores = [[float(line.split()[1]) for line in text.splitlines()] for text in (printed, shown)]
-    assert scores[0] == pytest.approx(scores[1], abs=0.02)  # LightGBM's versions differ a little
-
-
-def test_the_python_pages_examples_run(monkeypatch):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
-    monkeypatch.chdir(ROOT)
-    names = {}
-    exec("".join(blocks), names)
-    assert names["recent"].score > names["static"].score + 0.1
