@@ -18,7 +18,7 @@ from ...comparison.collection import LEADERBOARD, MANIFEST, Collected, Collectio
 from ...kit import PathLike
 from .client import Reply, Server, ServerError, download
 from .final_entries import Submissions, ranked
-from .phases import has_begun
+from .phase_dates import has_begun
 
 MOST_CALLS = 20  # for the addresses of the zips
 

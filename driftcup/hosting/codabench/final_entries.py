@@ -11,7 +11,7 @@ from scipy import stats
 from driftcup_ingestion import printable
 
 from .client import Reply
-from .phases import ENDED, has_begun, in_utc, outside_dates
+from .phase_dates import ENDED, has_begun, in_utc, outside_dates
 
 BoardScores = dict[str, float]
 

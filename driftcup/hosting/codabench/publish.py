@@ -17,7 +17,7 @@ from ...checks.bundle_rules import OUTDATED, check_bundle
 from ...kit import PathLike
 from .client import Reply, Server, ServerError
 from .exposure import Exposure, try_dummies, try_hidden_files
-from .phases import ENDED
+from .phase_dates import ENDED
 from .trial_entries import TrialEntries
 from .uploads import BUNDLE, Uploads
 

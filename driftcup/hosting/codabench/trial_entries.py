@@ -14,7 +14,7 @@ from ... import kit
 from ..._util.staging import temporary_folder
 from ...submissions.pack import pack
 from .client import Reply, Server, ServerError, download
-from .phases import ENDED, outside_dates
+from .phase_dates import ENDED, outside_dates
 from .uploads import Uploads
 
 # Codabench keeps an account's last entry on the board, so the strongest goes last.
