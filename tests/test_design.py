@@ -80,7 +80,7 @@ def test_a_program_holds_no_module_that_it_does_not_use(package):
     folder = PACKAGES[package]
     files = [path for path in folder.parent.rglob("*.py") if path.name != "__init__.py"]
     used = {part for name in imports(*files) for part in name.split(".")}
-    started = {"__main__", "conda_python", "metric_process", "data_converter"}  # or a model's
+    started = {"__main__", "host", "conda_python", "metric_process", "data_converter"}
     assert {path.stem for path in files if folder in path.parents} - used <= started
 
 

@@ -65,7 +65,7 @@ def inspect(
         which is cut into batches by `name` and the options after it, as in `prepare`.
     out
         The folder for ``inspection.html`` and ``inspection.json``. With None, nothing is written.
-    metric, label_delay
+    metric, label_delay, time_budget
         Default: the dataset's own.
     seed
         For the sample of rows.

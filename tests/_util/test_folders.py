@@ -68,7 +68,7 @@ def test_force_replaces_a_dataset_but_no_notes_in_its_folder(tmp_path):
     folder = driftcup.generate("sea", tmp_path, rows=90, batches=3)
     driftcup.generate("sea", tmp_path, rows=90, batches=3, force=True)
     (folder / "sea_notes.json").touch()
-    with pytest.raises(driftcup.UsageError, match=r"sea_notes\.json, which is no part"):
+    with pytest.raises(driftcup.UsageError, match=r"sea_notes\.json is no part"):
         driftcup.generate("sea", tmp_path, rows=90, batches=3, force=True)
 
 

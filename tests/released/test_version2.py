@@ -206,7 +206,7 @@ def test_its_comparison_resumes_with_nothing_to_do(tmp_path, capsys):
     assert_scored_as(fresh.out, "final_run")
     for path in out.glob("runs/*/predictions/run.json"):
         record = read_json(path)
-        record["versions"]["submission"] = fresh.record.versions["submission"]
+        record["versions"]["submission"] = fresh.record.versions.submission
         path.write_text(json.dumps(record))
 
     entries = [SECTOR_MEAN, driftcup.Entry("smooth", SECTOR_MEAN, {"smoothing": 50})]
