@@ -76,7 +76,8 @@ def _held(holder: Path, if_full: str, seconds: float = 0.2) -> Iterator[Path]:
     with needing_room(holder.parent, if_full):
         holder.mkdir(exist_ok=True)
         if not (is_locked := _acquire(lock)):  # so take a folder that nobody else will use or sweep
-            _remove(holder)
+            if not (holder / USED).exists():  # else it is in use by one who can lock it
+                _remove(holder)
             holder = Path(tempfile.mkdtemp(prefix=f"{holder.name}-", dir=holder.parent))
         try:
             if is_locked:
