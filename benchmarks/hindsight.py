@@ -33,6 +33,7 @@ def build(dataset, n_test_batches, seconds):
         metric=dataset.metric,
         n_classes=dataset.n_classes,
         n_test_batches=n_test_batches,
+        label_delay=0,
         params=PARAMS,
         time_budget=seconds,
         memory_limit=8000,

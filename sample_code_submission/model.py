@@ -21,7 +21,6 @@ class Model(Learner):
     def __init__(self, info: Any) -> None:
         super().__init__(info)
         self.waiting = Waiting(info.memory_limit)
-        self.delay = getattr(info, "label_delay", 0)  # None if each row has its own
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
         """Step 1: search for models on the training data, and select an ensemble."""
@@ -42,7 +41,7 @@ class Model(Learner):
 
     def update(self, X: pd.DataFrame, y: np.ndarray) -> None:
         """Step 3: take labels, which may be those of any earlier rows."""
-        if self.delay == 0:  # X is the batch just predicted, and need not be read again
+        if self.info.label_delay == 0:  # X is the batch just predicted, and need not be read again
             batch, matrix, positions = self.plan.batch, self.batch, np.arange(len(y))
         else:
             batch, matrix, positions = (
@@ -50,7 +49,7 @@ class Model(Learner):
                 self.history.layout.matrix(X),
                 X.index.to_numpy(),
             )
-        whole = self.delay is not None
+        whole = self.info.label_delay is not None
         self.waiting.labelled(batch, positions, matrix, self.history.task.encode(y), whole)
         if whole:  # otherwise more may come before the next batch
             self.learn()

@@ -26,6 +26,7 @@ def build(feature_types, n_test_batches, metric="acc_metric", n_classes=2, **par
     info = SimpleNamespace(
         feature_types=feature_types,
         n_test_batches=n_test_batches,
+        label_delay=0,
         metric=metric,
         n_classes=n_classes,
         params={"search": "portfolio", "trials": 1, **params},
