@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from driftcup_learner.learner import Learner
-from driftcup_learner.waiting import FINAL, Waiting
+from driftcup_learner.pending import FINAL, Waiting
 
 
 class Model(Learner):

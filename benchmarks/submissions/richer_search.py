@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import sample
 
-from driftcup_learner.search import auto_sklearn, encoding
+from driftcup_learner.search import auto_sklearn, preprocessing
 
 
 class Model(sample.Model):
@@ -22,7 +22,7 @@ class Model(sample.Model):
             calendar = [X[:, times] % 86_400, (X[:, times] // 86_400 + 3) % 7]
             return np.column_stack([*calendar, constructed.columns(X, constructed.level(X))])
 
-        class Richer(encoding.Encoder):
+        class Richer(preprocessing.Encoder):
             def __init__(self, layout, X):
                 super().__init__(layout, X)
                 self.categorical += [False] * more(X[:1]).shape[1]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .tasks import task_for
+from .objectives import task_for
 
 ITEMS_PER_LIST = 3
 LABEL_CHANGES = 20

@@ -9,8 +9,8 @@ import pandas as pd
 
 from .history import History
 from .options import assemble
+from .pending import FINAL, Arrived
 from .plan import Plan
-from .waiting import FINAL, Arrived
 
 
 class Learner:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from .history import History
+from .pending import Predictions
 from .plan import Plan
 from .search import Search
-from .waiting import Predictions
 
 
 class Strategy(ABC):

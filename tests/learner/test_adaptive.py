@@ -16,7 +16,7 @@ from driftcup_learner.adaptive.features import Constructed
 from driftcup_learner.adaptive.learners import learn, linear
 from driftcup_learner.history import Rows
 from driftcup_learner.options import STRATEGIES
-from driftcup_learner.waiting import FINAL, Arrived, Waiting
+from driftcup_learner.pending import FINAL, Arrived, Waiting
 from model import Model
 
 

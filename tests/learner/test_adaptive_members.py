@@ -19,7 +19,7 @@ from driftcup_learner.adaptive.lightgbm_trees import fit_booster
 from driftcup_learner.adaptive.recipes import Recipe
 from driftcup_learner.adaptive.weights import Weights, best_weights
 from driftcup_learner.history import Layout, Rows
-from driftcup_learner.tasks import Classification
+from driftcup_learner.objectives import Classification
 
 TWO = Classification(2)
 

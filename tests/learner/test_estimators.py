@@ -13,7 +13,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_limits
 
 import driftcup
-from driftcup_learner import DriftClassifier, DriftRegressor, estimators, history
+from driftcup_learner import DriftClassifier, DriftRegressor, history
+from driftcup_learner.sklearn_api import estimators
 from helpers import SAMPLE, write_submission
 
 pytestmark = pytest.mark.usefixtures("one_thread")

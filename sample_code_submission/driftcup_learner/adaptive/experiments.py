@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..history import Layout, Rows
-from ..tasks import Classification, Task, task_for
+from ..objectives import Classification, Task, task_for
 from .features import Constructed, Features
 from .fitting import Chain, Fitting, Predictor
 from .learners import importances, learn, quick_boosting

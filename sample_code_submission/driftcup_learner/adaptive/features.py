@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..history import Layout, Rows, in_pieces, sample_of
-from ..tasks import Task
+from ..objectives import Task
 
 FOLDS = 5
 SMOOTHING = 20

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..tasks import Classification, Task
+from ..objectives import Classification, Task
 
 Predictor = Callable[[np.ndarray], np.ndarray]
 TREE_SECONDS = 6e-8  # about what one tree takes to predict one row

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..history import CELLS_AT_ONCE, Layout, Rows
+from ..objectives import task_for
 from ..search import Search
 from ..search.ensemble import Member
-from ..tasks import task_for
 from .features import Constructed, Features, steadiness
 from .fitting import Chain, Fitting, Predictor
 from .learners import learn

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.optimize import nnls
 
 from ..history import sample_of
-from ..tasks import Task
-from ..waiting import Predictions
+from ..objectives import Task
+from ..pending import Predictions
 
 MEMORY = 0.7  # what a batch's vote counts for, one batch later
 MAX_VALUES = 200_000  # of each member's probabilities, in one vote

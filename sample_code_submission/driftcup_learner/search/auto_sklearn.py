@@ -24,9 +24,9 @@ from typing import Any
 import numpy as np
 
 from ..history import Layout, Rows
-from ..tasks import task_for
-from .encoding import Encoder
+from ..objectives import task_for
 from .ensemble import SELECTION_ROUNDS, Member
+from .preprocessing import Encoder
 
 warnings.filterwarnings("ignore", module="sklearn|autosklearn|smac")
 try:

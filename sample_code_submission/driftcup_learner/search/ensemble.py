@@ -11,7 +11,7 @@ import numpy as np
 
 from ..history import in_pieces
 from ..losses import Loss
-from ..tasks import task_for
+from ..objectives import task_for
 
 SELECTION_ROUNDS = 25
 

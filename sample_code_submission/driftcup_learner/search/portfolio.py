@@ -14,9 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ..history import Layout, Rows
-from ..tasks import task_for
-from .encoding import Encoder
+from ..objectives import task_for
 from .ensemble import Member, select_greedily
+from .preprocessing import Encoder
 
 CELLS_PER_SECOND = 30_000
 

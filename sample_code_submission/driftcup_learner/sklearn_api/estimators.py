@@ -19,8 +19,8 @@ from sklearn.utils.validation import (
     column_or_1d,
 )
 
-from .following import Follower, Terms
-from .frames import KINDS, conform, infer_kinds
+from .column_types import KINDS, conform, infer_kinds
+from .stream import Follower, Terms
 
 Self = TypeVar("Self", bound="_DriftEstimator")
 _FINITE = next(name for name in signature(check_array).parameters if name.endswith("all_finite"))

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from .adaptive.features import FEW_ROWS
-from .adaptive.strategy import Adaptive
-from .history import Rows
-from .learner import Learner
-from .plan import Pace
-from .waiting import FINAL, Arrived, Predictions
+from ..adaptive.features import FEW_ROWS
+from ..adaptive.strategy import Adaptive
+from ..history import Rows
+from ..learner import Learner
+from ..pending import FINAL, Arrived, Predictions
+from ..plan import Pace
 
 # Labels are taken in, and the members fitted again, once they are this share of the history or
 # this many. So a stream that comes row by row is not refitted for each.

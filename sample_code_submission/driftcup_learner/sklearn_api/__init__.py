@@ -1,0 +1,1 @@
+"""The learner as scikit-learn estimators."""
