@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import sample
 
-from driftcup_learner.adaptive import experiments, features, pool, recipes
+from driftcup_learner.adaptive import experiments, features, pool
+from driftcup_learner.adaptive import forgetting as recipes
 
 
 def never_forget_gradually(model):

@@ -14,8 +14,8 @@ from ..search import Search
 from ..search.ensemble import Member
 from .features import Constructed, Features, steadiness
 from .fitting import Chain, Fitting, Predictor
+from .forgetting import RECIPES
 from .learners import learn
-from .recipes import RECIPES
 from .weights import Predictions, Weights
 
 BYTES_PER_VALUE = 40  # at a learner's peak, with its copies

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from driftcup_learner.adaptive.features import Constructed, Features, steadiness
+from driftcup_learner.adaptive.forgetting import Recipe
 from driftcup_learner.adaptive.learners import (
     Fitting,
     boosting,
@@ -16,7 +17,6 @@ from driftcup_learner.adaptive.learners import (
     random_boosting,
 )
 from driftcup_learner.adaptive.lightgbm_trees import fit_booster
-from driftcup_learner.adaptive.recipes import Recipe
 from driftcup_learner.adaptive.weights import Weights, best_weights
 from driftcup_learner.history import Layout, Rows
 from driftcup_learner.objectives import Classification
