@@ -5,14 +5,15 @@ import time
 import numpy as np
 from river.drift.binary import FHDDM as RiverFHDDM
 
-from driftcup_learner.detectors.fhddm import FHDDM
+from driftcup_learner import FHDDM
 
 if __name__ == "__main__":
     bits = np.random.default_rng(0).random(1_000_000) < 0.9
     started = time.perf_counter()
     FHDDM().first_alarm(bits)
     ours = time.perf_counter() - started
-    detector, started = RiverFHDDM(), time.perf_counter()
+    detector = RiverFHDDM()
+    started = time.perf_counter()
     for bit in bits.tolist():
         detector.update(bit)
     theirs = time.perf_counter() - started

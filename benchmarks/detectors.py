@@ -30,13 +30,15 @@ def bits(rng, chances, in_runs):
 
 def trial(detector, batches):
     """Return the share of steady batches with an alarm, and the rows from the fall to its alarm."""
-    false, size = 0, len(batches[0])
+    false = 0
+    size = len(batches[0])
     for number, batch in enumerate(batches):
         index = detector.first_alarm(batch)
         if index is not None:
             if (delay := (number - 5.5) * size + index) >= 0:
                 return false / 5, delay
-            false += number < 5
+            if number < 5:
+                false += 1
             detector.reset()
     return false / 5, np.nan
 

@@ -76,7 +76,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path)
     folder = parser.parse_args().dataset
-    (dataset,), batches = find_datasets(folder), driftcup.load(folder)
+    (dataset,) = find_datasets(folder)
+    batches = driftcup.load(folder)
     with redirect_stdout(sys.stderr):
         honest, weighed = zip(*with_best_weights(dataset))
         informed = list(with_the_future(dataset, batches))

@@ -1,70 +1,66 @@
 """AutoML under drift: Algorithm 1 of "Towards AutoML in the presence of Drift" (2018).
 
-A search yields a pool of models, a detector watches their ensemble, and a strategy says what to do
-on an alarm. Choose each with ``--set``; `driftcup_learner/options.py` lists the keys.
+1. Search for models on the training data, and select an ensemble.
+2. Predict the next batch. When its labels come, tell a drift detector which rows were correct.
+3. If the detector raises an alarm, reset it and adapt the ensemble. Go back to 2.
+
+``--set`` chooses the search, the detector and the strategy that adapts; the keys are listed in
+`driftcup_learner/options.py`. What happens once labels have come is in `Learner.learn`, which
+`DriftClassifier` and `DriftRegressor` use too.
 """
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
+from driftcup_learner.info import CompetitionInfo
 from driftcup_learner.learner import Learner
-from driftcup_learner.pending import FINAL, Waiting
+from driftcup_learner.pending import FINAL, Pending
 
 
 class Model(Learner):
-    """The learner of `DriftClassifier` and `DriftRegressor`, on a competition's clock."""
+    """The learner behind a competition's ``fit``, ``predict`` and ``update``."""
 
-    def __init__(self, info: Any) -> None:
+    info: CompetitionInfo
+
+    def __init__(self, info: CompetitionInfo) -> None:
         super().__init__(info)
-        self.waiting = Waiting(info.memory_limit)
+        self.pending = Pending(info.memory_limit)
+        self.newest = np.empty(0)  # the batch that was predicted last, as a matrix
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
         """Step 1: search for models on the training data, and select an ensemble."""
-        self.history.add(self.read(X), self.history.task.encode(y))
-        self.strategy.start()
+        self.start(self.read(X), y)
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
-        """Step 2: predict the next batch."""
-        self.learn()
-        self.batch = np.empty(0)  # which frees the last one
+        """Step 2: predict the next batch, and keep the predictions until its labels come."""
+        self.learn_from_pending()
+        self.newest = np.empty(0)  # frees the last batch before the next is read
         with self.plan.predicting():
-            self.batch = self.read(X)
-            self.probabilities = self.strategy.predict(self.batch)
-        self.waiting.predicted(
-            self.plan.batch, {**self.strategy.member_predictions(), FINAL: self.probabilities}
-        )
-        return self.history.task.answer(self.probabilities)
+            self.newest = self.read(X)
+            predictions = self.strategy.predict(self.newest)
+        kept = {**self.strategy.member_predictions(), FINAL: predictions}
+        self.pending.add_predictions(self.plan.batch, kept)
+        return self.history.objective.answer(predictions)
 
     def update(self, X: pd.DataFrame, y: np.ndarray) -> None:
-        """Step 3: take labels, which may be those of any earlier rows."""
-        if self.info.label_delay == 0:  # X is the batch just predicted, and need not be read again
-            batch, matrix, positions = self.plan.batch, self.batch, np.arange(len(y))
+        """Step 2, continued: take labels, which may be those of any earlier rows."""
+        y = self.history.objective.encode(y)
+        is_whole_batch = self.info.label_delay is not None
+        if self.info.label_delay == 0:  # X has just been predicted, and need not be read again
+            batch = self.plan.batch
+            matrix = self.newest
+            positions = np.arange(len(y))
         else:
-            batch, matrix, positions = (
-                self.info.batch,
-                self.history.layout.matrix(X),
-                X.index.to_numpy(),
-            )
-        whole = self.info.label_delay is not None
-        self.waiting.labelled(batch, positions, matrix, self.history.task.encode(y), whole)
-        if whole:  # otherwise more may come before the next batch
-            self.learn()
+            batch = self.info.batch
+            matrix = self.history.layout.matrix(X)
+            positions = X.index.to_numpy()
+        self.pending.add_labels(batch, positions, matrix, y, is_whole_batch)
+        if is_whole_batch:  # otherwise more labels may come before the next batch
+            self.learn_from_pending()
 
-    def learn(self) -> None:
-        """Step 4: tell the detector which predictions were correct, and adapt on an alarm."""
-        unjudged, judged = self.waiting.take()
-        for part in filter(None, [unjudged, judged]):
-            self.remember(part)
-        if not judged:
-            return
-        index = self.watch(judged)
-        if index is None:
-            self.strategy.carry_on()
-        else:
-            row = int(judged.positions[index])
-            self.info.report("alarm", f"batch {judged.rows.batch[index]}, row {row}", row=row)
-            self.strategy.adapt()
+    def learn_from_pending(self) -> None:
+        """Step 3: show the new labels to the detector, and adapt on an alarm."""
+        for labels in self.pending.take():
+            self.learn(labels)

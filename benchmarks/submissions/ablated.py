@@ -1,45 +1,56 @@
 """The adaptive strategy without its search, and without one more part: ``--set without=PART``."""
 
 import copy
+import math
 from dataclasses import replace
 
-import numpy as np
 import sample
 
-from driftcup_learner.adaptive import experiments, features, pool
-from driftcup_learner.adaptive import forgetting as recipes
+from driftcup_learner.adaptive.strategy import Adaptive
+from driftcup_learner.adaptive.tuning import Tuning
+from driftcup_learner.search.portfolio import Portfolio
 
-
-def never_forget_gradually(model):
-    for name, recipe in recipes.RECIPES.items():
-        recipes.RECIPES[name] = replace(recipe, half_life=np.inf)
-
-
-def equal_weights(predictions):
-    return np.mean(list(predictions.values()), axis=0)
-
-
-PARTS = {
-    "search": lambda model: None,
-    "alarms": lambda model: setattr(model.detector, "first_alarm", lambda correct: None),
-    "fhddm": lambda model: setattr(model.detector, "first_alarm", lambda correct: 0),
-    "shift-test": lambda model: setattr(experiments.Experiments, "tells_apart", lambda *_: False),
-    "half-lives": never_forget_gradually,
-    "weights": lambda model: setattr(model.strategy.members.weights, "blend", equal_weights),
-    "steadiness": lambda model: setattr(pool, "steadiness", lambda X, _: np.ones(X.shape[1])),
-    "constructed": lambda model: setattr(
-        model.strategy, "construct", lambda rows: features.Constructed()
-    ),
-    "class-shares": lambda model: setattr(
-        features, "_lift", lambda totals: np.zeros_like(totals[:, 1:])
-    ),
+NEVER_FORGETTING = tuple(
+    (name, replace(recipe, half_life=math.inf)) for name, recipe in Tuning().recipes
+)
+TUNINGS = {
+    "search": Tuning(),
+    "alarms": Tuning(),
+    "fhddm": Tuning(),
+    "shift-test": Tuning(separable_accuracy=1),
+    "half-lives": Tuning(recipes=NEVER_FORGETTING),
+    "weights": Tuning(weight_floor=2.0**60),  # beside which every vote is rounded away
+    "steadiness": Tuning(steadiness_strength=0),
+    "constructed": Tuning(min_rows_to_construct=math.inf),
+    "class-shares": Tuning(encoding_smoothing=math.inf),
 }
+# The row of every batch's alarm, where that is not left to the detector.
+ALARMS = {"alarms": None, "fhddm": 0}
+
+
+class NoSearch(Portfolio):
+    def find(self, train, validation, seconds, warm):
+        return []
+
+
+class FixedAlarm:
+    def __init__(self, row):
+        self.row = row
+
+    def first_alarm(self, correct):
+        return self.row
+
+    def reset(self):
+        pass
 
 
 class Model(sample.Model):
     def __init__(self, info):
+        part = info.params["without"]
         own = copy.copy(info)
         own.params = {"search": "portfolio"}
         super().__init__(own)
-        self.strategy.search.find = lambda *_, **__: []
-        PARTS[info.params["without"]](self)
+        search = NoSearch(own, self.history.layout, trials=1)
+        self.strategy = Adaptive(own, self.history, self.plan, search, TUNINGS[part])
+        if part in ALARMS:
+            self.detector = FixedAlarm(ALARMS[part])

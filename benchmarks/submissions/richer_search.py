@@ -14,13 +14,13 @@ from driftcup_learner.search import auto_sklearn, preprocessing
 
 class Model(sample.Model):
     def fit(self, X, y):
-        self.history.add(self.read(X), self.history.task.encode(y))
+        self.history.add(self.read(X), self.history.objective.encode(y))
         constructed = replace(self.strategy.construct(self.history.rows), centred=())
         times = self.history.layout.times
 
         def more(X):
             calendar = [X[:, times] % 86_400, (X[:, times] // 86_400 + 3) % 7]
-            return np.column_stack([*calendar, constructed.columns(X, constructed.level(X))])
+            return np.column_stack([*calendar, constructed.columns(X, constructed.medians(X))])
 
         class Richer(preprocessing.Encoder):
             def __init__(self, layout, X):

@@ -1,16 +1,25 @@
-"""A learner for tables that drift: two scikit-learn estimators, and the sample's parts."""
+"""A learner for tables that drift: two scikit-learn estimators, and the parts of the sample."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["DriftClassifier", "DriftRegressor"]
+__all__ = ["FHDDM", "DriftClassifier", "DriftRegressor"]
 
 if TYPE_CHECKING:
+    from .detectors import FHDDM
     from .sklearn_api.estimators import DriftClassifier, DriftRegressor
 else:
+    # Each name is imported when it is first used, so that the paper's strategies need no LightGBM.
+    _MODULES = {
+        "FHDDM": ".detectors",
+        "DriftClassifier": ".sklearn_api.estimators",
+        "DriftRegressor": ".sklearn_api.estimators",
+    }
 
-    def __getattr__(name: str) -> object:  # so that the paper's strategies import no LightGBM
-        if name not in __all__:
-            raise AttributeError(f"driftcup_learner has no {name!r}")
-        from .sklearn_api import estimators
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'driftcup_learner' has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name], __name__), name)
 
-        return getattr(estimators, name)
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

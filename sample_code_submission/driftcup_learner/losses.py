@@ -22,7 +22,8 @@ def misranked(y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     The mean is 1 - AUC. A tie counts half.
     """
     rare = rarer_class(y)
-    own, others = probabilities[y == rare, rare], np.sort(probabilities[y != rare, rare])
+    own = probabilities[y == rare, rare]
+    others = np.sort(probabilities[y != rare, rare])
     ranks = np.searchsorted(others, own) + np.searchsorted(others, own, "right")
     return 1 - ranks / (2 * len(others))
 

@@ -1,7 +1,7 @@
-"""What differs between classification and regression.
+"""What the learner optimises, and with which estimators, in classification and in regression.
 
 Everywhere else, a prediction is a matrix with `width` columns: each class's probability, or the
-one standardised amount.
+standardised numeric target.
 """
 
 from __future__ import annotations
@@ -20,11 +20,13 @@ if not hasattr(ensemble, "HistGradientBoostingClassifier"):  # in auto-sklearn's
 MAX_ENCODED_CLASSES = 4
 
 
-class Task(ABC):
-    """A kind of problem, under a metric.
+class Objective(ABC):
+    """The labels' encoding, the losses and the estimators for one kind of target and one metric.
 
     Attributes
     ----------
+    scale
+        In regression, the mean and standard deviation by which labels are encoded, once known.
     ranks
         Whether only the order of a batch's predictions counts.
     Linear, Network, RandomForest, ExtraTrees, Boosting
@@ -33,6 +35,7 @@ class Task(ABC):
 
     name: str
     width: int
+    scale: tuple[float, float] | None = None
     ranks: bool = False
     Linear: Any
     Network: Any
@@ -91,19 +94,19 @@ class Task(ABC):
         """
 
     @abstractmethod
-    def objective(self, y: np.ndarray) -> dict[str, Any]:
+    def lightgbm_parameters(self, y: np.ndarray) -> dict[str, Any]:
         """Return LightGBM's objective for renumbered labels."""
 
     @abstractmethod
     def from_booster(self, scores: np.ndarray) -> np.ndarray:
         """Return LightGBM's output as columns."""
 
-    def first_step(self, y: np.ndarray) -> dict[str, Any]:
+    def partial_fit_arguments(self, y: np.ndarray) -> dict[str, Any]:
         """Return what ``partial_fit`` needs besides the rows."""
         return {}
 
-    def worth_encoding(self, y: np.ndarray) -> np.ndarray:
-        """Return the few columns of the targets by whose means a category is described."""
+    def targets_to_encode(self, y: np.ndarray) -> np.ndarray:
+        """Return the few columns of `targets` that target encoding uses."""
         return self.targets(y)
 
     def is_ranking(self, y: np.ndarray) -> bool:
@@ -112,21 +115,25 @@ class Task(ABC):
 
     def row_losses(self, y: np.ndarray, predictions: np.ndarray) -> np.ndarray:
         """Return losses that can be compared in pairs."""
-        judge = losses.misranked if self.is_ranking(y) else self.squared_losses
-        return judge(y, predictions)
+        if self.is_ranking(y):
+            return losses.misranked(y, predictions)
+        return self.squared_losses(y, predictions)
 
 
-class Classification(Task):
+class ClassificationObjective(Objective):
     """Labels are class indexes."""
 
     name = "classification"
-    Linear, Network = linear_model.LogisticRegression, neural_network.MLPClassifier
-    RandomForest, ExtraTrees = ensemble.RandomForestClassifier, ensemble.ExtraTreesClassifier
+    Linear = linear_model.LogisticRegression
+    Network = neural_network.MLPClassifier
+    RandomForest = ensemble.RandomForestClassifier
+    ExtraTrees = ensemble.ExtraTreesClassifier
     Boosting = ensemble.HistGradientBoostingClassifier
 
     def __init__(self, n_classes: int, metric: str = "") -> None:
         super().__init__(metric)
-        self.width, self.ranks = n_classes, metric in losses.RANKING_METRICS
+        self.width = n_classes
+        self.ranks = metric in losses.RANKING_METRICS
 
     def answer(self, predictions: np.ndarray) -> np.ndarray:
         if self.metric == "logloss_metric":  # a class that no member has seen may still come
@@ -165,41 +172,45 @@ class Classification(Task):
     def predict(self, estimator: Any, X: np.ndarray) -> np.ndarray:
         return estimator.predict_proba(X.astype(float))
 
-    def objective(self, y: np.ndarray) -> dict[str, Any]:
+    def lightgbm_parameters(self, y: np.ndarray) -> dict[str, Any]:
         count = int(y.max()) + 1
-        return (
-            {"objective": "binary"}
-            if count == 2
-            else {"objective": "multiclass", "num_class": count}
-        )
+        if count == 2:
+            return {"objective": "binary"}
+        return {"objective": "multiclass", "num_class": count}
 
     def from_booster(self, scores: np.ndarray) -> np.ndarray:
         return scores if scores.ndim == 2 else np.column_stack([1 - scores, scores])
 
-    def first_step(self, y: np.ndarray) -> dict[str, Any]:
+    def partial_fit_arguments(self, y: np.ndarray) -> dict[str, Any]:
         return {"classes": np.arange(y.max() + 1)}
 
-    def worth_encoding(self, y: np.ndarray) -> np.ndarray:
+    def targets_to_encode(self, y: np.ndarray) -> np.ndarray:
         by_size = np.argsort(-np.bincount(y), kind="stable")
         return y[:, None] == by_size[: max(1, min(len(by_size) - 1, MAX_ENCODED_CLASSES))]
 
 
-class Regression(Task):
-    """Labels are amounts, kept in standard deviations of the first ones that are encoded."""
+class RegressionObjective(Objective):
+    """Labels are numbers, standardised by the first ones that are encoded."""
 
-    name, width = "regression", 1
-    Linear, Network = linear_model.Ridge, neural_network.MLPRegressor
-    RandomForest, ExtraTrees = ensemble.RandomForestRegressor, ensemble.ExtraTreesRegressor
+    name = "regression"
+    width = 1
+    Linear = linear_model.Ridge
+    Network = neural_network.MLPRegressor
+    RandomForest = ensemble.RandomForestRegressor
+    ExtraTrees = ensemble.ExtraTreesRegressor
     Boosting = ensemble.HistGradientBoostingRegressor
-    _scale: tuple[float, float] | None = None
 
     def encode(self, y: np.ndarray) -> np.ndarray:
-        self._scale = self._scale or (y.mean(), y.std() if np.ptp(y) else abs(y[0]) or 1.0)
-        return ((y - self._scale[0]) / self._scale[1]).clip(-1e12, 1e12)
+        if self.scale is None:
+            spread = y.std() if np.ptp(y) else abs(y[0]) or 1.0
+            self.scale = (y.mean(), spread)
+        mean, spread = self.scale
+        return ((y - mean) / spread).clip(-1e12, 1e12)
 
     def answer(self, predictions: np.ndarray) -> np.ndarray:
-        assert self._scale
-        return predictions[:, 0].astype(float) * self._scale[1] + self._scale[0]
+        assert self.scale
+        mean, spread = self.scale
+        return predictions[:, 0].astype(float) * spread + mean
 
     def targets(self, y: np.ndarray) -> np.ndarray:
         return y[:, None]
@@ -208,7 +219,7 @@ class Regression(Task):
         return np.array([y.mean()])
 
     def correct(self, predictions: np.ndarray, y: np.ndarray, earlier: np.ndarray) -> np.ndarray:
-        """Right is within half of the error that the mean amount typically makes."""
+        """A row is correct if its error is at most half of the labels' mean absolute deviation."""
         return np.abs(predictions[:, 0] - y) <= np.abs(earlier - earlier.mean()).mean() / 2
 
     def squared_losses(self, y: np.ndarray, predictions: np.ndarray) -> np.ndarray:
@@ -227,13 +238,13 @@ class Regression(Task):
     def predict(self, estimator: Any, X: np.ndarray) -> np.ndarray:
         return estimator.predict(X.astype(float)).reshape(-1, 1)
 
-    def objective(self, y: np.ndarray) -> dict[str, Any]:
+    def lightgbm_parameters(self, y: np.ndarray) -> dict[str, Any]:
         return {"objective": "regression"}
 
     def from_booster(self, scores: np.ndarray) -> np.ndarray:
         return scores[:, None]
 
 
-def task_for(n_classes: int | None, metric: str = "") -> Task:
-    """Return the task that has so many classes, or none."""
-    return Classification(n_classes, metric) if n_classes else Regression(metric)
+def objective_for(n_classes: int | None, metric: str = "") -> Objective:
+    """Return the objective for so many classes, or for regression if `n_classes` is None."""
+    return ClassificationObjective(n_classes, metric) if n_classes else RegressionObjective(metric)

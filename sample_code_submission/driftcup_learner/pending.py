@@ -1,4 +1,4 @@
-"""Predictions that wait for their labels, and labels that wait to be learnt from."""
+"""Predictions whose labels have not come yet, and labels that have not been learnt from yet."""
 
 from __future__ import annotations
 
@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .history import Rows
+from .rows import Rows
 
-Predictions = dict[str, np.ndarray]
-MAX_VALUES = 20_000_000
+Predictions = dict[str, np.ndarray]  # by the ensemble member's name
 FINAL = ""  # the name of the prediction that was handed in
+MAX_VALUES = 20_000_000
 
 
 @dataclass(frozen=True)
-class Arrived:
+class NewLabels:
     """Labelled rows, with each one's position in its batch and what was predicted for it."""
 
     rows: Rows
@@ -22,7 +22,7 @@ class Arrived:
     predictions: Predictions
 
 
-class Waiting:
+class Pending:
     """Pairs labels, however late and in whatever pieces, with the predictions made for their rows.
 
     The oldest predictions are dropped beyond `MAX_VALUES`, or a twentieth of the memory limit, so
@@ -31,40 +31,46 @@ class Waiting:
 
     def __init__(self, memory_limit: float) -> None:
         self._room = min(MAX_VALUES, memory_limit * 2**20 / 20 / 8)
-        self._predicted: dict[int, Predictions] = {}
-        self._arrived: list[Arrived] = []
+        self._predictions: dict[int, Predictions] = {}
+        self._labels: list[NewLabels] = []
 
-    def predicted(self, batch: int, predictions: Predictions) -> None:
+    def add_predictions(self, batch: int, predictions: Predictions) -> None:
         """Keep the predictions for a batch."""
-        self._predicted[batch] = predictions
-        while len(self._predicted) > 1 and self._values() > self._room:
-            del self._predicted[min(self._predicted)]
+        self._predictions[batch] = predictions
+        while len(self._predictions) > 1 and self._n_values() > self._room:
+            del self._predictions[min(self._predictions)]
 
-    def labelled(
-        self, batch: int, positions: np.ndarray, X: np.ndarray, y: np.ndarray, whole: bool
+    def add_labels(
+        self, batch: int, positions: np.ndarray, X: np.ndarray, y: np.ndarray, is_whole_batch: bool
     ) -> None:
-        """Take rows of a batch with their labels. If they are the `whole` of it, no more follow."""
-        known = self._predicted.pop(batch, {}) if whole else self._predicted.get(batch, {})
-        own = known if whole else {name: values[positions] for name, values in known.items()}
-        self._arrived.append(Arrived(Rows(X, y, np.full(len(y), batch)), positions, own))
+        """Keep some or all rows of a batch, with their labels."""
+        if is_whole_batch:
+            predictions = self._predictions.pop(batch, {})
+        else:
+            of_batch = self._predictions.get(batch, {})
+            predictions = {name: values[positions] for name, values in of_batch.items()}
+        rows = Rows(X, y, np.full(len(y), batch))
+        self._labels.append(NewLabels(rows, positions, predictions))
 
-    def take(self) -> tuple[Arrived | None, Arrived | None]:
-        """Hand over what has arrived: the rows for which no prediction is kept, and the others."""
-        parts, self._arrived = self._arrived, []
-        return _joined([p for p in parts if not p.predictions]), _joined(
-            [p for p in parts if p.predictions]
-        )
+    def take(self) -> list[NewLabels]:
+        """Hand over the labels so far: those whose predictions were dropped, then the others."""
+        unpaired = [part for part in self._labels if not part.predictions]
+        paired = [part for part in self._labels if part.predictions]
+        self._labels = []
+        return [_joined(parts) for parts in (unpaired, paired) if parts]
 
-    def _values(self) -> int:
-        return sum(values.size for kept in self._predicted.values() for values in kept.values())
+    def _n_values(self) -> int:
+        return sum(values.size for kept in self._predictions.values() for values in kept.values())
 
 
-def _joined(parts: list[Arrived]) -> Arrived | None:
-    if len(parts) < 2:
-        return parts[0] if parts else None
-    X, y, batch = (
-        np.concatenate([getattr(p.rows, key) for p in parts]) for key in ("X", "y", "batch")
-    )
-    shared = [name for name in parts[0].predictions if all(name in p.predictions for p in parts)]
-    predictions = {name: np.concatenate([p.predictions[name] for p in parts]) for name in shared}
-    return Arrived(Rows(X, y, batch), np.concatenate([p.positions for p in parts]), predictions)
+def _joined(parts: list[NewLabels]) -> NewLabels:
+    if len(parts) == 1:
+        return parts[0]
+    rows = Rows.concatenate([part.rows for part in parts])
+    positions = np.concatenate([part.positions for part in parts])
+    predictions = {
+        name: np.concatenate([part.predictions[name] for part in parts])
+        for name in parts[0].predictions
+        if all(name in part.predictions for part in parts)
+    }
+    return NewLabels(rows, positions, predictions)

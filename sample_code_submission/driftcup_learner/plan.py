@@ -5,7 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+
+from .info import Info
 
 FIRST_SHARE = 0.2
 FIRST_SECONDS = 24.0
@@ -20,11 +21,12 @@ class Plan:
         How many test batches have been predicted.
     """
 
-    def __init__(self, info: Any) -> None:
+    def __init__(self, info: Info) -> None:
         self.batch = 0
         self._info = info
         self._margin = 1.5 + 0.02 * info.time_budget
-        self._reading = self._predicting = 0.0
+        self._reading = 0.0
+        self._predicting = 0.0
         self._last_spent = -1000  # so the first update never waits
 
     def for_first_search(self) -> float:
@@ -83,20 +85,21 @@ class Plan:
         return max(0.0, self._info.time_left() - self._margin - unavoidable)
 
 
-class Pace(Plan):
+class OpenEndedPlan(Plan):
     """The plan for a stream with no end in sight: each round has so many seconds."""
 
-    def __init__(self, info: Any, seconds: float) -> None:
+    def __init__(self, info: Info, seconds: float) -> None:
         super().__init__(info)
-        self._seconds = self._deadline = seconds
+        self._seconds = seconds
+        self._deadline = seconds
 
     def begin(self) -> None:
         """Start a round."""
         self._deadline = time.monotonic() + self._seconds
 
     def for_all(self) -> float:
-        """Let a search take about as long as a round."""
-        return 6 * self._seconds
+        """Return the time budget, of which a search takes about as much as one round."""
+        return self._info.time_budget
 
     def is_exhausted(self) -> bool:
         return False

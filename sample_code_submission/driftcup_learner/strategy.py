@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any
 
 import numpy as np
 
 from .history import History
+from .info import Info
 from .pending import Predictions
 from .plan import Plan
 from .search import Search
@@ -30,8 +30,11 @@ class Strategy(ABC):
     stacks_windows = False
     least_budget_to_search = 0.0
 
-    def __init__(self, info: Any, history: History, plan: Plan, search: Search) -> None:
-        self.info, self.history, self.plan, self.search = info, history, plan, search
+    def __init__(self, info: Info, history: History, plan: Plan, search: Search) -> None:
+        self.info = info
+        self.history = history
+        self.plan = plan
+        self.search = search
 
     @abstractmethod
     def start(self) -> None:
@@ -39,7 +42,7 @@ class Strategy(ABC):
 
     @abstractmethod
     def predict(self, X: np.ndarray) -> np.ndarray:
-        """Return each class's probability, or the standardised amount, as a matrix."""
+        """Return each class's probability, or the standardised numeric target, as a matrix."""
 
     @abstractmethod
     def carry_on(self) -> None:
@@ -50,21 +53,21 @@ class Strategy(ABC):
         """Take in a batch that raised an alarm."""
 
     def member_predictions(self) -> Predictions:
-        """Return what else was predicted for the last batch, to get it back with the labels."""
+        """Return each member's predictions for the last batch, to get them back in `recall`."""
         return {}
 
     def recall(self, predictions: Predictions) -> None:  # noqa: B027
         """Take back `member_predictions`, for the rows whose labels have just come."""
 
     def fall_back(self, X: np.ndarray, reason: str) -> np.ndarray:
-        """Return the class shares or the mean amount, and say so."""
-        prior = "class shares" if self.info.n_classes else "mean amount"
+        """Return the class shares or the target's mean, and say so."""
+        prior = "class shares" if self.info.n_classes else "target's mean"
         self.info.report("warning", f"{reason}, so this batch gets the {prior}")
         return self.history.prior(len(X))
 
     def correct(self, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Return the detector's input: one bit per row."""
-        return self.history.task.correct(probabilities, y, self.history.rows.y)
+        return self.history.objective.correct(probabilities, y, self.history.rows.y)
 
     def watched(self, y: np.ndarray) -> np.ndarray:
         """Return the rows whose bits the detector reads."""

@@ -1,54 +1,69 @@
-"""What a fast learner is given, and what it returns."""
+"""What a learner is given, and what it returns."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..objectives import Classification, Task
+from ..objectives import Objective
+from .tuning import BoostingSettings, Tuning
 
 Predictor = Callable[[np.ndarray], np.ndarray]
-TREE_SECONDS = 6e-8  # about what one tree takes to predict one row
-CELLS_PER_THREAD = 100_000
 
 
-def threads_for(X: np.ndarray, cores: int) -> int:
-    """Return how many cores these rows are worth.
+def threads_for(X: np.ndarray, cores: int, tuning: Tuning) -> int:
+    """Return how many of the cores to use for these rows.
 
     On few rows threads gain little, and on a busy machine they wait for each other at every step.
     """
-    return min(cores, 1 + X.size // CELLS_PER_THREAD)
+    return min(cores, 1 + X.size // tuning.cells_per_thread)
 
 
 @dataclass(frozen=True)
 class Fitting:
-    """Weighted rows to learn from, and the means to do it with.
+    """Weighted rows to learn from, with the limits and the settings for learning from them.
 
-    `steadiness` says how little each feature has moved between these rows and those to predict.
-    Of two features that explain the labels equally well, the learners prefer the steadier.
+    Attributes
+    ----------
+    steadiness
+        How little each feature has moved between these rows and those to predict. Of two features
+        that explain the labels equally well, the learners prefer the steadier.
+    deadline, n_to_predict
+        The `time.monotonic` by which the model should be fitted and have predicted so many rows.
+    boosting
+        The settings of the trees, if the learner is a gradient-boosted one.
     """
 
     X: np.ndarray
     y: np.ndarray
     weights: np.ndarray
+    steadiness: np.ndarray
+    objective: Objective
     deadline: float
+    n_to_predict: int
     seed: int
     cores: int
-    steadiness: np.ndarray
-    n_to_predict: int = 0
-    task: Task = field(default_factory=lambda: Classification(2))
+    tuning: Tuning
+    boosting: BoostingSettings
 
     @property
     def threads(self) -> int:
         """How many of the cores to use."""
-        return threads_for(self.X, self.cores)
+        return threads_for(self.X, self.cores, self.tuning)
+
+    @property
+    def min_leaf_rows(self) -> int:
+        """The fewest rows in a leaf of a boosted tree."""
+        rows = len(self.y) / self.tuning.rows_per_min_leaf
+        return int(np.clip(rows, *self.tuning.min_leaf_range))
 
     def is_due(self, trees: float = 0) -> bool:
         """Tell whether fitting must stop, for so many trees to predict by the deadline."""
-        return time.monotonic() + trees * self.n_to_predict * TREE_SECONDS > self.deadline
+        predicting = trees * self.n_to_predict * self.tuning.tree_seconds
+        return time.monotonic() + predicting > self.deadline
 
 
 class Chain:

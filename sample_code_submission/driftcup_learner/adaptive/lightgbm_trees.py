@@ -16,74 +16,101 @@ from .fitting import Chain, Fitting, Predictor
 
 
 def fit_booster(
-    fitting: Fitting, rounds: int = 120, offsets: np.ndarray | None = None, **changes: Any
+    fitting: Fitting, offsets: np.ndarray | None = None, **overrides: Any
 ) -> lightgbm.Booster:
-    """Fit LightGBM, stopping early at the deadline."""
-    rows = len(fitting.y)
+    """Fit LightGBM, stopping early at the deadline. `overrides` are LightGBM's own parameters."""
+    tuning = fitting.tuning
+    settings = fitting.boosting
+    is_narrow = fitting.X.shape[1] <= tuning.narrow_table_features
+    usual_fraction = 1 if is_narrow else tuning.feature_fraction
     params = {
-        **fitting.task.objective(fitting.y),
-        "learning_rate": 0.07,
-        "max_bin": 127,
-        "min_data_in_leaf": int(np.clip(rows / 25, 2, 20)),
-        "min_data_in_bin": 1,
-        "lambda_l2": 3.0,
-        "feature_fraction": 0.7 if fitting.X.shape[1] > 5 else 1,  # a tree needs a few to combine
-        "feature_contri": (0.5 + fitting.steadiness / 2).tolist(),  # multiplies a split's gain
+        **fitting.objective.lightgbm_parameters(fitting.y),
+        "learning_rate": settings.learning_rate,
+        "num_leaves": settings.num_leaves,
+        "extra_trees": settings.extra_trees,
+        "feature_fraction": settings.feature_fraction or usual_fraction,
+        "feature_contri": _gain_factors(fitting, tuning.unsteady_gain),
+        "max_bin": tuning.max_bins,
+        "min_data_in_leaf": fitting.min_leaf_rows,
+        "min_data_in_bin": tuning.min_bin_rows,
+        "lambda_l2": tuning.boosting_penalty,
         "seed": fitting.seed,
         "num_threads": fitting.threads,
         "force_col_wise": True,
         "deterministic": True,
         "verbose": -1,
-        **changes,
+        **overrides,
     }
     data = lightgbm.Dataset(
         fitting.X, fitting.y, weight=fitting.weights, init_score=offsets, params=params
     )
     booster = lightgbm.Booster(params, data)
-    for _ in range(rounds):
-        if booster.update() or fitting.is_due(booster.num_trees()):
+    for _ in range(settings.rounds):
+        is_finished = booster.update()
+        if is_finished or fitting.is_due(booster.num_trees()):
             break
     return booster.free_dataset()
 
 
-def boosting(fitting: Fitting, **changes: Any) -> Predictor:
+def _gain_factors(fitting: Fitting, lowest: float) -> list[float] | None:
+    """Return what a split's gain is multiplied by: from `lowest`, up to 1 on a steady feature."""
+    if not fitting.boosting.prefers_steady:
+        return None
+    return (lowest + (1 - lowest) * fitting.steadiness).tolist()
+
+
+def _predictor(fitting: Fitting, **overrides: Any) -> Predictor:
+    predict = partial(fit_booster(fitting, **overrides).predict, num_threads=fitting.threads)
+    return Chain(predict, fitting.objective.from_booster)  # type: ignore[arg-type]
+
+
+def boosting(fitting: Fitting) -> Predictor:
     """Gradient-boosted trees."""
-    predict = partial(fit_booster(fitting, **changes).predict, num_threads=fitting.threads)
-    return Chain(predict, fitting.task.from_booster)  # type: ignore[arg-type]
+    return _predictor(fitting)
 
 
-def levelled_boosting(fitting: Fitting, **changes: Any) -> Predictor:
-    """Trees that learn only how a row differs from its neighbours in time.
+def detrended_boosting(fitting: Fitting) -> Predictor:
+    """Trees that learn only how a row's label differs from the moving mean of the labels.
 
     Otherwise they spend their splits on telling good weeks from bad ones, which do not return. The
-    newest level is added back. For two classes, the level is in log odds.
+    newest mean is added back. For two classes, it is in log odds.
     """
-    y, window = fitting.y.astype(float), max(50, fitting.n_to_predict // 4)
-    level, is_amount = uniform_filter1d(y, window), fitting.task.width == 1
-    if not is_amount:
-        level = logit((level * window + 20 * y.mean()) / (window + 20))
-    steady = (0.1 + 0.9 * fitting.steadiness).tolist()
-    booster = fit_booster(fitting, offsets=level, feature_contri=steady, **changes)
-    raw = partial(booster.predict, raw_score=True, num_threads=fitting.threads)
+    tuning = fitting.tuning
+    is_binary = fitting.objective.width > 1
+    y = fitting.y.astype(float)
+    window = max(tuning.min_trend_window, fitting.n_to_predict // tuning.trend_window_one_in)
+    trend = uniform_filter1d(y, window)
+    if is_binary:
+        smoothing = tuning.trend_smoothing
+        trend = logit((trend * window + smoothing * y.mean()) / (window + smoothing))
+    factors = _gain_factors(fitting, tuning.detrended_unsteady_gain)
+    booster = fit_booster(fitting, offsets=trend, feature_contri=factors)
+    newest = trend[-tuning.newest_trend_windows * window :].mean()
     steps: list[Any] = [
-        raw,
-        partial(np.add, level[-2 * window :].mean()),
-        *[expit] * (not is_amount),
+        partial(booster.predict, raw_score=True, num_threads=fitting.threads),
+        partial(np.add, newest),
     ]
-    return Chain(*steps, fitting.task.from_booster)
+    if is_binary:
+        steps.append(expit)
+    return Chain(*steps, fitting.objective.from_booster)
 
 
-def scaling_boosting(fitting: Fitting, **changes: Any) -> Predictor:
-    """Trees whose effects multiply, if amounts have a long upper tail, as counts and prices do."""
-    floor, y = fitting.y.min(), fitting.y
-    if skew(y) < 0.5:
-        return boosting(fitting, **changes)
+def multiplicative_boosting(fitting: Fitting) -> Predictor:
+    """Trees whose effects multiply, if the target has a long upper tail, like counts and prices."""
+    y = fitting.y
+    if skew(y) < fitting.tuning.min_multiplicative_skew:
+        return boosting(fitting)
+    floor = y.min()
     unit = y.mean() - floor
-    tweedie = {"objective": "tweedie", "tweedie_variance_power": 1.3}
-    predict = boosting(replace(fitting, y=(y - floor) / unit), **tweedie, **changes)
+    predict = _predictor(
+        replace(fitting, y=(y - floor) / unit),
+        objective="tweedie",
+        tweedie_variance_power=fitting.tuning.tweedie_power,
+    )
     return Chain(predict, partial(np.multiply, unit), partial(np.add, floor))
 
 
 def importances(fitting: Fitting) -> np.ndarray:
     """Return how much a few quick trees gain from each column."""
-    return fit_booster(fitting, rounds=20, learning_rate=0.3).feature_importance("gain")
+    booster = fit_booster(replace(fitting, boosting=fitting.tuning.importance_boosting))
+    return booster.feature_importance("gain")

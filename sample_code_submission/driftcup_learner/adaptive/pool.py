@@ -1,31 +1,52 @@
-"""Fitting the adaptive strategy's members afresh, in the time at hand."""
+"""Fitting the adaptive strategy's ensemble members afresh, in the time at hand."""
 
 from __future__ import annotations
 
 import gc
 import time
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..history import CELLS_AT_ONCE, Layout, Rows
-from ..objectives import task_for
+from ..info import Info
+from ..layout import Layout
+from ..objectives import objective_for
+from ..pending import Predictions
+from ..rows import CELLS_AT_ONCE, Rows
 from ..search import Search
 from ..search.ensemble import Member
-from .features import Constructed, Features, steadiness
+from .features import ConstructedFeatures, Features, steadiness
 from .fitting import Chain, Fitting, Predictor
-from .forgetting import RECIPES
-from .learners import learn
-from .weights import Predictions, Weights
+from .forgetting import draw_rows
+from .learners import LEARNERS, learn
+from .tuning import Tuning
+from .weights import Weights
 
-BYTES_PER_VALUE = 40  # at a learner's peak, with its copies
-LEAST_SECONDS = 0.2
-IDLE_WEIGHT = 0.03  # a member below this sits out until the votes against it have faded...
-IDLE_SHARE = 0.03  # ...unless it takes less than this share of the time anyway
+
+@dataclass(frozen=True)
+class _Workload:
+    """What all members need in order to be fitted for one batch, and to predict it."""
+
+    rows: Rows
+    max_rows: int  # for one member, within the memory limit
+    batch_size: int
+    X: np.ndarray
+    features: Features
+    encoded: np.ndarray  # X, through the features
+    steadiness: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """A fitted member, its predictions for the batch, and the labels that it was fitted on."""
+
+    predictor: Predictor
+    predictions: np.ndarray
+    y: np.ndarray
 
 
 class Pool:
-    """The recipes' learners and the search's pipelines.
+    """The ensemble's members: those made from recipes, and the search's pipelines.
 
     Attributes
     ----------
@@ -35,111 +56,171 @@ class Pool:
         The constructed features that the recipes get.
     weights
         How much each member counts, which also decides how much time it gets.
-    keeps, fitted
-        Whether the members are kept once they have predicted, which takes memory; and those.
+    keeps_fitted
+        Whether the members are kept once they have predicted, which takes memory.
+    fitted
+        The members that are kept, by name.
     """
 
-    def __init__(self, info: Any, layout: Layout, search: Search) -> None:
-        self._info, self._layout, self._search = info, layout, search
-        self._task = task_for(info.n_classes, info.metric)
-        self.pipelines: dict[str, Member] = {}
-        self.constructed = Constructed()
-        self.weights = Weights()
-        self.keeps = False
-        self.fitted: dict[str, Predictor] = {}
+    def __init__(self, info: Info, layout: Layout, search: Search, tuning: Tuning) -> None:
+        self._info = info
+        self._layout = layout
+        self._search = search
+        self._tuning = tuning
+        self._objective = objective_for(info.n_classes, info.metric)
+        self._recipes = {
+            name: recipe
+            for name, recipe in tuning.recipes
+            if self._objective.width <= recipe.max_width
+        }
         self._costs: dict[str, tuple[int, float]] = {}  # the rows and seconds of each last fit
+        self.pipelines: dict[str, Member] = {}
+        self.constructed = ConstructedFeatures()
+        self.weights = Weights(tuning)
+        self.keeps_fitted = False
+        self.fitted: dict[str, Predictor] = {}
 
     def predict(self, rows: Rows, X: np.ndarray, batch_size: int, seconds: float) -> Predictions:
         """Fit members on `rows` while time lasts, weightiest first, and let each predict `X`."""
+        tuning = self._tuning
         started = time.monotonic()
-        deadline, least = started + seconds, min(LEAST_SECONDS, seconds / 4)
-        held = self._rows_in_memory(rows, batch_size)
-        rows = rows[-min(2 * held, self._affordable("features", 0.2 * seconds, 2_000_000)) :]
-        features = Features(self._layout, rows, X, self.constructed, self._task)
-        encoded = features.transform(X)
-        steady = steadiness(features.train, encoded)
-        self._costs["features"] = len(rows), time.monotonic() - started
-        claims = self._claims(seconds)
+        deadline = started + seconds
+        least = min(tuning.min_member_seconds, seconds / tuning.min_member_one_in)
+        work = self._encode(rows, X, batch_size, tuning.feature_share * seconds)
+        self._costs["features"] = (len(work.rows), time.monotonic() - started)
+        priorities = self._priorities(seconds)
         predictions: Predictions = {}
         self.fitted = {}
-        for name in list(claims):
+        for name in list(priorities):
             started = time.monotonic()
             left = deadline - started
-            share = max(least, left * max(0.15, claims[name] / sum(claims.values())))
-            del claims[name]
+            share = max(tuning.min_member_share, priorities[name] / sum(priorities.values()))
+            allowed = max(least, left * share)
+            del priorities[name]
             if predictions and left < least:
                 break
-            if name in RECIPES:
-                recipe, info = RECIPES[name], self._info
-                room = min(held, self._affordable(name, 0.8 * share, 500_000))
-                drawn, weights = recipe.draw(len(rows), batch_size, room)
-                train, y, due = features.train[drawn], rows.y[drawn], started + share
-                fitting = Fitting(
-                    train, y, weights, due, info.seed, info.cores, steady, len(X), self._task
-                )
-                member = learn(recipe.learner, fitting)
-                predictions[name], member = member(encoded), Chain(features.transform, member)
-                del train, fitting
-            elif left > 1 + 2 * self.pipelines[name].seconds_per_row * len(X):
-                own = rows[-min(held, self._affordable(name, share / 2, 40_000)) :]
-                y, member = own.y, self._refit(name, own, started + share / 2).predict
-                predictions[name] = member(X)
+            if name in self._recipes:
+                outcome = self._fit_recipe(name, work, started, allowed)
+            elif left > self._least_seconds(self.pipelines[name], len(X)):
+                outcome = self._fit_pipeline(name, work, started, allowed)
             else:
                 continue
-            if np.ptp(y):  # a single class takes no time, and says nothing about speed
-                self._costs[name] = len(y), time.monotonic() - started
-            if name in self.pipelines and not predictions[name].any():  # a pipeline may abstain
-                del predictions[name]
-            elif self.keeps:
-                self.fitted[name] = member
-            del member
-            if features.train.size > CELLS_AT_ONCE:
+            if np.ptp(outcome.y):  # a single class takes no time, and says nothing about speed
+                self._costs[name] = (len(outcome.y), time.monotonic() - started)
+            has_failed = name in self.pipelines and not outcome.predictions.any()
+            if not has_failed:
+                predictions[name] = outcome.predictions
+                if self.keeps_fitted:
+                    self.fitted[name] = outcome.predictor
+            del outcome  # before the next member needs the memory
+            if work.features.train.size > CELLS_AT_ONCE:
                 gc.collect()  # scipy's optimiser leaves its copy of the rows in a cycle
-        del features.train
+        del work.features.train
         return predictions
 
-    def dismiss_idle_pipelines(self) -> None:
-        """Drop the pipelines that have had their chance and earned next to no weight."""
+    def drop_weightless_pipelines(self) -> None:
+        """Drop the pipelines that have been voted on, and have next to no weight."""
         for name in list(self.pipelines):
-            if self.weights.evidence(name) > 1.5 and self.weights[name] < 2 * IDLE_WEIGHT:
+            is_judged = self.weights.evidence(name) > self._tuning.dropped_evidence
+            if is_judged and self.weights[name] < self._tuning.dropped_weight:
                 print(f"{name} has earned no weight, and is dropped")
                 del self.pipelines[name]
 
-    def _claims(self, seconds: float) -> dict[str, float]:
-        """Return each member's claim on the time, which grows with its weight and as it waits."""
-        claims = {}
-        recipes = [name for name, recipe in RECIPES.items() if self._task.width <= recipe.widest]
-        for name in [*recipes, *self.pipelines]:
-            weight, evidence = self.weights[name], self.weights.evidence(name)
-            _, taken = self._costs.get(name, (0, 0))
-            if weight > IDLE_WEIGHT or evidence <= 1 or taken < IDLE_SHARE * seconds:
-                claims[name] = weight + 0.2 / (1 + evidence)
-        return dict(sorted(claims.items(), key=lambda claim: -claim[1]))
+    def _encode(self, rows: Rows, X: np.ndarray, batch_size: int, seconds: float) -> _Workload:
+        """Encode the batch, and as many of the newest rows as `seconds` and the memory allow."""
+        tuning = self._tuning
+        max_rows = self._rows_in_memory(rows, batch_size)
+        affordable = self._affordable("features", seconds, tuning.feature_cells_per_second)
+        rows = rows[-min(tuning.encoded_rows_per_fitted * max_rows, affordable) :]
+        features = self._features(rows, X)
+        encoded = features.transform(X)
+        steady = steadiness(features.train, encoded, tuning)
+        return _Workload(rows, max_rows, batch_size, X, features, encoded, steady)
 
-    def _refit(self, name: str, rows: Rows, deadline: float) -> Member:
+    def _features(self, rows: Rows, unlabelled: np.ndarray) -> Features:
+        return Features(
+            self._layout, rows, unlabelled, self.constructed, self._objective, self._tuning
+        )
+
+    def _priorities(self, seconds: float) -> dict[str, float]:
+        """Return each member's claim on the time, highest first.
+
+        It grows with the member's weight, and for as long as the member is skipped.
+        """
+        tuning = self._tuning
+        priorities = {}
+        for name in [*self._recipes, *self.pipelines]:
+            weight = self.weights[name]
+            evidence = self.weights.evidence(name)
+            _, taken = self._costs.get(name, (0, 0))
+            is_cheap = taken < tuning.idle_time_share * seconds
+            if weight > tuning.idle_weight or evidence <= tuning.idle_evidence or is_cheap:
+                priorities[name] = weight + tuning.newcomer_priority / (1 + evidence)
+        return dict(sorted(priorities.items(), key=lambda item: -item[1]))
+
+    def _fit_recipe(self, name: str, work: _Workload, started: float, seconds: float) -> _Outcome:
+        tuning = self._tuning
+        recipe = self._recipes[name]
+        planned = tuning.recipe_fit_share * seconds
+        room = min(work.max_rows, self._affordable(name, planned, tuning.recipe_cells_per_second))
+        drawn, weights = draw_rows(len(work.rows), work.batch_size, recipe.half_life, room, tuning)
+        fitting = Fitting(
+            X=work.features.train[drawn],
+            y=work.rows.y[drawn],
+            weights=weights,
+            steadiness=work.steadiness,
+            objective=self._objective,
+            deadline=started + seconds,
+            n_to_predict=len(work.X),
+            seed=self._info.seed,
+            cores=self._info.cores,
+            tuning=tuning,
+            boosting=recipe.boosting,
+        )
+        predict = learn(LEARNERS[recipe.learner], fitting)
+        return _Outcome(Chain(work.features.transform, predict), predict(work.encoded), fitting.y)
+
+    def _fit_pipeline(self, name: str, work: _Workload, started: float, seconds: float) -> _Outcome:
+        planned = self._tuning.pipeline_fit_share * seconds
+        affordable = self._affordable(name, planned, self._tuning.pipeline_cells_per_second)
+        rows = work.rows[-min(work.max_rows, affordable) :]
         member = self.pipelines[name]
-        try:
-            return self._search.refit(member, rows, deadline) if np.ptp(rows.y) else member
-        except ValueError as error:  # its hyperparameters may not suit so few rows, say
-            print(f"{name} stays as it was: {error}")
-            return member
+        if np.ptp(rows.y):
+            try:
+                member = self._search.refit(member, rows, started + planned)
+            except ValueError as error:  # its hyperparameters may not suit so few rows, say
+                print(f"{name} stays as it was: {error}")
+        return _Outcome(member.predict, member.predict(work.X), rows.y)
+
+    def _least_seconds(self, pipeline: Member, n_rows: int) -> float:
+        """Return the time that must be left for a pipeline to be fitted and to predict."""
+        predicting = self._tuning.pipeline_predict_margin * pipeline.seconds_per_row * n_rows
+        return self._tuning.min_pipeline_seconds + predicting
 
     def _rows_in_memory(self, rows: Rows, batch_size: int) -> int:
         """Return how many encoded rows a member can work on.
 
-        It gets half of the memory limit, or less beside a large batch, which is held as a frame,
-        as a matrix and encoded.
+        It gets what the history and the batch leave of the memory limit. The batch is held as a
+        frame, as a matrix and encoded.
         """
-        few, limit = rows.thinned(500), self._info.memory_limit * 2**20
-        width = Features(self._layout, few, few.X[:0], self.constructed, self._task).train.shape[1]
-        beside = rows.X.nbytes + batch_size * (20 * self._layout.width + 4 * width)
-        room = np.clip(0.8 * limit - beside, limit / 20, limit / 2)
-        return max(500, int(room / (BYTES_PER_VALUE * width)))
+        tuning = self._tuning
+        sample = rows.thinned(tuning.width_sample_rows)
+        encoded = self._features(sample, sample.X[:0]).train
+        width = encoded.shape[1]
+        row_bytes = tuning.batch_bytes_per_value * self._layout.width + encoded.itemsize * width
+        taken = rows.X.nbytes + batch_size * row_bytes
+        limit = self._info.memory_limit * 2**20
+        least, most = tuning.member_memory_shares
+        room = np.clip(tuning.usable_memory_share * limit - taken, least * limit, most * limit)
+        return max(tuning.min_member_rows, int(room / (tuning.member_bytes_per_value * width)))
 
     def _affordable(self, name: str, seconds: float, cells_per_second: float) -> int:
         """Return how many rows fit in `seconds`, at the speed last measured or else at a guess."""
-        speed = cells_per_second / self._layout.width / max(1, self._task.width / 2)
+        tuning = self._tuning
         if name in self._costs:
             rows, taken = self._costs[name]
-            speed = max(rows, 1000) / (taken + 1e-3)
-        return max(500, int(seconds * speed))
+            speed = max(rows, tuning.min_timed_rows) / (taken + 1e-3)
+        else:
+            slowdown = max(1, self._objective.width / tuning.classes_per_cost)
+            speed = cells_per_second / self._layout.width / slowdown
+        return max(tuning.min_member_rows, int(seconds * speed))

@@ -36,7 +36,8 @@ DETECTORS: dict[str, Callable[..., Detector]] = {
 def make_detector(given: Any, own: Mapping[str, Any], window: int, delta: float) -> Detector:
     """Return a fresh detector from a name in the table, a class's dotted path, or an instance.
 
-    A class gets its `own` arguments, and `window` and `delta` if it requires two or has both.
+    A class gets its `own` arguments. It also gets `window` and `delta`, if it has parameters of
+    those names or requires exactly two.
     """
     if not isinstance(given, str):
         made = copy.deepcopy(given)
@@ -45,11 +46,12 @@ def make_detector(given: Any, own: Mapping[str, Any], window: int, delta: float)
         kind = DETECTORS[given] if given in DETECTORS else getattr(import_module(module), name)
         parameters = signature(kind).parameters
         required = [key for key, p in parameters.items() if p.default is p.empty and key not in own]
-        shared = {"window": window, "delta": delta}
-        if shared.keys() <= parameters.keys():
-            made = kind(**{**shared, **own})
+        if {"window", "delta"} <= parameters.keys():
+            made = kind(**{"window": window, "delta": delta, **own})
+        elif len(required) == 2:
+            made = kind(window, delta, **own)
         else:
-            made = kind(*list(shared.values())[: 2 * (len(required) == 2)], **own)
+            made = kind(**own)
     if hasattr(made, "first_alarm"):
         return made
     if not (hasattr(made, "update") and hasattr(made, "drift_detected")):

@@ -12,7 +12,7 @@ LOOKS = 20  # overlapping windows are about as many independent chances, per win
 
 
 class Auto:
-    """Holds the newest windows of every size against all that came before them.
+    """Compares the newest windows of every size with all that came before them.
 
     A fixed detector assumes that errors are independent, and real ones come in runs. This one
     measures, for each size, how much the stream's own neighbouring windows differ, and raises an
@@ -30,7 +30,8 @@ class Auto:
     """
 
     def __init__(self, rate: float = 0.05) -> None:
-        self.rate, self.window = rate, 0
+        self.rate = rate
+        self.window = 0
         self.reset()
 
     def reset(self) -> None:
@@ -39,10 +40,13 @@ class Auto:
 
     def first_alarm(self, correct: np.ndarray) -> int | None:
         """Read a batch's bits and return the index of the first alarm among them, if any."""
-        old, bits = len(self._bits), np.concatenate([self._bits, np.asarray(correct, bool)])
+        old = len(self._bits)
+        bits = np.concatenate([self._bits, np.asarray(correct, bool)])
         self._bits = bits[-KEPT_BITS:]
-        sums, spread = np.concatenate([[0], np.cumsum(bits)]), 1.0
-        sizes, alarms = [size for size in WINDOWS if 2 * size <= len(bits)], {}
+        sums = np.concatenate([[0], np.cumsum(bits)])
+        spread = 1.0
+        sizes = [size for size in WINDOWS if 2 * size <= len(bits)]
+        alarms = {}
         for size in sizes:
             if len(bits) >= LEAST_BLOCKS * size:  # otherwise the last size's measure has to do
                 spread = max(spread, _spread(sums, size))

@@ -11,15 +11,17 @@ import numpy as np
 class Borrowed:
     """Feeds a detector that has ``update(value)`` and ``drift_detected``, a row at a time.
 
-    Some watch for more ones and some for fewer. A planted fall shows which this one does.
+    Some expect 1 for an error, and some 1 for a correct row. A simulated fall in accuracy shows
+    which this one does.
     """
 
     def __init__(self, detector: Any) -> None:
-        self._fresh, self._gets_errors = detector, True
-        planted = np.random.default_rng(0).random(3000) < np.repeat([0.9, 0.1], 1500)
+        self._fresh = detector
+        self._gets_errors = True
+        simulated = np.random.default_rng(0).random(3000) < np.repeat([0.9, 0.1], 1500)
         self.reset()
-        self.first_alarm(planted[:1500])
-        self._gets_errors = self.first_alarm(planted[1500:1800]) is not None
+        self.first_alarm(simulated[:1500])
+        self._gets_errors = self.first_alarm(simulated[1500:1800]) is not None
         self.reset()
 
     def reset(self) -> None:

@@ -15,13 +15,16 @@ class FHDDM:
 
     Parameters
     ----------
-    window
-        The number of bits in the window.
-    delta
+    window : int, default=100
+        The number of predictions in the window.
+    delta : float, default=1e-6
         Hoeffding's bound on the chance that one window's mean strays that far by luck.
 
     Examples
     --------
+    Each input says whether one prediction was correct. Here the first 500 are.
+
+    >>> import numpy as np
     >>> FHDDM().first_alarm(np.arange(1000) < 500)
     526
     """
@@ -47,7 +50,8 @@ class FHDDM:
         means[self.window - 1 :] = (sums[self.window :] - sums[: -self.window]) / self.window
         means = means[len(self._recent) :]
         best = np.fmax.accumulate(np.concatenate([[self._best], means]))
-        self._recent, self._best = bits[-self.window :], best[-1]
+        self._recent = bits[-self.window :]
+        self._best = best[-1]
         return means, best[1:]
 
     def first_alarm(self, correct: np.ndarray) -> int | None:

@@ -36,7 +36,8 @@ class StackedFHDDM:
 
     def reset(self) -> None:
         """Forget every bit read so far."""
-        self._windows, self._seen = [FHDDM(window) for window in WINDOWS], 0
+        self._windows = [FHDDM(window) for window in WINDOWS]
+        self._seen = 0
 
     def first_alarm(self, correct: np.ndarray) -> int | None:
         """Read a batch's bits and return the index of the first alarm among them, if any."""

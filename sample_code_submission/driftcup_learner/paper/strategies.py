@@ -1,16 +1,18 @@
-"""The paper's five answers to an alarm."""
+"""The paper's five strategies: what to do on a drift alarm."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from ..history import History, Rows, sample_of
+from ..history import History
+from ..info import Info
 from ..plan import Plan
+from ..rows import Rows, sample_of
 from ..search import Search
 from ..search.ensemble import SELECTION_ROUNDS, Ensemble, Member
+from ..search.preprocessing import LastEncoding
 from ..strategy import Strategy
 
 MAX_POOL = 40
@@ -24,7 +26,7 @@ class Base(Strategy):
 
     delta = 1e-6  # the paper's setting of FHDDM
 
-    def __init__(self, info: Any, history: History, plan: Plan, search: Search) -> None:
+    def __init__(self, info: Info, history: History, plan: Plan, search: Search) -> None:
         super().__init__(info, history, plan, search)
         self.pool: list[Member] = []
         self.ensemble = Ensemble()
@@ -71,8 +73,9 @@ class Base(Strategy):
         return 0.3 if self.pool else self.search.least_seconds
 
     def renew(self, seconds: float, warm: bool, keep: Sequence[Member] = ()) -> None:
-        """Search on all data, add the models in `keep`, and select an ensemble from the lot."""
-        rows, held_out = self.history.rows, self.history.rows_to_hold_out()
+        """Search on all data, add the models in `keep`, and select an ensemble from them all."""
+        rows = self.history.rows
+        held_out = self.history.rows_to_hold_out()
         found = self.search.find(rows[:-held_out], rows[-held_out:], 0.85 * seconds, warm)
         if not found:
             kept = "the ensemble stays as it is" if self.pool else "it will be tried again"
@@ -84,15 +87,16 @@ class Base(Strategy):
     def judge(self, rows: Rows, seconds: float) -> Judged:
         """Let the whole pool predict as many of `rows` as `seconds` allow."""
         cost = sum(member.seconds_per_row for member in self.pool) + 1e-9
-        room = 2_000_000 / self.history.task.width
+        room = 2_000_000 / self.history.objective.width
         rows = rows.thinned(max(300, min(seconds / cost, room)))
-        return np.stack([member.predict(rows.X) for member in self.pool]), rows.y
+        shared = LastEncoding()
+        return np.stack([member.predict(rows.X, shared) for member in self.pool]), rows.y
 
     def select(self, judged: Sequence[Judged], seconds: float) -> None:
         """Choose the pool's weights by greedy ensemble selection."""
         predictions = np.concatenate([part for part, _ in judged], axis=1)
         y = np.concatenate([labels for _, labels in judged])
-        work = SELECTION_ROUNDS * len(self.pool) * self.history.task.width
+        work = SELECTION_ROUNDS * len(self.pool) * self.history.objective.width
         some = sample_of(len(y), max(1000, seconds * SELECTION_SPEED / work))
         weights = self.search.weigh([own[some] for own in predictions], y[some])
         self.ensemble = Ensemble(self.pool, weights)

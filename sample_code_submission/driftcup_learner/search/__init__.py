@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..history import Rows
+from ..rows import Rows
 from .ensemble import Member
 
 

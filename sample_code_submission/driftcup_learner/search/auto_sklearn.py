@@ -23,10 +23,12 @@ from typing import Any
 
 import numpy as np
 
-from ..history import Layout, Rows
-from ..objectives import task_for
+from ..info import Info
+from ..layout import Layout
+from ..objectives import objective_for
+from ..rows import Rows
 from .ensemble import SELECTION_ROUNDS, Member
-from .preprocessing import Encoder
+from .preprocessing import Encoder, LastEncoding
 
 warnings.filterwarnings("ignore", module="sklearn|autosklearn|smac")
 try:
@@ -69,25 +71,28 @@ METRICS = {
 
 
 @dataclass(frozen=True)
-class Kind:
-    """auto-sklearn's parts for a task. `others` are the families of a long search, beside trees."""
+class Components:
+    """auto-sklearn's parts for classification or regression.
+
+    `others` are the model families that a long search tries beside `TREES`.
+    """
 
     automl: Any
     step: str
     others: list[str]
     metric: Any
-    constant: int
+    task_type: int
 
 
-KINDS = {
-    "classification": Kind(
+COMPONENTS = {
+    "classification": Components(
         AutoSklearnClassifier,
         "classifier",
         ["adaboost", "lda", "mlp", "passive_aggressive", "sgd"],
         metrics.accuracy,
         constants.MULTICLASS_CLASSIFICATION,
     ),
-    "regression": Kind(
+    "regression": Components(
         AutoSklearnRegressor,
         "regressor",
         ["adaboost", "mlp", "sgd"],
@@ -111,10 +116,13 @@ class AutoSklearn:
 
     least_seconds = 7.0
 
-    def __init__(self, info: Any, layout: Layout, trials: int) -> None:
-        self._info, self._layout, self._trials = info, layout, trials
-        self._task = task_for(info.n_classes, info.metric)
-        self._kind, self._searches = KINDS[self._task.name], 0
+    def __init__(self, info: Info, layout: Layout, trials: int) -> None:
+        self._info = info
+        self._layout = layout
+        self._trials = trials
+        self._objective = objective_for(info.n_classes, info.metric)
+        self._components = COMPONENTS[self._objective.name]
+        self._searches = 0
         self._best: list[dict[str, Any]] = []
         # The default of 512 trees costs eight times as much to fit, store and predict with.
         for forest in (
@@ -130,8 +138,10 @@ class AutoSklearn:
         started = time.monotonic()
         affordable = max(1000, CELLS_PER_SECOND * seconds / self._layout.width)
         train = train.thinned(affordable)
-        classes = self._task.columns(train.y)
-        validation = validation[self._task.covered(validation.y, classes)].thinned(affordable / 3)
+        classes = self._objective.columns(train.y)
+        validation = validation[self._objective.covered(validation.y, classes)].thinned(
+            affordable / 3
+        )
         if len(np.unique(train.y)) < 2 or not len(validation):
             reason = "its rows hold one label only, or none of the newest rows' classes"
             self._info.report("warning", f"auto-sklearn cannot search: {reason}")
@@ -140,7 +150,7 @@ class AutoSklearn:
         encoder = Encoder(self._layout, train.X)
         data = Rows(
             np.vstack([encoder.transform(train.X), encoder.transform(validation.X)]),
-            self._task.renumber(np.concatenate([train.y, validation.y]), classes),
+            self._objective.renumber(np.concatenate([train.y, validation.y]), classes),
             np.concatenate([train.batch, validation.batch]),
         )
         pool: list[Member] = []
@@ -148,17 +158,20 @@ class AutoSklearn:
             folder = Path(scratch) / "search"
             job = (data, len(train), encoder.categorical, seconds, warm, folder)
             trials = self._collect(job, deadline=started + 0.88 * seconds)
-            room, sample = self._info.memory_limit * 2**20 / 10, validation.X[:1000]
+            room = self._info.memory_limit * 2**20 / 10
+            sample = validation.X[:1000]
+            shared = LastEncoding()
             for trial in sorted(trials, key=lambda trial: trial.loss):
                 path = next(folder.glob(f".auto-sklearn/runs/*_{trial.number}_*/*.model"), None)
                 late = time.monotonic() > started + seconds
                 if not path or (pool and (late or path.stat().st_size > room)):
                     continue
-                family = trial.configuration[f"{self._kind.step}:__choice__"]
+                family = trial.configuration[f"{self._components.step}:__choice__"]
                 name = f"s{self._searches}.{trial.number}:{family}"
-                pipeline, size = pickle.loads(path.read_bytes()), path.stat().st_size
+                pipeline = pickle.loads(path.read_bytes())
+                size = path.stat().st_size
                 member = Member(name, encoder, pipeline, classes, self._info.n_classes, size)
-                if member.predict(sample).any():  # which also times it
+                if member.predict(sample, shared).any():  # which also times it
                     pool.append(member)
                     room -= size
         if warm and not self._best:
@@ -169,8 +182,8 @@ class AutoSklearn:
 
     def refit(self, member: Member, rows: Rows, deadline: float) -> Member:
         """Train a pipeline's hyperparameters on other rows, stopping early where it can."""
-        classes = self._task.columns(rows.y)
-        y = self._task.renumber(rows.y, classes)
+        classes = self._objective.columns(rows.y)
+        y = self._objective.renumber(rows.y, classes)
         pipeline = copy.deepcopy(member.classifier)
         with threadpool_limits(1):
             X, _ = pipeline.fit_transformer(member.encoder.transform(rows.X), y)
@@ -186,14 +199,14 @@ class AutoSklearn:
         """Run auto-sklearn's greedy ensemble selection, on the dataset's own metric."""
         scorer = metrics.make_scorer(
             "loss",
-            self._task.loss,
+            self._objective.loss,
             optimum=0,
             worst_possible_result=2,
             greater_is_better=False,
-            needs_proba=self._kind.constant != constants.REGRESSION,
+            needs_proba=self._components.task_type != constants.REGRESSION,
         )
         selection = EnsembleSelection(
-            self._kind.constant,
+            self._components.task_type,
             scorer,
             backend=None,
             ensemble_size=SELECTION_ROUNDS,
@@ -252,7 +265,7 @@ class AutoSklearn:
 
         _log_nowhere()
         gc.freeze()  # or every trial's fork copies the whole heap as the collector walks it
-        metric = METRICS.get(self._info.metric, self._kind.metric)
+        metric = METRICS.get(self._info.metric, self._components.metric)
         if metric is metrics.roc_auc and (data.y.max() > 1 or np.ptp(data.y[n_train:]) == 0):
             metric = metrics.balanced_accuracy  # its AUC needs exactly two classes
         if metric is metrics.log_loss and set(data.y[n_train:]) != set(data.y):
@@ -260,7 +273,7 @@ class AutoSklearn:
         memory = psutil.Process().memory_info()
         allowance = max(256, (self._info.memory_limit - memory.rss / 2**20) / 2)
         is_short = seconds < SHORT_SECONDS
-        automl = self._kind.automl(
+        automl = self._components.automl(
             time_left_for_this_task=int(seconds) + 60,
             per_run_time_limit=int(max(3, min(seconds / 3, 3 + data.X.size / 150_000))),
             initial_configurations_via_metalearning=(
@@ -275,7 +288,7 @@ class AutoSklearn:
             memory_limit=int(memory.vms / 2**20 + allowance),  # it limits the address space
             dataset_compression=False,
             include={
-                self._kind.step: TREES + ([] if is_short else self._kind.others),
+                self._components.step: TREES + ([] if is_short else self._components.others),
                 "feature_preprocessor": PREPROCESSORS[:1] if is_short else PREPROCESSORS,
             },
             metric=metric,

@@ -1,4 +1,4 @@
-"""Reading people's DataFrames and arrays as the learner's four kinds of column."""
+"""Reading the columns of a user's DataFrame as the learner's four feature types."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def _kind(column: pd.Series) -> str:
         return "Numerical"
     if len(values) and isinstance(values.iloc[0], (list, tuple, set, np.ndarray)):
         return "Multi-value"
-    is_dates = found == "string" and len(values) and values.str.match(_ISO_DATE).all()
+    is_dates = found == "string" and len(values) > 0 and values.str.match(_ISO_DATE).all()
     return "Time" if is_dates else "Categorical"
 
 
@@ -40,7 +40,10 @@ def conform(frame: pd.DataFrame, kinds: Sequence[str]) -> pd.DataFrame:
     columns: dict[int, Any] = {}
     for position, ((name, column), kind) in enumerate(zip(frame.items(), kinds)):
         try:
-            columns[position] = (_numbers if kind in KINDS[:2] else _categories)(column, kind)
+            if kind in ("Time", "Numerical"):
+                columns[position] = _numbers(column, kind)
+            else:
+                columns[position] = _categories(column)
         except (ValueError, TypeError) as error:
             raise ValueError(
                 f"column {name!r} was {kind} in fit, but is not now ({error}); convert it, or "
@@ -63,7 +66,7 @@ def _numbers(column: pd.Series, kind: str) -> np.ndarray:
     return column.to_numpy(float, na_value=np.nan) if column.hasnans else column.to_numpy(float)
 
 
-def _categories(column: pd.Series, kind: str) -> pd.Categorical:
+def _categories(column: pd.Series) -> pd.Categorical:
     if column.dtype == object:  # lists and dicts cannot be counted as they are
         column = column.map(_text, na_action="ignore")
     codes, values = pd.factorize(column)
@@ -72,7 +75,7 @@ def _categories(column: pd.Series, kind: str) -> pd.Categorical:
 
 
 def _text(value: Any) -> str:
-    """Spell a value the same way in every batch, although gaps turn whole numbers into floats."""
+    """Spell a value the same way in every batch, though missing values turn integers to floats."""
     if isinstance(value, (list, tuple, set, np.ndarray)):
         return ",".join(map(str, sorted(value, key=str) if isinstance(value, set) else value))
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)

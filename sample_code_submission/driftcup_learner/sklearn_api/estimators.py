@@ -20,8 +20,9 @@ from sklearn.utils.validation import (
 )
 
 from .column_types import KINDS, conform, infer_kinds
-from .stream import Follower, Terms
+from .stream import EstimatorInfo, StreamLearner
 
+ROUNDS_PER_BUDGET = 6  # so 10 s per batch make the 60 s from which auto-sklearn searches
 Self = TypeVar("Self", bound="_DriftEstimator")
 _FINITE = next(name for name in signature(check_array).parameters if name.endswith("all_finite"))
 
@@ -50,43 +51,50 @@ class _DriftEstimator(BaseEstimator):
     @property
     def alarms_(self) -> list[int]:
         """For each alarm, how many labelled rows had come before it, those of `fit` included."""
-        return list(self._follower.alarms)
+        return list(self._stream.alarms)
 
-    def _start(self: Self, frame: pd.DataFrame, y: np.ndarray, n_classes: int | None) -> Self:
+    def _new_stream(self, kinds: list[str], n_classes: int | None, seed: int) -> StreamLearner:
         metric = (self.metric or self._metrics[0]).removesuffix("_metric")
-        kinds = infer_kinds(frame) if self.feature_types is None else list(self.feature_types)
         if metric not in self._metrics:
             raise ValueError(f"metric must be one of {self._metrics}, not {self.metric!r}")
-        if len(kinds) != frame.shape[1] or not set(kinds) <= set(KINDS):
-            raise ValueError(f"feature_types must have one of {KINDS} for each column of X")
         if not (self.seconds_per_batch > 0 and self.memory_limit > 0):
             raise ValueError("seconds_per_batch and memory_limit must be above 0")
-        terms = Terms(
+        info = EstimatorInfo(
             feature_types=kinds,
             n_classes=n_classes,
             metric=f"{metric}_metric",
-            time_budget=6 * self.seconds_per_batch,
+            time_budget=ROUNDS_PER_BUDGET * self.seconds_per_batch,
             memory_limit=self.memory_limit,
             cores=effective_n_jobs(self.n_jobs),
-            seed=int(check_random_state(self.random_state).randint(2**30)),
+            seed=seed,
             params={"detector": self.detector},
         )
         try:
-            follower = Follower(terms, self.seconds_per_batch)
+            return StreamLearner(info, self.seconds_per_batch)
         except SystemExit as refusal:  # which is how a submission turns a setting down
             raise ValueError(str(refusal)) from None
-        follower.start(follower.learner.read(conform(frame, kinds)), y)
+
+    def _start(self: Self, frame: pd.DataFrame, y: np.ndarray, n_classes: int | None) -> Self:
+        kinds = infer_kinds(frame) if self.feature_types is None else list(self.feature_types)
+        if len(kinds) != frame.shape[1] or not set(kinds) <= set(KINDS):
+            raise ValueError(f"feature_types must have one of {KINDS} for each column of X")
+        seed = int(check_random_state(self.random_state).randint(2**30))
+        stream = self._new_stream(kinds, n_classes, seed)
+        stream.start(stream.learner.read(conform(frame, kinds)), y)
         if hasattr(self, "feature_names_in_"):
             delattr(self, "feature_names_in_")
         if all(isinstance(name, str) for name in frame.columns):
             self.feature_names_in_ = np.asarray(frame.columns, dtype=object)
-        self.n_features_in_, self.feature_types_, self._follower = len(kinds), kinds, follower
+        self.n_features_in_ = len(kinds)
+        self.feature_types_ = kinds
+        self._stream = stream
         return self
 
     def _matrix(self, X: Any) -> np.ndarray:
         """Check later rows against the first, and turn them into numbers."""
         check_is_fitted(self, "n_features_in_")
-        frame, names = self._frame(X), list(getattr(self, "feature_names_in_", ()))
+        frame = self._frame(X)
+        names = list(getattr(self, "feature_names_in_", ()))
         if names and isinstance(X, pd.DataFrame) and list(frame.columns) != names:
             if differing := sorted(set(names) ^ set(frame.columns), key=str):
                 raise ValueError(f"X must have the columns that fit got; these differ: {differing}")
@@ -96,7 +104,7 @@ class _DriftEstimator(BaseEstimator):
                 f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        return self._follower.learner.read(conform(frame, self.feature_types_))
+        return self._stream.learner.read(conform(frame, self.feature_types_))
 
     def _frame(self, X: Any) -> pd.DataFrame:
         if isinstance(X, pd.DataFrame) and X.size:
@@ -108,16 +116,18 @@ class _DriftEstimator(BaseEstimator):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        has_gaps = isinstance(y, (list, tuple)) and pd.isna(np.array(y, object)).any()
-        y = column_or_1d(y, warn=True)  # which spells NaN as text in a list of texts
+        # Look first, since column_or_1d turns a NaN in a list of strings into "nan".
+        is_missing = isinstance(y, (list, tuple)) and pd.isna(np.array(y, object)).any()
+        y = column_or_1d(y, warn=True)
         check_consistent_length(X, y)
-        if has_gaps or pd.isna(y).any():
+        if is_missing or pd.isna(y).any():
             raise ValueError("Input y contains NaN; leave out the rows whose labels are not known")
         return y
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
         return tags
 
     def _more_tags(self) -> dict[str, Any]:  # before scikit-learn 1.6
@@ -125,32 +135,54 @@ class _DriftEstimator(BaseEstimator):
 
 
 class DriftClassifier(ClassifierMixin, _DriftEstimator):
-    """A classifier for a table that drifts: predict, then `partial_fit` on labels as they come.
+    """A classifier for data that drifts: predict, then call ``partial_fit`` as labels come.
 
-    It blends trees, linear models and a network that forget at different rates, with auto-sklearn's
-    pipelines where that is installed. The first prediction after new labels fits them anew, for
-    rows like those that it is asked about; further ones are quick.
+    It is an ensemble of trees, linear models and a neural network, which forget old rows at
+    different rates. The members' weights follow their accuracy on the newest labels. When a drift
+    detector raises an alarm, the older rows are dropped if they no longer help.
+
+    ``X`` may hold numbers, text, categories, booleans, dates, lists and missing values. New
+    categories and new classes may come at any time.
+
+    The first prediction after new labels fits the ensemble again, which takes about
+    ``seconds_per_batch``. Further predictions are quick. The estimator can be pickled at any
+    point; see :func:`load` for pickles of earlier releases.
 
     Parameters
     ----------
-    seconds_per_batch
-        About how long that may take. auto-sklearn needs 10 or more.
-    metric
-        What to do well on: ``acc`` (the default), ``auc``, ``ap``, ``bac``, ``f1`` or
-        ``logloss``.
-    detector
-        ``fhddm``; ``auto``, which takes its margins from the stream itself; or an instance, such
-        as one of river's.
-    feature_types
-        ``Time``, ``Numerical``, ``Categorical`` or ``Multi-value`` for each column. Default: as
-        their types suggest.
-    memory_limit
-        Megabytes, by which the rows that are kept and fitted on are bounded.
-    n_jobs, random_state
-        As in scikit-learn.
+    seconds_per_batch : float, default=10
+        About how long it may take to fit the ensemble again after new labels.
+    metric : {"acc", "auc", "ap", "bac", "f1", "logloss"}, optional
+        The metric to do well on. The default is ``"acc"``.
+    detector : str or object, default="fhddm"
+        The drift detector. ``"fhddm"`` is :class:`FHDDM` on windows of several sizes. ``"auto"``
+        takes its thresholds from the stream itself. It may also be a detector object, such as one
+        of river's, which is copied.
+    feature_types : list of str, optional
+        ``"Time"``, ``"Numerical"``, ``"Categorical"`` or ``"Multi-value"`` for each column. By
+        default they are inferred from the columns that ``fit`` gets.
+    memory_limit : int, default=2000
+        In megabytes. It bounds how many of the newest rows are kept and fitted on.
+    n_jobs : int, optional
+        The number of threads, as in scikit-learn.
+    random_state : int, RandomState instance or None, default=0
+        The seed. Results can still differ a little between runs, because the machine's speed
+        decides how much is fitted in the time allowed.
+
+    Attributes
+    ----------
+    classes_ : numpy.ndarray
+        The labels seen so far, sorted.
+    feature_types_ : list of str
+        Each column's type, as given or inferred.
+    n_features_in_ : int
+        The number of columns that ``fit`` got.
+    feature_names_in_ : numpy.ndarray
+        Their names, if all of them are strings.
 
     Examples
     --------
+    >>> import pandas as pd
     >>> X = pd.DataFrame({"shop": ["north", "south"] * 100})
     >>> model = DriftClassifier().fit(X, ["yes", "no"] * 100)
     >>> model.partial_fit(X, ["yes", "no"] * 50 + ["no", "yes"] * 50).predict(X[:2]).tolist()
@@ -159,37 +191,64 @@ class DriftClassifier(ClassifierMixin, _DriftEstimator):
     [True]
     """
 
+    __module__ = "driftcup_learner"  # what a pickle names, so that this file can move
     _metrics = ("acc", "auc", "ap", "bac", "f1", "logloss")
 
     def fit(self, X: Any, y: Any) -> DriftClassifier:
-        """Start afresh from these rows, oldest first."""
+        """Forget any earlier rows, and learn from these.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows, oldest first.
+        y : array-like of shape (n_samples,)
+            The labels, with no missing values.
+
+        Returns
+        -------
+        self
+        """
         return self._begin(X, y, ())
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> DriftClassifier:
-        """Learn from more rows. `classes` is optional, since new ones may come at any time."""
+        """Learn from more rows. Labels may come late, and in pieces of any size.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows, oldest first.
+        y : array-like of shape (n_samples,)
+            The labels, with no missing values.
+        classes : array-like, optional
+            Classes to expect. It is never needed, since new ones may come at any time.
+
+        Returns
+        -------
+        self
+        """
         given = () if classes is None else classes
-        if not hasattr(self, "_follower"):
+        if not hasattr(self, "_stream"):
             return self._begin(X, y, given)
-        matrix, y = self._matrix(X), self._classes(X, y)
+        matrix = self._matrix(X)
+        y = self._classes(X, y)
         if isinstance(y[0], str) != isinstance(self.classes_[0], str):
             raise ValueError(
                 f"y mixes text and numbers: it has {y[:1].tolist()}, and earlier labels were "
                 f"{self.classes_[:5].tolist()}; spell the labels as before"
             )
-        if new := [
-            c
-            for c in pd.unique(np.concatenate([y, given]) if len(given) else y)
-            if c not in self._order
-        ]:
-            self._name_classes(np.concatenate([self._order.to_numpy(), new]))
-            self._follower.widen(max(2, len(self.classes_)))
-        self._follower.take(matrix, self._order.get_indexer(y))
+        order = self._order
+        named = np.concatenate([y, given]) if len(given) else y
+        new = [label for label in pd.unique(named) if label not in order]
+        if new:
+            self._name_classes(np.concatenate([order.to_numpy(), new]))
+            self._stream.add_classes(max(2, len(self.classes_)))
+        self._stream.take(matrix, self._order.get_indexer(y))
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return each class's probability, in the order of `classes_`."""
+        """Return each class's probability, in the order of ``classes_``."""
         matrix = self._matrix(X)
-        probabilities = self._follower.predict(matrix)[:, self._order.get_indexer(self.classes_)]
+        probabilities = self._stream.predict(matrix)[:, self._order.get_indexer(self.classes_)]
         probabilities = probabilities + 1e-9
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
@@ -199,7 +258,8 @@ class DriftClassifier(ClassifierMixin, _DriftEstimator):
         return self.classes_[best]
 
     def _begin(self, X: Any, y: Any, classes: Any) -> DriftClassifier:
-        frame, y = self._frame(X), self._classes(X, y)
+        frame = self._frame(X)
+        y = self._classes(X, y)
         self._name_classes(np.unique(np.concatenate([y, classes]) if len(classes) else y))
         return self._start(frame, self._order.get_indexer(y), max(2, len(self.classes_)))
 
@@ -209,43 +269,105 @@ class DriftClassifier(ClassifierMixin, _DriftEstimator):
         return y
 
     def _name_classes(self, in_order_met: np.ndarray) -> None:
-        self._order = pd.Index(in_order_met)
+        self._classes_met = in_order_met
         self.classes_ = np.sort(in_order_met)
+
+    @property
+    def _order(self) -> pd.Index:
+        """The classes in the order of the learner's columns, where new ones are added last."""
+        return pd.Index(self._classes_met)
 
 
 class DriftRegressor(RegressorMixin, _DriftEstimator):
-    """A regressor for a table that drifts, with the parameters of `DriftClassifier`.
+    """A regressor for data that drifts: predict, then call ``partial_fit`` as labels come.
 
-    Its `metric` is ``r2`` (the default), ``rmse`` or ``mae``.
+    It works like :class:`DriftClassifier`, for a numeric target. The drift detector counts a
+    prediction as correct if its error is at most half of the target's mean absolute deviation.
+
+    Parameters
+    ----------
+    seconds_per_batch : float, default=10
+        About how long it may take to fit the ensemble again after new labels.
+    metric : {"r2", "rmse", "mae"}, optional
+        The metric to do well on. The default is ``"r2"``.
+    detector : str or object, default="fhddm"
+        The drift detector. ``"fhddm"`` is :class:`FHDDM` on windows of several sizes. ``"auto"``
+        takes its thresholds from the stream itself. It may also be a detector object, such as one
+        of river's, which is copied.
+    feature_types : list of str, optional
+        ``"Time"``, ``"Numerical"``, ``"Categorical"`` or ``"Multi-value"`` for each column. By
+        default they are inferred from the columns that ``fit`` gets.
+    memory_limit : int, default=2000
+        In megabytes. It bounds how many of the newest rows are kept and fitted on.
+    n_jobs : int, optional
+        The number of threads, as in scikit-learn.
+    random_state : int, RandomState instance or None, default=0
+        The seed. Results can still differ a little between runs, because the machine's speed
+        decides how much is fitted in the time allowed.
+
+    Attributes
+    ----------
+    feature_types_ : list of str
+        Each column's type, as given or inferred.
+    n_features_in_ : int
+        The number of columns that ``fit`` got.
+    feature_names_in_ : numpy.ndarray
+        Their names, if all of them are strings.
 
     Examples
     --------
+    >>> import pandas as pd
     >>> X = pd.DataFrame({"shop": ["north", "south"] * 100})
     >>> DriftRegressor().fit(X, [10, 20] * 100).predict(X[:2]).round().tolist()
     [10.0, 20.0]
     """
 
+    __module__ = "driftcup_learner"
     _metrics = ("r2", "rmse", "mae")
 
     def fit(self, X: Any, y: Any) -> DriftRegressor:
-        """Start afresh from these rows, oldest first."""
-        return self._start(self._frame(X), self._amounts(X, y), None)
+        """Forget any earlier rows, and learn from these.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows, oldest first.
+        y : array-like of shape (n_samples,)
+            The labels, with no missing values.
+
+        Returns
+        -------
+        self
+        """
+        return self._start(self._frame(X), self._numbers(X, y), None)
 
     def partial_fit(self, X: Any, y: Any) -> DriftRegressor:
-        """Learn from more rows."""
-        if not hasattr(self, "_follower"):
+        """Learn from more rows. Labels may come late, and in pieces of any size.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows, oldest first.
+        y : array-like of shape (n_samples,)
+            The labels, with no missing values.
+
+        Returns
+        -------
+        self
+        """
+        if not hasattr(self, "_stream"):
             return self.fit(X, y)
-        self._follower.take(self._matrix(X), self._amounts(X, y))
+        self._stream.take(self._matrix(X), self._numbers(X, y))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return the amounts."""
+        """Return the predicted target for each row."""
         matrix = self._matrix(X)
-        return self._follower.learner.history.task.answer(self._follower.predict(matrix))
+        return self._stream.learner.history.objective.answer(self._stream.predict(matrix))
 
-    def _amounts(self, X: Any, y: Any) -> np.ndarray:
+    def _numbers(self, X: Any, y: Any) -> np.ndarray:
         y = self._labels(X, y)
         try:
             return check_array(y, ensure_2d=False, dtype=float)
         except ValueError as error:
-            raise ValueError(f"y must be finite amounts: {error}") from None
+            raise ValueError(f"y must be finite numbers: {error}") from None

@@ -7,7 +7,8 @@ from driftcup_learner.detectors import DETECTORS, FHDDM, make_detector
 
 def alarms_in_batches(detector, bits, size):
     """Return every alarm, resetting after each as river does."""
-    alarms, position = [], 0
+    alarms = []
+    position = 0
     while position < len(bits):
         row = detector.first_alarm(bits[position : position + size])
         if row is None:
@@ -26,10 +27,12 @@ def alarms_in_batches(detector, bits, size):
 def test_fhddm_raises_the_same_alarms_as_rivers(seed, window, delta, size):
     rng = np.random.default_rng(seed)
     bits = rng.random(8000) < np.repeat(rng.uniform(0.2, 1, 16), 500)
-    theirs, expected = RiverFHDDM(window, delta), []
+    theirs = RiverFHDDM(window, delta)
+    expected = []
     for row, bit in enumerate(bits.tolist()):
         theirs.update(bit)
-        expected += [row] * theirs.drift_detected
+        if theirs.drift_detected:
+            expected.append(row)
     assert expected
     assert alarms_in_batches(FHDDM(window, delta), bits, size) == expected
 
@@ -44,7 +47,9 @@ def test_a_fall_raises_an_alarm_and_a_rise_does_not(detector):
 @pytest.mark.parametrize("name", ["stacked", "auto"])
 @pytest.mark.parametrize(("size", "count"), [(100, 400), (500, 200), (5000, 100), (100_000, 40)])
 def test_a_steady_stream_seldom_raises_an_alarm_at_any_batch_size(name, size, count):
-    rng, detector, alarms = np.random.default_rng(1), DETECTORS[name](), 0
+    rng = np.random.default_rng(1)
+    detector = DETECTORS[name]()
+    alarms = 0
     for _ in range(count):
         if detector.first_alarm(rng.random(size) < 0.7) is not None:
             alarms += 1
@@ -54,7 +59,8 @@ def test_a_steady_stream_seldom_raises_an_alarm_at_any_batch_size(name, size, co
 
 @pytest.mark.parametrize("name", ["stacked", "auto"])
 def test_a_fall_of_ten_points_is_caught_within_a_batch(name):
-    rng, caught = np.random.default_rng(0), 0
+    rng = np.random.default_rng(0)
+    caught = 0
     for _ in range(30):
         detector = DETECTORS[name]()
         detector.first_alarm(rng.random(5000) < 0.8)

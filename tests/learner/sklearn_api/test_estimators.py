@@ -8,48 +8,41 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from learner_helpers import small_ensemble
 from river import drift
 from sklearn.utils.estimator_checks import check_estimator
-from threadpoolctl import threadpool_limits
 
 import driftcup
-from driftcup_learner import DriftClassifier, DriftRegressor, history
-from driftcup_learner.sklearn_api import estimators
+import driftcup_learner
+from driftcup_learner import DriftClassifier, DriftRegressor, history, rows
 from helpers import SAMPLE, write_submission
 
-pytestmark = pytest.mark.usefixtures("one_thread")
 
-
-@pytest.fixture
-def one_thread():
-    with threadpool_limits(1):
-        yield
-
-
-def shop(number, rows=400, flipped=False):
+def shop(number, n_rows=400, flipped=False):
     """A batch with every sort of column. The label follows the hour and the town."""
     rng = np.random.default_rng(number)
     when = pd.Timestamp("2024-01-01", tz="Europe/Paris") + pd.to_timedelta(
-        rng.random(rows) * 9 + 9 * number, "D"
+        rng.random(n_rows) * 9 + 9 * number, "D"
     )
     X = pd.DataFrame(
         {
             "when": when,
             "day": when.strftime("%Y-%m-%d"),
-            "town": rng.choice(["Oslo", "Bern", f"new{number}", None], rows),
-            "floor": pd.Categorical(rng.choice([1, 2, np.nan][: 2 + number % 2], rows)),
-            "member": pd.array(rng.choice([True, False, None], rows), "boolean"),
-            "wait": pd.to_timedelta(rng.integers(0, 99, rows), "s"),
-            "tags": [["a", "b"][: n % 3] for n in range(rows)],
-            7: np.where(rng.random(rows) < 0.1, np.nan, rng.random(rows)),
+            "town": rng.choice(["Oslo", "Bern", f"new{number}", None], n_rows),
+            "floor": pd.Categorical(rng.choice([1, 2, np.nan][: 2 + number % 2], n_rows)),
+            "member": pd.array(rng.choice([True, False, None], n_rows), "boolean"),
+            "wait": pd.to_timedelta(rng.integers(0, 99, n_rows), "s"),
+            "tags": [["a", "b"][: n % 3] for n in range(n_rows)],
+            7: np.where(rng.random(n_rows) < 0.1, np.nan, rng.random(n_rows)),
         },
-        index=rng.permutation(rows),
+        index=rng.permutation(n_rows),
     )
     return X, np.where(((when.hour >= 12) & (X["town"] != "Oslo")) ^ flipped, "buy", "leave")
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", [DriftClassifier, DriftRegressor])
+@small_ensemble
 def test_scikit_learns_checks_pass(kind):
     results = check_estimator(kind(seconds_per_batch=1000), on_fail=None)
     assert len(results) > 40
@@ -58,23 +51,25 @@ def test_scikit_learns_checks_pass(kind):
     }
 
 
-def test_a_rows_amount_does_not_depend_on_its_place():
+def test_a_rows_prediction_does_not_depend_on_its_place():
     rng = np.random.default_rng(0)
     X = rng.random((23, 3))
     model = DriftRegressor(1000).fit(X, X[:, 0])
-    amounts = model.predict(X)
+    predictions = model.predict(X)
     for order in (rng.permutation(len(X)) for _ in range(10)):
-        np.testing.assert_allclose(model.predict(X[order]), amounts[order], rtol=1e-12)
+        np.testing.assert_allclose(model.predict(X[order]), predictions[order], rtol=1e-12)
 
 
+@small_ensemble
 def test_a_large_batch_gets_the_same_answers_in_pieces_and_in_less_memory(monkeypatch):
     rng = np.random.default_rng(0)
     X = rng.random((20_000, 30))
     model = DriftClassifier(1000).fit(X[:200], X[:200, 0] > 0.5)
     model.predict(X[:200])
-    answers, peaks = [], []
+    answers = []
+    peaks = []
     for cells in (X.size, X.size // 10):
-        monkeypatch.setattr(history, "CELLS_AT_ONCE", cells)
+        monkeypatch.setattr(rows, "CELLS_AT_ONCE", cells)
         tracemalloc.start()
         answers.append(model.predict_proba(X))
         peaks.append(tracemalloc.get_traced_memory()[1])
@@ -83,8 +78,14 @@ def test_a_large_batch_gets_the_same_answers_in_pieces_and_in_less_memory(monkey
     assert peaks[1] < 0.75 * peaks[0]
 
 
-def test_the_docstrings_examples_hold():
-    assert tuple(doctest.testmod(estimators))[:2] == (0, 6)
+@pytest.mark.parametrize("name", driftcup_learner.__all__)
+def test_a_public_names_example_holds(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    public = getattr(driftcup_learner, name)
+    example = doctest.DocTestParser().get_doctest(public.__doc__, {name: public}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted
+    assert not failed
 
 
 def test_it_follows_a_drift_in_an_ordinary_frame_across_a_pickle():
@@ -108,8 +109,10 @@ def test_it_follows_a_drift_in_an_ordinary_frame_across_a_pickle():
     assert [1200 <= row < 1240 for row in model.alarms_] == [True]
 
 
+@small_ensemble
 def test_labels_may_come_late_in_any_pieces_and_with_new_classes():
-    model, late = DriftClassifier(1000).partial_fit(shop(0, 50)[0], ["leave"] * 50), []
+    model = DriftClassifier(1000).partial_fit(shop(0, 50)[0], ["leave"] * 50)
+    late = []
     assert set(model.predict(shop(1)[0])) == {"leave"}
     for number in range(1, 5):
         late.append(shop(number))
@@ -125,9 +128,12 @@ def test_labels_may_come_late_in_any_pieces_and_with_new_classes():
     assert model.predict(X[:1]) == model.predict(X)[0]
 
 
-def test_amounts_raise_alarms_and_memory_stays_bounded(monkeypatch):
+@small_ensemble
+def test_regression_raises_alarms_and_memory_stays_bounded(monkeypatch):
     monkeypatch.setattr(history, "MAX_CELLS", 2000)
-    rng, model, sizes = np.random.default_rng(0), DriftRegressor(1000), []
+    rng = np.random.default_rng(0)
+    model = DriftRegressor(1000)
+    sizes = []
     for number in range(6):
         X = rng.random((500, 2))
         model.partial_fit(X, 50 * X[:, int(number == 5)] + rng.normal(size=500))
@@ -139,6 +145,7 @@ def test_amounts_raise_alarms_and_memory_stays_bounded(monkeypatch):
 @pytest.mark.parametrize(
     "detector", ["auto", drift.ADWIN(), drift.PageHinkley(threshold=20), drift.binary.FHDDM()]
 )
+@small_ensemble
 def test_any_detector_sees_a_flip(detector):
     rng = np.random.default_rng(0)
     X = rng.random((2500, 1))
@@ -148,6 +155,7 @@ def test_any_detector_sees_a_flip(detector):
     assert [2000 <= row < 2150 for row in model.alarms_ if row >= 1500] == [True]
 
 
+@small_ensemble
 def test_mistakes_are_named():
     X, y = shop(0, 60)
     X = X.rename(columns=str)
@@ -162,6 +170,7 @@ def test_mistakes_are_named():
         model.predict(X.assign(**{"7": "text"}))
 
 
+@small_ensemble
 def test_evaluate_updates_it_and_tells_it_the_kinds():
     frame = pd.concat(X.assign(y=y) for X, y in map(shop, range(3)))[["when", "town", "y"]]
     result = driftcup.evaluate(DriftClassifier(1000), frame, "y", batches=3)
@@ -176,7 +185,7 @@ def test_it_uses_auto_sklearn_where_that_is_installed(data, tmp_path):
     fit = """
     from driftcup_learner import DriftClassifier
     self.model = DriftClassifier(12, feature_types=self.info.feature_types).fit(X, y)
-    assert type(self.model._follower.learner.strategy.search).__name__ == "AutoSklearn"
+    assert type(self.model._stream.learner.strategy.search).__name__ == "AutoSklearn"
     """
     shutil.copytree(SAMPLE, tmp_path / "m")
     model = write_submission(
@@ -188,7 +197,7 @@ def test_it_uses_auto_sklearn_where_that_is_installed(data, tmp_path):
     assert driftcup.run(model, data, tmp_path / "out", time_budget=300, cores=1).scores["toy"] > 0.9
 
 
-def test_labels_with_gaps_or_of_another_type_are_refused():
+def test_labels_with_missing_values_or_of_another_type_are_refused():
     X = pd.DataFrame({"a": range(40)})
     with pytest.raises(ValueError, match="contains NaN"):
         DriftClassifier().fit(X, ["yes", np.nan] * 20)
