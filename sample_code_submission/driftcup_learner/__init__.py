@@ -3,17 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["FHDDM", "DriftClassifier", "DriftRegressor"]
+__all__ = ["FHDDM", "DriftClassifier", "DriftRegressor", "load"]
 
 if TYPE_CHECKING:
     from .detectors import FHDDM
     from .sklearn_api.estimators import DriftClassifier, DriftRegressor
+    from .sklearn_api.pickles import load
 else:
     # Each name is imported when it is first used, so that the paper's strategies need no LightGBM.
     _MODULES = {
         "FHDDM": ".detectors",
         "DriftClassifier": ".sklearn_api.estimators",
         "DriftRegressor": ".sklearn_api.estimators",
+        "load": ".sklearn_api.pickles",
     }
 
     def __getattr__(name: str) -> object:

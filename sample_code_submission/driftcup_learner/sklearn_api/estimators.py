@@ -19,6 +19,7 @@ from sklearn.utils.validation import (
     column_or_1d,
 )
 
+from . import state
 from .column_types import KINDS, conform, infer_kinds
 from .stream import EstimatorInfo, StreamLearner
 
@@ -52,6 +53,18 @@ class _DriftEstimator(BaseEstimator):
     def alarms_(self) -> list[int]:
         """For each alarm, how many labelled rows had come before it, those of `fit` included."""
         return list(self._stream.alarms)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return state.pack(self.__dict__)
+
+    def __setstate__(self, packed: dict[str, Any]) -> None:
+        attributes, essentials = state.unpack(packed)
+        self.__dict__.update(attributes)
+        if essentials:  # the fitted ensemble could not be kept
+            self._stream = self._new_stream(
+                self.feature_types_, essentials.n_classes, essentials.seed
+            )
+            self._stream.resume(essentials)
 
     def _new_stream(self, kinds: list[str], n_classes: int | None, seed: int) -> StreamLearner:
         metric = (self.metric or self._metrics[0]).removesuffix("_metric")
