@@ -16,7 +16,7 @@ def base(drifting, tmp_path_factory):
 
 def test_auto_sklearn_searches_without_a_network(base):
     assert base.ok
-    assert "auto-sklearn" in base.record.versions["submission"]
+    assert "auto-sklearn" in base.record.versions.submission
     assert "3 trials succeeded" in log_of(base, "stagger")
 
 
