@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from driftcup_learner.detectors import FHDDM
+from driftcup_learner import FHDDM
 
 from ._util.staging import temporary_folder
 from .kit import ROOT, PathLike
