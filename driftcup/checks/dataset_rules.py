@@ -7,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.class_weight import compute_sample_weight
 
 from driftcup_ingestion import TEXT_KINDS, DataError, Dataset, Echo, Ticker, reveal_moments
 from driftcup_scoring import Scorer, form_for, is_own
@@ -153,6 +151,10 @@ def _giveaways(
     columns: Iterable[tuple[object, np.ndarray, str]], y: np.ndarray
 ) -> Iterator[tuple[str, str]]:
     """Learn the label from each column alone on half of the rows, and test on the other half."""
+    # These are slow to import, and checking a submission or a bundle does not need them.
+    from sklearn.tree import DecisionTreeClassifier
+    from sklearn.utils.class_weight import compute_sample_weight
+
     learn = y[::2]
     truth = y[1::2]
     counts = np.bincount(truth)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import stats
+import scipy  # which imports its slow stats module on first use, so no worker waits for that
 
 from driftcup_scoring import DatasetScore
 
@@ -135,8 +135,8 @@ def friedman(standings: Sequence[Standing]) -> tuple[float, float] | None:
     entries, datasets = ranks.shape
     if entries < 3 or datasets < 2:
         return None
-    p_value = stats.friedmanchisquare(*ranks).pvalue if np.ptp(ranks) else 1.0
-    quantile = stats.studentized_range.ppf(1 - LEVEL, entries, np.inf) / math.sqrt(2)
+    p_value = scipy.stats.friedmanchisquare(*ranks).pvalue if np.ptp(ranks) else 1.0
+    quantile = scipy.stats.studentized_range.ppf(1 - LEVEL, entries, np.inf) / math.sqrt(2)
     return float(p_value), float(quantile * math.sqrt(entries * (entries + 1) / (6 * datasets)))
 
 
@@ -144,7 +144,7 @@ def _cells(by_entry: dict[str, list[Outcome]]) -> dict[str, Cell]:
     scores = [np.array([result.score for result in results]) for results in by_entry.values()]
     means = np.array([own.mean() for own in scores])
     higher_is_better = next(iter(by_entry.values()))[0].higher_is_better
-    ranks = stats.rankdata((-means if higher_is_better else means).round(DECIMALS))
+    ranks = scipy.stats.rankdata((-means if higher_is_better else means).round(DECIMALS))
     batches = [
         np.mean([[s for s in result.batch_scores if s is not None] for result in results], axis=0)
         for results in by_entry.values()
@@ -170,7 +170,7 @@ def _paired(gaps: np.ndarray) -> float:
     gaps = gaps.round(DECIMALS)
     if not np.ptp(gaps):  # no variance, which leaves a t-test undefined
         return 0.0 if gaps[0] else 1.0
-    return float(stats.ttest_1samp(gaps, 0).pvalue)
+    return float(scipy.stats.ttest_1samp(gaps, 0).pvalue)
 
 
 def _holm(p_values: dict[int, float]) -> dict[int, float]:

@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from driftcup_ingestion import ONLY, Dataset, reveal_moments
+from driftcup_scoring import Scorer
+
+from ..data.scorers import scorer_of
 
 # What ingestion may need on top of the budgets: to start, unpack wheels and stop, and to read.
 OVERHEAD_SECONDS = 60
@@ -22,6 +26,11 @@ class Phase:
     end: datetime | None
     datasets: Sequence[Dataset]
     role: str = ONLY
+
+    @cached_property
+    def scorers(self) -> list[Scorer]:
+        """The datasets' scorers. They are kept, since a custom metric's starts a process."""
+        return [scorer_of(dataset) for dataset in self.datasets]
 
     @property
     def time_limit(self) -> int:

@@ -10,10 +10,9 @@ from typing import Any
 from markdown_it import MarkdownIt
 
 from driftcup_ingestion import Dataset, UsageError
-from driftcup_scoring import DIGITS, decimals
+from driftcup_scoring import DIGITS, Scorer, decimals
 
 from ..checks.bundle_data import PAGES, PARTS
-from ..data.scorers import scorer_of
 from .phase import Phase
 from .settings import Competition
 
@@ -54,7 +53,7 @@ def score_columns(phases: Sequence[Phase]) -> dict[str, str]:
         datasets = _paired(phases, index)
         names = {dataset.name for dataset in datasets}
         name = names.pop() if len(names) == 1 else f"Dataset {index + 1}"
-        metrics = {scorer_of(dataset).metric.title for dataset in datasets}
+        metrics = {scorer.metric.title for scorer in _scorers(phases, index)}
         metric = metrics.pop()[:20] if len(metrics) == 1 else "score"
         end = f": {metric} {ARROWS[sorting(phases, index)]}"
         title = name[: TITLE_LENGTH - len(end)] + end
@@ -68,16 +67,20 @@ def _paired(phases: Sequence[Phase], column: int) -> list[Dataset]:
     return [phase.datasets[column] for phase in phases if column < len(phase.datasets)]
 
 
+def _scorers(phases: Sequence[Phase], column: int) -> list[Scorer]:
+    return [phase.scorers[column] for phase in phases if column < len(phase.datasets)]
+
+
 def _precision(phases: Sequence[Phase], column: int) -> int:
     """Return the decimals that the scorer gives a column's smallest scores."""
-    chances = (scorer_of(dataset).fail(1, "").chance for dataset in _paired(phases, column))
+    chances = (scorer.fail(1, "").chance for scorer in _scorers(phases, column))
     return min(10, max(decimals(0, chance, DIGITS) for chance in chances))
 
 
 def sorting(phases: Sequence[Phase], column: int) -> str:
     """Return the order that puts a dataset column's best score first, in every phase."""
     datasets = _paired(phases, column)
-    directions = {scorer_of(dataset).metric.higher_is_better for dataset in datasets}
+    directions = {scorer.metric.higher_is_better for scorer in _scorers(phases, column)}
     if len(directions) > 1:
         first, second = (f"{dataset.name} ({dataset.metric})" for dataset in datasets)
         raise UsageError(

@@ -32,6 +32,8 @@ from .sources import borrowed_from_pip
 
 FORMAT_VERSION = 2
 ALWAYS = ("numpy", "pandas")
+# The packages' own tests, which no model imports, are most of the code in numpy and pandas.
+_TESTS = "/site-packages/.+/tests/"
 
 
 def build_environment(
@@ -87,7 +89,8 @@ def _install_wheels(declaration: Declaration, folder: Path, wheels_only: bool, l
         cause = "requirements.txt cannot be met with wheels from the package index"
         raise SubmissionError(failure.status, cause, failure.detail or failure.cause) from None
     # The confined child cannot write byte code, and would compile on its own clock.
-    compile_all = [base, "-I", "-S", "-m", "compileall", "-qq", "-j0", str(folder / "lib")]
+    compile_all = [base, "-I", "-S", "-m", "compileall", "-qq", "-j0", "-x", _TESTS]
+    compile_all.append(str(folder / "lib"))
     subprocess.run(compile_all, cwd="/", stdin=subprocess.DEVNULL, capture_output=True)
     return len(named) == len(requirements)
 
