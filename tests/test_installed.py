@@ -10,6 +10,7 @@ import zipfile
 
 import pytest
 
+from driftcup.cli import main
 from driftcup.cli.verbs import VERBS
 from driftcup_ingestion.environments.installer import uv
 from driftcup_ingestion.environments.pythons import find_python
@@ -76,10 +77,11 @@ def test_an_installed_driftcup_works_on_the_lowest_and_the_newest_versions(
     install = ["pip", "install", "--python", str(programs / "python"), str(package)]
     uv([*install, *(lowest_versions() if source == "wheel" else [])])
 
-    own_cache = {**os.environ, "DRIFTCUP_CACHE": str(tmp_path / "cache")}  # so that uv is used
+    variables = {**os.environ, "DRIFTCUP_CACHE": str(tmp_path / "cache")}  # so that uv is used
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile pandas again
 
     def succeeds(program, *arguments, cwd=tmp_path / "kit"):
-        done = call(programs / program, *arguments, cwd=cwd, env=own_cache)
+        done = call(programs / program, *arguments, cwd=cwd, env=variables)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
@@ -128,11 +130,13 @@ def test_init_loses_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("name", VERBS)
-def test_each_verb_has_an_example_and_answers_a_typo_with_its_options(name):
-    assert f"driftcup {name} {VERBS[name].example}" in cli(name, "--help").stdout
-    done = cli(name, *shlex.split(VERBS[name].example), "--typo")
-    assert done.returncode == 2
-    assert "unknown argument --typo; the options are --help" in done.stderr
+def test_each_verb_has_an_example_and_answers_a_typo_with_its_options(name, capsys):
+    with pytest.raises(SystemExit, match=r"^0$"):
+        main([name, "--help"])
+    assert f"driftcup {name} {VERBS[name].example}" in capsys.readouterr().out
+    with pytest.raises(SystemExit, match=r"^2$"):
+        main([name, *shlex.split(VERBS[name].example), "--typo"])
+    assert "unknown argument --typo; the options are --help" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

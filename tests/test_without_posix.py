@@ -31,7 +31,7 @@ print(driftcup.rank({"tree": result}))
 
 
 @pytest.fixture
-def windows(tmp_path):
+def windows(tmp_path, own_tmpdir):
     (tmp_path / "sitecustomize.py").write_text(HIDE)
     options = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(tmp_path)}}
     assert "fcntl halted" in call(sys.executable, "-c", "import fcntl", **options).stderr

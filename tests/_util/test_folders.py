@@ -165,10 +165,7 @@ def test_data_and_a_submission_can_come_as_archives(data, tmp_path, kind):
     assert len(driftcup.load(sent)) == 4
 
 
-def test_compare_scores_again_and_takes_a_course_sites_zip(
-    submission, tmp_path, monkeypatch, capsys
-):
-    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
+def test_compare_scores_again_and_takes_a_course_sites_zip(submission, tmp_path, own_cores, capsys):
     (metric := tmp_path / "m.py").write_text("WORST = 0\nscore = lambda *_: 1")
     data = driftcup.generate("sea", tmp_path / "data", rows=90, batches=3, metric=metric)
     (write_submission(tmp_path / "class/ann").parent / "bob").mkdir()
@@ -183,9 +180,8 @@ def test_compare_scores_again_and_takes_a_course_sites_zip(
 
 @pytest.mark.parametrize("moment", ["starting", "running"])
 def test_an_interrupted_comparison_shows_no_traceback(
-    submission, data, tmp_path, monkeypatch, moment
+    submission, data, tmp_path, own_cores, moment
 ):
-    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
     model, out = submission(fit="print(os.getpid()); time.sleep(600)"), tmp_path / "out"
     with started("compare", model, "--data", data, "--out", out, "--seeds", "3") as comparison:
         if moment == "starting":

@@ -16,6 +16,7 @@ import driftcup
 from driftcup.comparison.standings import EntryOutcome, Outcome, friedman, standings_of
 from helpers import COMMAND, cli, wait_for, write_data
 
+pytestmark = pytest.mark.usefixtures("own_cores")
 SIGNED = "return X[0] * self.info.params.get('sign', 1)"
 # Stops any process of the comparison before it aims a socket at, or binds, another address.
 GUARD = """
@@ -28,12 +29,6 @@ def guard(event, arguments):
             raise RuntimeError("not loopback")
 sys.addaudithook(guard)
 """
-
-
-@pytest.fixture(autouse=True)
-def own_cores(tmp_path, monkeypatch):
-    """Keep these comparisons from waiting for cores that other tests have claimed."""
-    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
 
 
 def rows_of(path):
@@ -141,14 +136,6 @@ def test_a_lost_scheduler_is_explained(cluster, submission, data, tmp_path):
     assert "scheduler was lost" in printed
 
 
-def test_the_callers_variables_stay_as_they_were(submission, data, tmp_path, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "3")
-    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
-    before = dict(os.environ)
-    driftcup.compare([submission()], data, tmp_path / "out", quiet=True)
-    assert dict(os.environ) == before
-
-
 def test_an_entry_given_twice_is_refused(submission, data, tmp_path):
     with pytest.raises(driftcup.UsageError, match="only once"):
         driftcup.compare([submission()] * 2, data, tmp_path / "out")
@@ -196,8 +183,15 @@ def test_identical_entries_share_their_rank_without_a_verdict():
     assert friedman(standings)[0] == 1
 
 
-def test_a_failure_is_not_marked_as_noise(submission, data, tmp_path):
+def test_a_failure_is_not_marked_as_noise_and_the_callers_variables_stay(
+    submission, data, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    for name in ("OPENBLAS_NUM_THREADS", "PYTHONHASHSEED"):
+        monkeypatch.delenv(name, raising=False)
+    before = dict(os.environ)
     late_crash = submission(predict="assert self.batch < 3")
     ranking = driftcup.compare([submission(), late_crash], data, tmp_path / "out", quiet=True)
+    assert dict(os.environ) == before
     assert ranking.standings[1].cells["toy"].p_value == 0
     assert "~" not in repr(ranking).splitlines()[2]

@@ -27,11 +27,12 @@ def write_packages(folder, marker):
         source.writestr("unbuilt-1/setup.py", f"open({str(marker)!r}, 'w')")
 
 
-def test_each_bad_hand_in_fails_alone_and_everyone_gets_a_page(data, tmp_path, monkeypatch):
+def test_each_bad_hand_in_fails_alone_and_everyone_gets_a_page(
+    data, tmp_path, monkeypatch, own_cores
+):
     folder, marker, out = tmp_path / "hand_ins", tmp_path / "escaped", tmp_path / "out"
     write_packages(tmp_path / "index", marker)
     monkeypatch.setenv("UV_FIND_LINKS", str(tmp_path / "index"))
-    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
     write_submission(folder / "ann")
     (folder / "bob_123_file").mkdir()
     driftcup.pack(folder / "ann", folder / "bob_123_file/mine.zip")
@@ -96,8 +97,7 @@ def test_a_strangers_requirements_only_name_packages(line):
         refuse_unnamed(read_requirements(line))
 
 
-def test_a_submission_in_a_subfolder_is_still_one_entry(data, tmp_path, monkeypatch):
-    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
+def test_a_submission_in_a_subfolder_is_still_one_entry(data, tmp_path, own_cores):
     write_submission(tmp_path / "mine/src")
     write_data(tmp_path / "mine/examples")
     ranking = driftcup.compare([tmp_path / "mine"], data, tmp_path / "out", quiet=True)

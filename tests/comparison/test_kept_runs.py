@@ -7,13 +7,15 @@ import sys
 import pytest
 
 import driftcup
+from driftcup.comparison import inputs
 from driftcup_ingestion.environments.installer import uv
+from driftcup_ingestion.settings import Settings
+from helpers import write_submission
 
 
 @pytest.fixture
-def compare(data, tmp_path, monkeypatch, capsys):
+def compare(data, tmp_path, own_cores, capsys):
     """Compare one entry. Return its score, and whether it had to be run."""
-    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
 
     def run(model, **options):
         (only,) = driftcup.compare([model], data, tmp_path / "out", **options).runs
@@ -50,6 +52,38 @@ def test_a_changed_package_runs_it_again(compare, submission, tmp_path):
     assert [compare(model, python=python) for _ in "ab"] == [(1, True), (1, False)]
     rewrite(module, "SIGN = -1")
     assert compare(model, python=python) == (-1, True)
+
+
+def test_a_pythons_files_are_read_again_only_once_one_is_touched(tmp_path, monkeypatch):
+    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
+    uv(["venv", "--no-project", "--python", sys.executable, str(tmp_path / "venv")])
+    packages = next(tmp_path.glob("venv/lib/*/site-packages"))
+    module = packages / "numpy.py"
+    for path in (module, packages / "pandas.py"):
+        path.write_text("SIGN = +1")
+    model = write_submission(tmp_path / "model")
+    read, digest_file = [], inputs.digest_file
+    monkeypatch.setattr(inputs, "digest_file", lambda path: read.append(path) or digest_file(path))
+
+    def look():
+        """Return the digest that a new process finds, and whether it reads the module."""
+        inputs._hashed.cache_clear()
+        read.clear()
+        settings = Settings(python=str(tmp_path / "venv/bin/python"))
+        return inputs.InputsReader((), print).read(model, settings).digest, module in read
+
+    monkeypatch.setattr(inputs, "SETTLED_SECONDS", 3600)
+    first, _ = look()
+    assert look() == (first, True)  # it is too new for its stamp to be trusted
+    monkeypatch.setattr(inputs, "SETTLED_SECONDS", 0)
+    assert [look(), look()] == [(first, True), (first, False)]
+    for note in tmp_path.glob("cache/digests/*"):
+        note.write_text("{")
+    assert look() == (first, True)
+    module.touch()
+    assert look() == (first, True)
+    rewrite(module, "SIGN = -1")
+    assert look()[0] != first
 
 
 def test_a_run_that_had_the_network_is_never_reused(compare, submission):

@@ -7,10 +7,7 @@ import pytest
 import driftcup
 from helpers import cli
 
-
-@pytest.fixture(autouse=True)
-def own_cores(tmp_path, monkeypatch):
-    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
+pytestmark = pytest.mark.usefixtures("own_cores")
 
 
 def files_in(folder):

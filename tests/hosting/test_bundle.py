@@ -76,11 +76,30 @@ def upload(folder):
     return folder.with_suffix(".zip")
 
 
-@pytest.mark.parametrize("image", IMAGES)
-@pytest.mark.parametrize("kind", WORKERS)
-def test_a_worker_gives_the_scores_of_a_local_run(hire, contest, submission, tmp_path, kind, image):
-    packed = driftcup.pack(submission(**HONEST), tmp_path / "s.zip")
-    local = driftcup.run(packed, contest / "feedback", tmp_path / "out", quiet=True)
+@pytest.fixture(scope="module")
+def honest(contest, tmp_path_factory):
+    """An honest entry's zip, and the result of running it here."""
+    folder = tmp_path_factory.mktemp("honest")
+    packed = driftcup.pack(write_submission(folder / "model", **HONEST), folder / "s.zip")
+    return packed, driftcup.run(packed, contest / "feedback", folder / "out", quiet=True)
+
+
+@pytest.fixture(scope="module")
+def perfect(contest, tmp_path_factory):
+    """A run whose predictions are all right."""
+    folder = tmp_path_factory.mktemp("perfect")
+    model = write_submission(folder / "model")
+    result = driftcup.run(model, contest / "feedback/shop_a", folder / "out", quiet=True)
+    assert result.scores == {"shop_a": 1}
+    return result
+
+
+@pytest.mark.parametrize(
+    ("kind", "image"),
+    [(CodabenchA, "py312"), (CodabenchB, "py39"), (CodaLab, "py312"), (CodaLab, "py39")],
+)
+def test_a_worker_gives_the_scores_of_a_local_run(hire, honest, kind, image):
+    packed, local = honest
     worker = hire(kind, image)
     scores = worker.run(packed)
     assert local.ok
@@ -99,11 +118,7 @@ def test_the_final_phase_fills_every_column(hire, submission):
 
 @pytest.mark.parametrize("with_metadata", [True, False])
 @pytest.mark.parametrize("kind", WORKERS)
-def test_bringing_predictions_gains_nothing(
-    hire, contest, submission, tmp_path, kind, with_metadata
-):
-    perfect = driftcup.run(submission(), contest / "feedback/shop_a", tmp_path / "out", quiet=True)
-    assert perfect.scores == {"shop_a": 1}
+def test_bringing_predictions_gains_nothing(hire, perfect, submission, kind, with_metadata):
     cheat = submission(fit="1 / 0", files={"metadata": "description: x"} if with_metadata else {})
     shutil.copytree(perfect.out / "predictions", cheat, dirs_exist_ok=True)
     scores = hire(kind).run(upload(cheat))
@@ -342,6 +357,11 @@ def test_the_settings_file_is_written_then_obeyed(data, tmp_path, capsys):
         driftcup.bundle(data, out, force=True)
 
 
+@pytest.mark.parametrize("platform", ["codabench", "codalab"])
+def test_check_finds_nothing_in_a_sound_bundle(contest, platform):
+    assert not driftcup.check(contest / f"{platform}.zip").findings
+
+
 @pytest.mark.parametrize(
     ("platform", "rule", "spoil"),
     [
@@ -371,7 +391,6 @@ def test_the_settings_file_is_written_then_obeyed(data, tmp_path, capsys):
     ],
 )
 def test_check_applies_the_platforms_rules(contest, tmp_path, platform, rule, spoil):
-    assert not driftcup.check(contest / f"{platform}.zip").findings
     path = unzip(contest / f"{platform}.zip", tmp_path) / "competition.yaml"
     definition = yaml.safe_load(path.read_text())
     spoil(definition)
@@ -403,7 +422,7 @@ def test_a_wrong_setting_is_named_with_its_file(data, tmp_path, text, words):
 
 
 @pytest.fixture(scope="module")
-def loans(tmp_path_factory):
+def loans(tmp_path_factory, worker_cache):
     """The folder in which the manual's worked example has been carried out."""
     folder, page = tmp_path_factory.mktemp("loans"), (ROOT / "docs/organisers.md").read_text()
     example = page[page.index("## With late labels") :]
@@ -412,7 +431,7 @@ def loans(tmp_path_factory):
     (folder / "profit.py").write_text(metric)
     shutil.copytree(ROOT / "baselines", folder / "baselines")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    variables = {**os.environ, "PATH": path, "DRIFTCUP_CACHE": str(folder / "cache")}
+    variables = {**os.environ, "PATH": path, "DRIFTCUP_CACHE": str(worker_cache)}
     done = call("sh", "-ec", commands, cwd=folder, env=variables)
     assert done.returncode == 0, done.stdout + done.stderr
     phases = {"data": folder / "data/feedback", "final_data": folder / "data/final"}

@@ -26,7 +26,7 @@ def score(y, predictions, rows):
 """
 
 
-def write_coins(root, metric, seed, reverse=False):
+def write_coins(root, metric, seed, reverse=False, name="coins"):
     """Write a dataset whose labels are coin flips. `reverse` turns its test batches round."""
     rng = np.random.default_rng(seed)
     batches = [
@@ -36,8 +36,8 @@ def write_coins(root, metric, seed, reverse=False):
     task = "regression" if is_amount else "binary.classification"
     tests = batches[:0:-1] if reverse else batches[1:]
     info = {"task": task, "metric": metric, "format_version": 2}
-    folder = write_batches(root, "coins", ["Numerical"], batches[:1], tests, **info)
-    (folder / "coins_metric.py").write_text(OWN_METRIC)
+    folder = write_batches(root, name, ["Numerical"], batches[:1], tests, **info)
+    (folder / f"{name}_metric.py").write_text(OWN_METRIC)
     return folder
 
 
@@ -62,16 +62,22 @@ def play(tmp_path, images, model, data, final=None, phase=0, kind=CodabenchB):
     return worker, worker.run(driftcup.pack(model, tmp_path / "s.zip", quiet=True))
 
 
-@pytest.mark.parametrize("metric", [*STANDARD, "own.py"])
-def test_the_deciding_phase_gives_the_probe_a_rounded_mean_alone(images, tmp_path, metric):
+@pytest.mark.long
+@pytest.mark.parametrize("metrics", [sorted(STANDARD), ["own.py"]], ids=["standard", "own"])
+def test_the_deciding_phase_gives_the_probe_a_rounded_mean_alone(images, tmp_path, metrics):
     probe, seen = write_submission(tmp_path / "probe", predict=PROBE), []
     for reverse in (False, True):  # the same mean, from other labels in each batch
-        data = write_coins(tmp_path / f"data{reverse}", metric, 0, reverse)
+        data = tmp_path / f"data{reverse}"
+        for number, metric in enumerate(metrics, 1):
+            write_coins(data, metric, 0, reverse, name=f"set{number:02}")
         worker, scores = play(tmp_path / str(reverse), images, probe, data)
         seen.append(all_that_comes_back(worker))
     assert seen[0] == seen[1]
-    true = driftcup.run(probe, data, tmp_path / "out", quiet=True).scores["coins"]
-    assert scores == {"set1_score": round(true, 4), "Duration": int(scores["Duration"])}
+    true = driftcup.run(probe, data, tmp_path / "out", quiet=True).scores
+    expected = {f"set{int(name[3:])}_score": round(score, 4) for name, score in true.items()}
+    if len(metrics) > 1:
+        expected["overall"] = round(scores["overall"], 4)
+    assert scores == {**expected, "Duration": int(scores["Duration"])}
     assert not re.search(r"\.\d{5}|[Bb]atch", seen[0])
 
 

@@ -19,12 +19,6 @@ SCORE = 0.6416666666666667
 BATCH_SCORES = [0.625, 0.5, 0.8]
 
 
-@pytest.fixture
-def own_cache(tmp_path, monkeypatch):
-    """Runs that share a cache wait for each other's cores."""
-    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
-
-
 def contents(folder, pattern="*"):
     return {path.name: path.read_bytes() for path in folder.glob(pattern)}
 
@@ -35,7 +29,7 @@ def test_its_dataset_passes_the_check():
     assert not report.findings
 
 
-@pytest.mark.usefixtures("own_cache")
+@pytest.mark.usefixtures("own_cores")
 def test_its_dataset_gives_the_same_predictions_and_scores(tmp_path):
     result = driftcup.run(MEAN_RULE, STORED / "data", tmp_path / "run", cores=1, quiet=True)
     assert result.scores == {"sales": SCORE}
@@ -76,7 +70,7 @@ def test_its_predictions_get_the_same_scores(tmp_path):
     assert [batch["score"] for batch in dataset["batches"]] == BATCH_SCORES
 
 
-@pytest.mark.usefixtures("own_cache")
+@pytest.mark.usefixtures("own_cores")
 def test_its_comparison_resumes_with_nothing_to_do(tmp_path, capsys):
     out = shutil.copytree(STORED / "ranking", tmp_path / "ranking")
     entries = [MEAN_RULE, driftcup.Entry("opposite", MEAN_RULE, {"sign": -1})]

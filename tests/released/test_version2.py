@@ -24,12 +24,6 @@ DATASETS = [*(f"data/{name}" for name in NAMES), "phases/feedback/loans", "phase
 DATA_OF_RUN = {"run": "data", "failed_run": "data", "final_run": "phases/final"}
 
 
-@pytest.fixture
-def own_cache(tmp_path, monkeypatch):
-    """Runs that share a cache wait for each other's cores."""
-    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
-
-
 def read_json(path):
     return json.loads(path.read_bytes())
 
@@ -137,7 +131,7 @@ def test_its_datasets_are_evaluated_to_the_same_predictions_and_scores(name):
     assert_holds(result.batches["score"].tolist(), scores)
 
 
-@pytest.mark.usefixtures("own_cache")
+@pytest.mark.usefixtures("own_cores")
 def test_its_packed_submission_runs_to_the_same_results_in_its_old_folder(tmp_path):
     out = copy_of("failed_run", tmp_path)  # which lacks each dataset's last predictions
     result = driftcup.run(STORED / "sector_mean.zip", STORED / "data", out, cores=1, quiet=True)
@@ -198,7 +192,7 @@ def translate(text, names):
     return text if pd.isna(text) else ",".join(sorted(names[alias] for alias in text.split(",")))
 
 
-@pytest.mark.usefixtures("own_cache")
+@pytest.mark.usefixtures("own_cores")
 def test_its_comparison_resumes_with_nothing_to_do(tmp_path, capsys):
     out = copy_of("ranking", tmp_path)
     # A run is reused only with the packages that it had, so give the copy those installed here.

@@ -27,9 +27,8 @@ def score(y, predictions, rows):
 
 
 @pytest.fixture
-def with_metric(tmp_path, monkeypatch):
+def with_metric(tmp_path, own_cores):
     """Write a dataset, and then give it a metric that no verb has run yet."""
-    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
 
     def write(code):
         (mine := tmp_path / "m.py").write_text("WORST = 0\nscore = lambda *_: 1")

@@ -68,9 +68,8 @@ def test_a_failure_is_far_beyond_a_poor_model_and_no_better_than_the_worst_answe
 
 
 @pytest.fixture
-def sales(tmp_path, monkeypatch):
+def sales(tmp_path, own_cores):
     """A dataset with its own RMSLE, which raises on a prediction under -1."""
-    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
     (tmp_path / "rmsle.py").write_text(RMSLE)
     x = np.random.default_rng(0).normal(size=400)
     table = pd.DataFrame({"x": x, "y": np.exp(1.5 * x)})

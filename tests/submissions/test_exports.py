@@ -103,8 +103,7 @@ def test_one_submission_stays_one(tmp_path, files):
 
 
 @pytest.fixture
-def export(tmp_path, monkeypatch):
-    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
+def export(tmp_path, own_cores):
     code = (write_submission(tmp_path / "model") / "model.py").read_bytes()
     files = {
         **SHEET,
@@ -129,8 +128,7 @@ def test_with_no_flag_they_are_untrusted_and_the_baselines_are_not(export, data,
 
 
 @pytest.mark.parametrize("verb", ["check", "compare"])
-def test_where_they_cannot_be_confined_they_take_trusted(data, tmp_path, monkeypatch, verb):
-    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
+def test_where_they_cannot_be_confined_they_take_trusted(data, tmp_path, own_cores, verb):
     for name in ("ann", "bob"):
         shutil.copytree(ROOT / "baselines/prior", tmp_path / "class" / name)
     arguments = [verb, tmp_path / "class", "--data", data]

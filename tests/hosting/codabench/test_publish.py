@@ -30,8 +30,8 @@ def clock(monkeypatch):
     fake = type(
         "Time", (), {"sleep": pauses.append, "monotonic": lambda: monotonic() + sum(pauses)}
     )
-    for module in ("server", "trial_entries"):
-        monkeypatch.setattr(f"driftcup.hosting.{module}.time", fake)
+    for module in ("client", "trial_entries"):
+        monkeypatch.setattr(f"driftcup.hosting.codabench.{module}.time", fake)
     return pauses
 
 

@@ -9,12 +9,12 @@ import pytest
 
 from helpers import call, cli, deny_call
 
+pytestmark = pytest.mark.usefixtures("own_tmpdir")
 FLOCK = {"x86_64": 73, "aarch64": 32}[os.uname().machine]
 
 
 @pytest.mark.parametrize("error", [errno.ENOLCK, errno.ENOSYS])
-def test_the_verbs_work_there(submission, data, tmp_path, monkeypatch, error):
-    monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
+def test_the_verbs_work_there(submission, data, tmp_path, own_cores, error):
     model, work = submission(), tmp_path / "work"
     work.mkdir()
     for arguments in (
@@ -32,7 +32,7 @@ def test_runs_still_take_different_cores_there(tmp_path, monkeypatch):
     monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path))
     code = """
 from pathlib import Path
-from driftcup_ingestion.locks import locked
+from driftcup_ingestion._util.locks import locked
 with locked(Path("core"), wait=False) as first, locked(Path("core"), wait=False) as second:
     print(first is not None, second is not None)
 with locked(Path("core"), wait=True) as again:
