@@ -10,6 +10,7 @@ import sys
 import textwrap
 import time
 import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -140,6 +141,19 @@ def call(*command, **options):
 
 def cli(*arguments, **options):
     return call(*COMMAND, *arguments, **options)
+
+
+@contextmanager
+def started(*arguments, **options):
+    """Start a command in a group of its own, and kill it at the end."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(
+        [*COMMAND, *arguments], start_new_session=True, **pipes, **options
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def wait_for(condition, seconds=60):

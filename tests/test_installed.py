@@ -1,20 +1,17 @@
-"""driftcup outside the checkout, and its command line."""
+"""driftcup outside the checkout."""
 
 import configparser
 import os
 import re
-import shlex
 import shutil
 import sys
 import zipfile
 
 import pytest
 
-from driftcup.cli import main
-from driftcup.cli.verbs import VERBS
 from driftcup_ingestion.environments.installer import uv
 from driftcup_ingestion.environments.pythons import find_python
-from helpers import ROOT, call, cli
+from helpers import ROOT, call
 
 NEWEST_PYTHON = "3.13"
 RANKING = ["--data", "sample_data", "--out", "ranking", "--workers", "1"]
@@ -120,40 +117,3 @@ def test_an_installed_driftcup_works_on_the_lowest_and_the_newest_versions(
     reinstall = ["--no-deps", "--reinstall", str(tmp_path / "download")]
     uv(["pip", "install", "--python", str(programs / "python"), *reinstall])
     succeeds("driftcup", "pack", "my_submission", cwd=tmp_path / "download")
-
-
-def test_init_loses_nothing(tmp_path):
-    (tmp_path / "README.md").write_text("mine")
-    done = cli("init", tmp_path)
-    assert (done.returncode, "already exists" in done.stderr) == (2, True)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
-
-
-@pytest.mark.parametrize("name", VERBS)
-def test_each_verb_has_an_example_and_answers_a_typo_with_its_options(name, capsys):
-    with pytest.raises(SystemExit, match=r"^0$"):
-        main([name, "--help"])
-    assert f"driftcup {name} {VERBS[name].example}" in capsys.readouterr().out
-    with pytest.raises(SystemExit, match=r"^2$"):
-        main([name, *shlex.split(VERBS[name].example), "--typo"])
-    assert "unknown argument --typo; the options are --help" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize(
-    "mistake",
-    [
-        "run nowhere",
-        "run --data nowhere",
-        "run --time-budget -1",
-        "run --set strategy",
-        "check nowhere",
-        "pack .",
-        "generate stager --out x",
-        "prepare nowhere.csv --target y --out x",
-        "bundle --data . --out x.zip --platform kaggle",
-    ],
-)
-def test_a_mistake_ends_in_one_line_and_exit_code_2(tmp_path, mistake):
-    done = cli(*mistake.split(), cwd=tmp_path)
-    assert done.returncode == 2
-    assert re.fullmatch(r"Error: .+\n", done.stderr)

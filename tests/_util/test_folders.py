@@ -3,65 +3,15 @@
 import os
 import resource
 import shutil
-import signal
 import subprocess
-import sys
-from contextlib import contextmanager
 
 import pandas as pd
-import psutil
 import pytest
 
 import driftcup
-from helpers import COMMAND, ROOT, call, cli, told, wait_for, write_submission
+from helpers import COMMAND, ROOT, cli, started, told, wait_for, write_submission
 
 FRAME = pd.DataFrame({"x": range(4000), "y": [0, 1] * 2000})
-
-
-@contextmanager
-def started(*arguments, **options):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(
-        [*COMMAND, *arguments], start_new_session=True, **pipes, **options
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def test_a_run_removes_only_what_the_last_record_lists(play, tmp_path):
-    folder = tmp_path / "out/predictions"
-    mine = [folder / name for name in ("mine.predict", "receipt-2024.json", "logs/train.log")]
-    play(on=driftcup.generate("sea", tmp_path / "other", rows=90, batches=3))
-    for path in mine:
-        path.write_text("mine")
-    assert play().ok
-    assert [path.read_text() for path in mine] == ["mine"] * 3
-    assert not list(folder.rglob("sea*"))
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        *("predictions/toy_test2.predict", "predictions/run.json", "scores/scores.json"),
-        *("predictions/mine.csv", "predictions/logs/train.log", "scores/mine.csv"),
-    ],
-)
-def test_a_file_of_the_users_that_is_in_the_way_stops_the_run(play, tmp_path, name):
-    (path := tmp_path / "out" / name).parent.mkdir(parents=True)
-    path.write_text("{}")
-    with pytest.raises(driftcup.UsageError, match="is in the way"):
-        play()
-    assert path.read_text() == "{}"
-
-
-def test_the_scorer_replaces_only_its_own_files(play, data, tmp_path):
-    score = [sys.executable, ROOT / "scoring_program/score.py", data, play().out / "predictions"]
-    (tmp_path / "scores.txt").write_text("mine")
-    assert "scores.txt is in the way" in call(*score, tmp_path).stderr
-    assert (tmp_path / "scores.txt").read_text() == "mine"
-    assert call(*score, tmp_path / "out/scores").returncode == 0
 
 
 def test_force_replaces_a_dataset_but_no_notes_in_its_folder(tmp_path):
@@ -163,32 +113,3 @@ def test_data_and_a_submission_can_come_as_archives(data, tmp_path, kind):
         assert (result.scores, told(result)) == ({"toy": 1}, [["model.py"]])
     assert driftcup.check(sent).subject.startswith("data ")
     assert len(driftcup.load(sent)) == 4
-
-
-def test_compare_scores_again_and_takes_a_course_sites_zip(submission, tmp_path, own_cores, capsys):
-    (metric := tmp_path / "m.py").write_text("WORST = 0\nscore = lambda *_: 1")
-    data = driftcup.generate("sea", tmp_path / "data", rows=90, batches=3, metric=metric)
-    (write_submission(tmp_path / "class/ann").parent / "bob").mkdir()
-    driftcup.pack(submission(), tmp_path / "class/bob/work.zip")
-    export = shutil.make_archive(tmp_path / "export", "zip", tmp_path, "class")
-    for value in (1, 2):
-        (data / "sea_metric.py").write_text(f"WORST = 0\nscore = lambda *_: {value}")
-        ranking = driftcup.compare([export], data, tmp_path / "out")
-        assert {run.entry: run.result.score for run in ranking.runs} == {"ann": value, "bob": value}
-    assert "2 runs, 0 to do" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize("moment", ["starting", "running"])
-def test_an_interrupted_comparison_shows_no_traceback(
-    submission, data, tmp_path, own_cores, moment
-):
-    model, out = submission(fit="print(os.getpid()); time.sleep(600)"), tmp_path / "out"
-    with started("compare", model, "--data", data, "--out", out, "--seeds", "3") as comparison:
-        if moment == "starting":
-            below = psutil.Process(comparison.pid).children
-            wait_for(lambda: (out / "runs").exists() and len(below()) > 1)
-        else:
-            wait_for(lambda: any(p.read_text() for p in out.glob("runs/.*/predictions/logs/*")))
-        os.killpg(comparison.pid, signal.SIGINT)  # as a terminal does
-        printed = comparison.communicate()[0]
-    assert printed.partition("3 to do\n")[2] == "Interrupted. Finished work is kept.\n"

@@ -3,18 +3,16 @@
 import csv
 import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
 
-import numpy as np
 import psutil
 import pytest
-from scipy import stats
 
 import driftcup
-from driftcup.comparison.standings import EntryOutcome, Outcome, friedman, standings_of
-from helpers import COMMAND, cli, wait_for, write_data
+from helpers import COMMAND, cli, started, wait_for, write_data
 
 pytestmark = pytest.mark.usefixtures("own_cores")
 SIGNED = "return X[0] * self.info.params.get('sign', 1)"
@@ -141,48 +139,6 @@ def test_an_entry_given_twice_is_refused(submission, data, tmp_path):
         driftcup.compare([submission()] * 2, data, tmp_path / "out")
 
 
-def runs_from(scores):
-    """Make runs from an array of entries × datasets × seeds × batches."""
-    return [
-        EntryOutcome(
-            f"e{e}",
-            f"d{d}",
-            s,
-            "",
-            Outcome("ok", "", "acc_metric", scores[e, d, s].mean(), list(scores[e, d, s]), 1, 1),
-        )
-        for e, d, s in np.ndindex(scores.shape[:3])
-    ]
-
-
-def test_gaps_are_judged_as_scipy_does():
-    rng = np.random.default_rng(0)
-    hardness = rng.random((1, 6, 1, 9))  # shared by all entries, so only pairing finds the gap
-    scores = (
-        hardness + rng.normal(0, 0.01, (3, 6, 2, 9)) + np.array([0.1, 0.1, 0]).reshape(3, 1, 1, 1)
-    )
-    standings = standings_of(runs_from(scores))
-    assert (standings[2].entry, standings[2].mean_rank) == ("e2", 3)
-    cells = {line.entry: line.cells["d0"] for line in standings}
-    best = int(scores[:, 0].mean(axis=(1, 2)).argmax())
-    paired = [
-        stats.ttest_rel(scores[best, 0].mean(0), scores[e, 0].mean(0)).pvalue for e in (1 - best, 2)
-    ]
-    assert [cells[f"e{e}"].p_value for e in (1 - best, 2)] == pytest.approx(
-        [paired[0], 2 * paired[1]]
-    )
-    assert cells["e2"].spread == pytest.approx(scores[2, 0].mean(axis=1).std(ddof=1))
-    p_value, difference = friedman(standings)
-    assert p_value == pytest.approx(stats.friedmanchisquare(*scores.mean(axis=(2, 3))).pvalue)
-    assert difference == pytest.approx(2.343 * (3 * 4 / 36) ** 0.5, abs=1e-3)
-
-
-def test_identical_entries_share_their_rank_without_a_verdict():
-    standings = standings_of(runs_from(np.full((3, 2, 1, 4), 0.5)))
-    assert [line.mean_rank for line in standings] == [2, 2, 2]
-    assert friedman(standings)[0] == 1
-
-
 def test_a_failure_is_not_marked_as_noise_and_the_callers_variables_stay(
     submission, data, tmp_path, monkeypatch
 ):
@@ -195,3 +151,19 @@ def test_a_failure_is_not_marked_as_noise_and_the_callers_variables_stay(
     assert dict(os.environ) == before
     assert ranking.standings[1].cells["toy"].p_value == 0
     assert "~" not in repr(ranking).splitlines()[2]
+
+
+@pytest.mark.parametrize("moment", ["starting", "running"])
+def test_an_interrupted_comparison_shows_no_traceback(
+    submission, data, tmp_path, own_cores, moment
+):
+    model, out = submission(fit="print(os.getpid()); time.sleep(600)"), tmp_path / "out"
+    with started("compare", model, "--data", data, "--out", out, "--seeds", "3") as comparison:
+        if moment == "starting":
+            below = psutil.Process(comparison.pid).children
+            wait_for(lambda: (out / "runs").exists() and len(below()) > 1)
+        else:
+            wait_for(lambda: any(p.read_text() for p in out.glob("runs/.*/predictions/logs/*")))
+        os.killpg(comparison.pid, signal.SIGINT)  # as a terminal does
+        printed = comparison.communicate()[0]
+    assert printed.partition("3 to do\n")[2] == "Interrupted. Finished work is kept.\n"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 
 import pytest
@@ -106,3 +107,16 @@ def test_a_result_of_the_first_format_holds_if_its_packages_do(compare, submissi
     record = result.with_name("predictions") / "run.json"
     record.write_text(record.read_text().replace('"numpy": "', '"numpy": "0.'))
     assert compare(model) == (1, True)
+
+
+def test_compare_scores_again_and_takes_a_course_sites_zip(submission, tmp_path, own_cores, capsys):
+    (metric := tmp_path / "m.py").write_text("WORST = 0\nscore = lambda *_: 1")
+    data = driftcup.generate("sea", tmp_path / "data", rows=90, batches=3, metric=metric)
+    (write_submission(tmp_path / "class/ann").parent / "bob").mkdir()
+    driftcup.pack(submission(), tmp_path / "class/bob/work.zip")
+    export = shutil.make_archive(tmp_path / "export", "zip", tmp_path, "class")
+    for value in (1, 2):
+        (data / "sea_metric.py").write_text(f"WORST = 0\nscore = lambda *_: {value}")
+        ranking = driftcup.compare([export], data, tmp_path / "out")
+        assert {run.entry: run.result.score for run in ranking.runs} == {"ann": value, "bob": value}
+    assert "2 runs, 0 to do" in capsys.readouterr().out

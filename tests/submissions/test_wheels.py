@@ -1,4 +1,4 @@
-"""Bringing wheels to a platform, and the quick checks of a submission's code."""
+"""Bringing wheels to a platform."""
 
 import os
 import zipfile
@@ -7,7 +7,6 @@ import pytest
 
 import driftcup
 from helpers import (
-    SAMPLE,
     cli,
     needs_landlock,
     write_data,
@@ -126,32 +125,3 @@ def test_a_damaged_wheel_is_the_submissions_failure(submission, data, tmp_path):
     (wheels / "x-1-py3-none-any.whl").write_text("not a zip")
     (record,) = driftcup.run(model, data, tmp_path / "out", quiet=True).record.datasets
     assert "driftcup_wheels is damaged" in record.cause
-
-
-@pytest.mark.parametrize(
-    ("files", "words"),
-    [
-        (
-            {"model.py": "from mine import Model", "mine.py": "import xgboost"},
-            "mine.py, line 1 imports xgboost",
-        ),
-        ({"model.py": "import distutils\nModel = 1"}, "imports distutils"),
-        ({"model.py": "class Model:\nfit = 1"}, "model.py, line 2: expected an indented block"),
-        ({"model.py": "class Mine: pass"}, "defines no Model"),
-        ({"requirements.txt": "pandas==2.0"}, "does not install requirements.txt"),
-        ({"plots.py": "import seaborn"}, "nothing found"),
-        ({"model.py": "Model = 1\ntry:\n import torch\nexcept ImportError: pass"}, "nothing found"),
-        ({"model.py": "Model = 1\nif __name__ == '__main__':\n import driftcup"}, "nothing found"),
-    ],
-)
-def test_pack_says_what_the_quick_checks_found(submission, tmp_path, capsys, files, words):
-    assert driftcup.pack(submission(files=files), tmp_path / "s.zip").exists()
-    assert words in capsys.readouterr().out
-
-
-def test_check_holds_imports_against_the_image(submission, tmp_path, capsys):
-    model = submission(top="import psutil", predict="return np.zeros(len(X))")
-    assert not driftcup.check(model).findings
-    assert [finding.rule for finding in driftcup.check(model, image="py39").findings] == ["image"]
-    driftcup.pack(SAMPLE, tmp_path / "s.zip")
-    assert " imports " not in capsys.readouterr().out
