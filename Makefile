@@ -1,8 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable
-QUICK := tests/scoring tests/learner/test_detectors.py \
-	tests/ingestion/data/test_data.py tests/ingestion/test_protocol.py tests/data/test_prepare.py
+QUICK := tests/_util tests/checks tests/cli tests/comparison/test_standings.py \
+	tests/data/tables tests/data/test_generate.py tests/data/test_targets.py \
+	tests/hosting/test_competition_settings.py tests/hosting/test_init.py \
+	tests/ingestion/data/test_data.py tests/ingestion/isolation/test_isolation.py \
+	tests/ingestion/test_protocol.py \
+	tests/inspection/test_inspect.py::test_a_steady_table_can_be_learnt_and_nothing_moves \
+	tests/learner/detectors tests/learner/test_history.py tests/learner/test_options.py \
+	tests/released/test_version1.py tests/running/test_debug.py \
+	tests/scoring/test_metrics.py tests/scoring/test_scoring.py tests/submissions/test_pack.py
 
 .PHONY: run test quick coverage lint docs install notebook lesson sample-data lock
 
@@ -12,7 +19,7 @@ run: .venv/installed  ## the sample submission on the sample data
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
-quick: .venv/installed-dev  ## the tests that need no other environment, in under a minute
+quick: .venv/installed-dev  ## some tests of every part, in under a minute
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(QUICK) $(ARGS)
 
 coverage: .venv/installed-dev  ## which lines the tests reach; the page is build/coverage/index.html

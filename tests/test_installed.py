@@ -29,6 +29,14 @@ driftcup.run(time_budgt=3)
 name: int = driftcup.prepare("t.csv", "y", "data")
 driftcup.evalute
 """
+# Most of mypy's time would go into other packages, on which none of its complaints depend.
+MYPY = """
+[mypy]
+cache_dir = /dev/null
+[mypy-{}]
+follow_imports = skip
+follow_imports_for_stubs = True
+"""
 
 
 def lowest_versions():
@@ -51,6 +59,7 @@ def checkout(tmp_path_factory):
     return folder
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("version", "source"), [("3.9", "wheel"), (NEWEST_PYTHON, "git")])
 def test_an_installed_driftcup_works_on_the_lowest_and_the_newest_versions(
     checkout, tmp_path, version, source
@@ -102,11 +111,14 @@ def test_an_installed_driftcup_works_on_the_lowest_and_the_newest_versions(
         "data",
         cwd=tmp_path,
     )
-    portfolio = ["--set", "search=portfolio", "--python", programs / "python"]
+    portfolio = ["--set", "search=portfolio", "--cores", "1", "--python", programs / "python"]
     succeeds("driftcup", "run", "--data", "data", *portfolio, cwd=tmp_path)
     assert "1.0000 *" in succeeds("python", "-c", IN_PYTHON)
     assert "2 runs" in succeeds("driftcup", "compare", "baselines/prior", *RANKING)
     (tmp_path / "typed.py").write_text(TYPED)
+    packages = (path.name for path in tmp_path.glob("venv/lib/*/site-packages/*"))
+    others = [f"{name}.*" for name in packages if name.isidentifier() and "driftcup" not in name]
+    (tmp_path / "mypy.ini").write_text(MYPY.format(",".join(others)))
     mypy = ["-m", "mypy", "--python-executable", programs / "python", "typed.py"]
     complaints = call(sys.executable, *mypy, cwd=tmp_path).stdout
     assert re.findall(r"typed.py:(\d+): error", complaints) == ["3", "4", "5"], complaints

@@ -20,6 +20,7 @@ def shown(cell):
     return text, sum("image/png" in part for part in data)
 
 
+@pytest.mark.long
 def test_the_stored_outputs_are_current_and_the_solutions_pass(tmp_path):
     kit = driftcup.init(tmp_path / "kit")
     stored = nbformat.read(ROOT / "starting_kit.ipynb", 4)

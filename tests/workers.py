@@ -9,6 +9,8 @@ import json
 import os
 import shutil
 import zipfile
+from collections import defaultdict
+from contextlib import contextmanager
 
 import yaml
 
@@ -19,6 +21,25 @@ def unzip(path, folder):
     with zipfile.ZipFile(path) as archive:
         archive.extractall(folder)
     return folder
+
+
+# By the source of a module, the byte code that Pythons have written for it.
+BYTE_CODE = defaultdict(dict)
+
+
+@contextmanager
+def byte_code_shared(program):
+    """Spare a job the compiling that earlier ones have done."""
+    sources = {path: BYTE_CODE[path.name, path.read_bytes()] for path in program.rglob("*.py")}
+    for path, compiled in sources.items():
+        os.utime(path, (0, 0))  # byte code holds its source's date
+        for name, code in compiled.items():
+            (path.parent / "__pycache__").mkdir(exist_ok=True)
+            (path.parent / "__pycache__" / name).write_bytes(code)
+    yield
+    for path, compiled in sources.items():
+        written = path.parent.glob(f"__pycache__/{path.stem}.*.pyc")
+        compiled.update({file.name: file.read_bytes() for file in written})
 
 
 class Worker:
@@ -37,7 +58,9 @@ class Worker:
         for placeholder, path in placeholders.items():
             command = command.replace(placeholder, str(path))
         variables["PATH"] = f"{self.python.parent}{os.pathsep}{os.defpath}"
-        done = call(*command.split(" "), cwd=cwd, env=variables, preexec_fn=self.preexec_fn)
+        variables["OPENBLAS_THREAD_TIMEOUT"] = os.environ["OPENBLAS_THREAD_TIMEOUT"]
+        with byte_code_shared(program):
+            done = call(*command.split(" "), cwd=cwd, env=variables, preexec_fn=self.preexec_fn)
         self.errors = done.stderr
         assert done.returncode == 0 or "answered no batch" in done.stderr, done.stderr
         self.failed = done.returncode > 0

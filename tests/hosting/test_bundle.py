@@ -230,12 +230,18 @@ def test_a_platform_advises_only_what_can_be_done_there(hire, submission, fit):
     }
 
 
+def bundle_for_one_core(data, out):
+    """The sample's threads would spin while another test has a core."""
+    out.with_suffix(".settings.yaml").write_text("cores: 1")
+    return driftcup.bundle(data, out, quiet=True)
+
+
 @pytest.mark.parametrize("image", IMAGES)
 def test_the_sample_scores_on_a_stock_image_and_says_what_it_lacks(images, tmp_path, image):
-    small = {"rows": 2400, "batches": 3, "time_budget": 30, "drift": "none"}
+    small = {"rows": 1200, "batches": 3, "time_budget": 30, "drift": "none"}
     for kind in ("friedman", "hyperplane"):
         driftcup.generate(kind, tmp_path / "data", **small)
-    bundle = driftcup.bundle(tmp_path / "data", tmp_path / "b.zip", quiet=True)
+    bundle = bundle_for_one_core(tmp_path / "data", tmp_path / "b.zip")
     worker = CodabenchA(bundle, tmp_path, images[image])
     scores = worker.run(driftcup.pack(SAMPLE, tmp_path / "s.zip"))
     assert min(scores["set1_score"], scores["set2_score"]) > 0.75
@@ -244,12 +250,13 @@ def test_the_sample_scores_on_a_stock_image_and_says_what_it_lacks(images, tmp_p
         assert "LightGBM is not available" in text
 
 
+@pytest.mark.long
 def test_the_sample_runs_auto_sklearn_on_the_stock_py39_image(images, tmp_path):
     packed = driftcup.pack(SAMPLE, tmp_path / "s.zip", with_packages=True, image="py39")
     assert packed.stat().st_size < 60 << 20
     small = {"rows": 1500, "batches": 3, "time_budget": 90, "drift": "none"}
     data = driftcup.generate("hyperplane", tmp_path / "data", **small)
-    worker = CodabenchA(driftcup.bundle(data, tmp_path / "b.zip"), tmp_path, images["py39"])
+    worker = CodabenchA(bundle_for_one_core(data, tmp_path / "b.zip"), tmp_path, images["py39"])
     assert worker.run(packed)["set1_score"] > 0.75
     assert worker.log.splitlines()[-1] == "hyperplane  finished"  # with no note of a stand-in
 

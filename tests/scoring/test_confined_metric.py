@@ -99,12 +99,12 @@ def score(y, predictions, rows):
 
 @pytest.mark.parametrize("fault", ["os._exit(1)", "time.sleep(60)"])
 def test_one_that_crashes_or_hangs_loses_that_batch_alone(with_metric, play, monkeypatch, fault):
-    monkeypatch.setattr(confined_metric, "MAX_SECONDS", 5)
+    monkeypatch.setattr(confined_metric, "MAX_SECONDS", 3)
     code = f"import os, time\nWORST = 0\nscore = lambda y, p, rows: {fault} if p[0] == 0.25 else 1"
     answer = "return np.full(len(X), 0.25 if self.batch == 2 else 0.5)"
     (dataset,) = play(on=with_metric(code), predict=answer).details.datasets
     assert [batch.score for batch in dataset.batches] == [1, 0, 1]
-    assert dataset.batches[1].cause == "sea_metric.py crashed, or took over 5 s"
+    assert dataset.batches[1].cause == "sea_metric.py crashed, or took over 3 s"
 
 
 def test_its_process_ends_with_the_call(with_metric):

@@ -28,6 +28,16 @@ def score(y, predictions, rows):
         return float("nan")
     return root_mean_squared_log_error(y, predictions)
 """
+# The same without scikit-learn, for commands that start the metric's process many times.
+PLAIN_RMSLE = """
+import numpy as np
+WORST, HIGHER_IS_BETTER, TASK = 100.0, False, "regression"
+def score(y, predictions, rows):
+    if predictions.max() > 1000:
+        return float("nan")
+    if predictions.min() <= -1: raise ValueError("Root Mean Squared Log Error needs values over -1")
+    return float(np.sqrt(np.mean((np.log1p(y) - np.log1p(predictions)) ** 2)))
+"""
 
 
 def scored(name, labels, answers):
@@ -94,6 +104,7 @@ def test_evaluate_rank_and_inspect_say_where_an_own_metric_failed(sales):
 
 
 def test_run_and_compare_say_so_too(sales, submission, tmp_path):
+    (sales / "table_metric.py").write_text(PLAIN_RMSLE)
     model = submission(predict="return np.full(len(X), [0, 1, 2000, -5][self.batch])")
     done = cli("run", model, "--data", sales, "--out", tmp_path / "run")
     assert "warning: this batch gets the worst score: rmsle gave nan" in done.stdout
@@ -111,7 +122,7 @@ def test_run_and_compare_say_so_too(sales, submission, tmp_path):
 def test_a_model_cannot_make_an_own_metric_leave_its_hard_batches_out(sales, play):
     (sales / "table_metric.py").write_text(
         "from driftcup_scoring.metrics import UndefinedError\n"
-        + RMSLE.replace('return float("nan")', "raise UndefinedError('too large')")
+        + PLAIN_RMSLE.replace('return float("nan")', "raise UndefinedError('too large')")
     )
     result = play(on=sales, predict="return np.full(len(X), 1 if self.batch == 1 else 2000)")
     assert [batch.score for batch in result.details.datasets[0].batches][1:] == [100, 100]

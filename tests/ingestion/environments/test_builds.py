@@ -106,6 +106,7 @@ def test_a_library_elsewhere_takes_allow_read(submission, data, tmp_path):
     assert sorted(path.name for path in library.iterdir()) == ["mylib.py", "setup.py"]
 
 
+@pytest.mark.long
 def test_a_build_reaches_the_users_index_and_gets_its_password_only_if_trusted(
     submission, data, tmp_path, monkeypatch
 ):
