@@ -5,13 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import platform
 import stat
-import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import driftcup_ingestion
@@ -21,15 +18,11 @@ from driftcup_ingestion import (
     SubmissionError,
     Ticker,
     batches_folder,
-    cache_folder,
     choose_interpreter,
-    digest_file,
     reachable,
 )
 
-STAMPS_VERSION = 1
-# File systems round their times, so a file that is newer than this could change again unnoticed.
-SETTLED_SECONDS = 3
+from .file_hashes import FileHashes
 
 
 @dataclass(frozen=True)
@@ -69,47 +62,14 @@ class InputsReader:
 
     def _digest(self, root: str, is_installed: bool) -> str:
         if root not in self._digests:
-            self._digests[root] = self._recall(root) if is_installed else self._hash(root)
+            hashes = FileHashes(root, is_kept=is_installed)
+            digest = hashlib.sha256()
+            for path in _files(root):
+                self._tick(f"looking for changes in {root}")
+                digest.update(os.fsencode(f"{path.removeprefix(root)}\0{_content(path, hashes)}"))
+            hashes.save()
+            self._digests[root] = digest.hexdigest()
         return self._digests[root]
-
-    def _recall(self, root: str) -> str:
-        """Hash a Python's folder, unless the cache has its digest and no file has been touched."""
-        name = hashlib.sha256(os.fsencode(f"{STAMPS_VERSION}\0{platform.node()}\0{root}"))
-        note = cache_folder() / "digests" / name.hexdigest()
-        started = time.time()
-        stamps, last_change = self._stamps(root)
-        with suppress(OSError, ValueError, TypeError, KeyError):
-            return json.loads(note.read_bytes())[stamps]
-        digest = self._hash(root)
-        if last_change < started - SETTLED_SECONDS:
-            with suppress(OSError):  # a full or read-only cache only costs speed
-                note.parent.mkdir(parents=True, exist_ok=True)
-                note.write_text(json.dumps({stamps: digest}))
-        return digest
-
-    def _stamps(self, root: str) -> tuple[str, float]:
-        """Return a digest of all files' names and stamps, and the time of the last change."""
-        digest = hashlib.sha256()
-        last_change = 0.0
-        for path in self._walk(root):
-            digest.update(os.fsencode(f"{path}\0"))
-            with suppress(OSError):
-                facts = os.lstat(path)
-                if not stat.S_ISDIR(facts.st_mode):  # whose times change with its byte code
-                    digest.update(f"{_stamp(facts)}\0".encode())
-                    last_change = max(last_change, facts.st_ctime)
-        return digest.hexdigest(), last_change
-
-    def _hash(self, root: str) -> str:
-        digest = hashlib.sha256()
-        for path in self._walk(root):
-            digest.update(os.fsencode(f"{path.removeprefix(root)}\0{_content(path)}"))
-        return digest.hexdigest()
-
-    def _walk(self, root: str) -> Iterator[str]:
-        for path in _files(root):
-            self._tick(f"looking for changes in {root}")
-            yield path
 
 
 def _files(root: str) -> Iterator[str]:
@@ -121,20 +81,9 @@ def _files(root: str) -> Iterator[str]:
         yield from (os.path.join(folder, name) for name in sorted(names + subfolders))
 
 
-def _content(path: str) -> str:
+def _content(path: str, hashes: FileHashes) -> str:
     with suppress(OSError):  # what we cannot read, a run cannot either
         facts = os.lstat(path)  # a link leads only to what is covered, or cannot be read
         if stat.S_ISREG(facts.st_mode):
-            return _hashed(path, _stamp(facts))
+            return hashes.of(path, facts)
     return os.readlink(path) if os.path.islink(path) else ""
-
-
-def _stamp(facts: os.stat_result) -> tuple[int, ...]:
-    """Return what changes when a file is written. No program can set the last of these."""
-    return facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
-
-
-@lru_cache(maxsize=200_000)
-def _hashed(path: str, stamp: tuple[int, ...]) -> str:
-    """Hash a file, unless this process has done so since its `stamp` last changed."""
-    return digest_file(Path(path))

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import driftcup
-from driftcup.comparison import inputs
+from driftcup.comparison import file_hashes, inputs
 from driftcup_ingestion.environments.installer import uv
 from driftcup_ingestion.settings import Settings
 from helpers import write_submission
@@ -55,7 +55,7 @@ def test_a_changed_package_runs_it_again(compare, submission, tmp_path):
     assert compare(model, python=python) == (-1, True)
 
 
-def test_a_pythons_files_are_read_again_only_once_one_is_touched(tmp_path, monkeypatch):
+def test_a_pythons_file_is_read_again_only_once_it_is_touched(tmp_path, monkeypatch):
     monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
     uv(["venv", "--no-project", "--python", sys.executable, str(tmp_path / "venv")])
     packages = next(tmp_path.glob("venv/lib/*/site-packages"))
@@ -63,24 +63,28 @@ def test_a_pythons_files_are_read_again_only_once_one_is_touched(tmp_path, monke
     for path in (module, packages / "pandas.py"):
         path.write_text("SIGN = +1")
     model = write_submission(tmp_path / "model")
-    read, digest_file = [], inputs.digest_file
-    monkeypatch.setattr(inputs, "digest_file", lambda path: read.append(path) or digest_file(path))
+    read, digest_file = [], file_hashes.digest_file
+    monkeypatch.setattr(
+        file_hashes, "digest_file", lambda path: read.append(path) or digest_file(path)
+    )
 
     def look():
         """Return the digest that a new process finds, and whether it reads the module."""
-        inputs._hashed.cache_clear()
+        file_hashes._hashed.cache_clear()
         read.clear()
         settings = Settings(python=str(tmp_path / "venv/bin/python"))
         return inputs.InputsReader((), print).read(model, settings).digest, module in read
 
-    monkeypatch.setattr(inputs, "SETTLED_SECONDS", 3600)
+    monkeypatch.setattr(file_hashes, "SETTLED_SECONDS", 3600)
     first, _ = look()
     assert look() == (first, True)  # it is too new for its stamp to be trusted
-    monkeypatch.setattr(inputs, "SETTLED_SECONDS", 0)
+    monkeypatch.setattr(file_hashes, "SETTLED_SECONDS", 0)
     assert [look(), look()] == [(first, True), (first, False)]
     for note in tmp_path.glob("cache/digests/*"):
         note.write_text("{")
     assert look() == (first, True)
+    (packages / "pandas.py").touch()
+    assert look() == (first, False)
     module.touch()
     assert look() == (first, True)
     rewrite(module, "SIGN = -1")
@@ -117,6 +121,6 @@ def test_compare_scores_again_and_takes_a_course_sites_zip(submission, tmp_path,
     export = shutil.make_archive(tmp_path / "export", "zip", tmp_path, "class")
     for value in (1, 2):
         (data / "sea_metric.py").write_text(f"WORST = 0\nscore = lambda *_: {value}")
-        ranking = driftcup.compare([export], data, tmp_path / "out")
+        ranking = driftcup.compare([export], data, tmp_path / "out", workers=1)
         assert {run.entry: run.result.score for run in ranking.runs} == {"ann": value, "bob": value}
     assert "2 runs, 0 to do" in capsys.readouterr().out
