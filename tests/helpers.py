@@ -68,19 +68,19 @@ def write_submission(folder, top="", files=None, **methods):
     return folder
 
 
-def write_wheel(folder, name, files):
-    """Write version 1 of a package that holds these files."""
+def write_wheel(folder, name, files, version=1):
+    """Write a wheel that holds these files."""
     about = {
-        "METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n",
+        "METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
         "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         "RECORD": "".join(f"{file},,\n" for file in files),
     }
     folder.mkdir(parents=True, exist_ok=True)
-    with zipfile.ZipFile(folder / f"{name}-1-py3-none-any.whl", "w") as wheel:
+    with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
         for file, text in files.items():
             wheel.writestr(file, text)
         for file, text in about.items():
-            wheel.writestr(f"{name}-1.dist-info/{file}", text)
+            wheel.writestr(f"{name}-{version}.dist-info/{file}", text)
 
 
 def write_library(folder, code, before_setup=""):

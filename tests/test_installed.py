@@ -16,7 +16,7 @@ from helpers import ROOT, call
 NEWEST_PYTHON = "3.13"
 RANKING = ["--data", "sample_data", "--out", "ranking", "--workers", "1"]
 IN_PYTHON = """
-import driftcup, lightgbm, pandas as pd
+import driftcup, lightgbm, sklearn.ensemble, pandas as pd
 days = pd.date_range("2024-01-01", periods=360, tz="Europe/Paris")
 frame = pd.DataFrame({"day": days, "shop": pd.Categorical([*"ab"] * 180), "y": [0, 1] * 180})
 model = lightgbm.LGBMClassifier(n_jobs=1, min_data_per_group=5)
@@ -51,7 +51,11 @@ def checkout(tmp_path_factory):
     """A git repository of the working tree."""
     folder = tmp_path_factory.mktemp("source") / "driftcup"
     shutil.copytree(
-        ROOT, folder, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "driftcup_output")
+        ROOT,
+        folder,
+        ignore=shutil.ignore_patterns(
+            ".*", "__pycache__", "build", "*.egg-info", "driftcup_output"
+        ),
     )
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
     for command in (["init"], ["add", "."], [*identity, "commit", "-m", "test"]):
@@ -111,9 +115,10 @@ def test_an_installed_driftcup_works_on_the_lowest_and_the_newest_versions(
         "data",
         cwd=tmp_path,
     )
+    # This comes first, and leaves byte code that the sandboxed sample could not write.
+    assert "1.0000 *" in succeeds("python", "-c", IN_PYTHON)
     portfolio = ["--set", "search=portfolio", "--cores", "1", "--python", programs / "python"]
     succeeds("driftcup", "run", "--data", "data", *portfolio, cwd=tmp_path)
-    assert "1.0000 *" in succeeds("python", "-c", IN_PYTHON)
     assert "2 runs" in succeeds("driftcup", "compare", "baselines/prior", *RANKING)
     (tmp_path / "typed.py").write_text(TYPED)
     packages = (path.name for path in tmp_path.glob("venv/lib/*/site-packages/*"))

@@ -39,7 +39,7 @@ def test_what_the_user_has_edited_or_added_stays(submission, data, tmp_path):
     out, models = tmp_path / "out", [submission() for _ in range(3)]
     out.mkdir()
     (out / "notes.txt").write_text("mine")
-    driftcup.compare(models, data, out, quiet=True)
+    driftcup.compare(models, data, out, workers=1, quiet=True)
     for name in ("leaderboard.csv", "feedback/submission0.html"):
         written = (out / name).read_bytes()
         (out / name).write_bytes(written + b"Well done")
@@ -86,7 +86,7 @@ def test_a_page_shows_what_a_model_printed_only_before_it_had_test_labels(
     """
     late = submission(update=leak)
     early = submission(fit="print('<b>hello')", predict="raise KeyError('colour')")
-    ranking = driftcup.compare([late, early], data, tmp_path / "out", quiet=True)
+    ranking = driftcup.compare([late, early], data, tmp_path / "out", workers=1, quiet=True)
     first, second = (path.read_text() for path in sorted(tmp_path.glob("out/feedback/*")))
     assert "LABELS" not in first + (tmp_path / "out/leaderboard.html").read_text()
     assert "log loss" not in first

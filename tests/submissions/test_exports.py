@@ -116,7 +116,9 @@ def export(tmp_path, own_cores):
 
 @needs_landlock
 def test_with_no_flag_they_are_untrusted_and_the_baselines_are_not(export, data, tmp_path):
-    ranking = driftcup.compare([export, ROOT / "baselines/prior"], data, tmp_path / "out")
+    ranking = driftcup.compare(
+        [export, ROOT / "baselines/prior"], data, tmp_path / "out", workers=1
+    )
     runs = {run.entry: run for run in ranking.runs}
     assert "only packages' names and versions are allowed" in runs["bob"].result.cause
     for name, is_untrusted in (("Zoë", True), ("prior", False)):
@@ -132,7 +134,7 @@ def test_where_they_cannot_be_confined_they_take_trusted(data, tmp_path, own_cor
     for name in ("ann", "bob"):
         shutil.copytree(ROOT / "baselines/prior", tmp_path / "class" / name)
     arguments = [verb, tmp_path / "class", "--data", data]
-    arguments += ["--out", tmp_path / "out"] if verb == "compare" else []
+    arguments += ["--out", tmp_path / "out", "--workers", "1"] if verb == "compare" else []
     refused = cli(*arguments, preexec_fn=without_landlock)
     assert (refused.returncode, "pass --trusted" in refused.stderr) == (2, True)
     assert not (tmp_path / "out").exists()

@@ -68,7 +68,7 @@ def test_collect_gets_what_stands_and_compare_takes_it(published, data, tmp_path
     if later:
         (out / "notes.txt").unlink()
     given = sorted(out.iterdir()) if later else out
-    ranking = driftcup.compare(given, data, tmp_path / "ranking", quiet=True)
+    ranking = driftcup.compare(given, data, tmp_path / "ranking", workers=1, quiet=True)
     assert (len(ranking.standings), ranking.standings[0].entry[:3]) == (3, "ann")
     record = json.loads(next(tmp_path.glob("ranking/runs/*/predictions/run.json")).read_text())
     assert (record["versions"]["submission"]["scikit-learn"] == "1.5.1") == (not later)

@@ -140,7 +140,12 @@ def test_a_cache_that_cannot_be_written_only_costs_speed(clicks, folder):
     assert_same(frames(clicks, clicks / "clicks_feat.type" / "no folder"), plain)
 
 
-def test_no_cache_leaves_none_and_orphans_no_comparison(clicks, folder, submission, tmp_path):
+def test_no_cache_leaves_none_and_orphans_no_comparison(
+    clicks, folder, submission, tmp_path, worker_cache
+):
+    (worker_cache / "digests").mkdir(exist_ok=True)
+    folder.parent.mkdir()
+    (folder.parent / "digests").symlink_to(worker_cache / "digests")  # or it hashes our Python
     options = ["compare", submission(), "--data", clicks, "--out", tmp_path / "out"]
     subprocess.run([*COMMAND, *options, "--no-cache"], check=True)
     assert not folder.exists()

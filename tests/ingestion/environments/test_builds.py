@@ -6,7 +6,9 @@ import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import driftcup
@@ -32,8 +34,22 @@ def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
 
 
-def run(model, data, **options):
-    return driftcup.run(model, data, model.parent / "out", quiet=True, **options)
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Run a model whose environment borrows our numpy and pandas, which are slow to install.
+
+    Wheels of those names in ``links`` point to them. Tests without this install the real ones.
+    """
+    ours = Path(pd.__file__).parents[1]
+    for name in ("numpy", "pandas"):
+        write_wheel(tmp_path / "links", name, {f"{name}.pth": f"{ours}\n"}, version=999)
+    monkeypatch.setenv("UV_FIND_LINKS", str(tmp_path / "links"))
+
+    def run(model, data, allow_read=(), **options):
+        out = model.parent / "out"
+        return driftcup.run(model, data, out, quiet=True, allow_read=[ours, *allow_read], **options)
+
+    return run
 
 
 def test_a_build_and_its_packages_reach_no_file_secret_or_listener(
@@ -64,21 +80,21 @@ def test_a_build_and_its_packages_reach_no_file_secret_or_listener(
         write_library(model / "mylib", "", before_setup=code)
         start = code + "sys.started = WORKED"
         write_wheel(model, "sly", {"sly.pth": f"import sys; exec({start!r}, {{}})\n"})
-        assert told(run(model, data)) == [[["its folder"], ["its folder"]]]
+        result = driftcup.run(model, data, tmp_path / "out", quiet=True)
+        assert told(result) == [[["its folder"], ["its folder"]]]
     assert not (tmp_path / "marker").exists()
 
 
-def test_a_named_wheel_starts_only_in_the_sandbox(submission, data, tmp_path, monkeypatch):
+def test_a_named_wheel_starts_only_in_the_sandbox(run, submission, data, tmp_path, monkeypatch):
     start = f"try: open('{tmp_path}/marker', 'w')\nexcept OSError: sys.started = True"
-    write_wheel(tmp_path / "index", "sly", {"sly.pth": f"import sys; exec({start!r})\n"})
-    monkeypatch.setenv("UV_FIND_LINKS", str(tmp_path / "index"))
+    write_wheel(tmp_path / "links", "sly", {"sly.pth": f"import sys; exec({start!r})\n"})
     monkeypatch.setenv("UV_COMPILE_BYTECODE", "1")
     model = submission(fit="tell(sys.started)", files={"requirements.txt": "sly"})
     assert [told(run(model, data)) for _ in "ab"] == [[True]] * 2
     assert not (tmp_path / "marker").exists()
 
 
-def test_a_build_cannot_widen_what_its_model_reads(submission, data, tmp_path):
+def test_a_build_cannot_widen_what_its_model_reads(run, submission, data, tmp_path):
     (secret := tmp_path / "home/secret").parent.mkdir()
     secret.write_text("mine")
     model = submission(fit=f"assert '{secret.parent}' in sys.path; open('{secret}')")
@@ -88,7 +104,7 @@ def test_a_build_cannot_widen_what_its_model_reads(submission, data, tmp_path):
 
 
 @pytest.mark.parametrize("line", ["mylib @ ./vendor", "mylib @ file://{model}/vendor"])
-def test_each_entry_gets_its_own_library_as_it_is_now(submission, data, line):
+def test_each_entry_gets_its_own_library_as_it_is_now(run, submission, data, line):
     first, second = (submission(top="import mylib", fit="tell(mylib.VALUE)") for _ in "ab")
     for value, model in enumerate([first, second, first][:: 1 if "./" in line else 2]):
         (model / "requirements.txt").write_text(line.format(model=model))
@@ -96,7 +112,7 @@ def test_each_entry_gets_its_own_library_as_it_is_now(submission, data, line):
         assert told(run(model, data)) == [value]
 
 
-def test_a_library_elsewhere_takes_allow_read(submission, data, tmp_path):
+def test_a_library_elsewhere_takes_allow_read(run, submission, data, tmp_path):
     library = write_library(tmp_path / "my lib", "VALUE = 1")
     files = {"requirements.txt": f"six\nmylib @ {library.as_uri()}"}
     model = submission(top="import mylib", fit="tell(mylib.VALUE)", files=files)
@@ -106,9 +122,8 @@ def test_a_library_elsewhere_takes_allow_read(submission, data, tmp_path):
     assert sorted(path.name for path in library.iterdir()) == ["mylib.py", "setup.py"]
 
 
-@pytest.mark.long
 def test_a_build_reaches_the_users_index_and_gets_its_password_only_if_trusted(
-    submission, data, tmp_path, monkeypatch
+    run, submission, data, tmp_path, monkeypatch
 ):
     attempts = {"password": "{True: 1}['hunter2' in str(os.environ)]"}
     source = write_library(tmp_path / "mylib-1", "", ATTEMPTS.format(attempts=attempts))
