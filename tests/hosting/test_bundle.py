@@ -330,9 +330,8 @@ def test_a_competition_on_the_sample_data_keeps_it_out_of_the_kit(tmp_path):
 @pytest.fixture(scope="module")
 def loans(tmp_path_factory, worker_cache):
     """The folder in which the manual's worked example has been carried out."""
-    folder, page = tmp_path_factory.mktemp("loans"), (ROOT / "docs/organisers.md").read_text()
-    example = page[page.index("## With late labels") :]
-    script, metric, commands = re.findall(r"```\w+\n(.*?)```", example, re.DOTALL)[:3]
+    folder, page = tmp_path_factory.mktemp("loans"), (ROOT / "docs/loans.md").read_text()
+    script, metric, commands = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:3]
     (folder / "make_loans.py").write_text(script)
     (folder / "profit.py").write_text(metric)
     shutil.copytree(ROOT / "baselines", folder / "baselines")
