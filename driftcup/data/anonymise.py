@@ -21,7 +21,7 @@ from driftcup_scoring import Scorer, is_own
 
 from .metric_choice import ChosenMetric
 from .roles import ReadTable
-from .tables.columns import Column
+from .tables.column import Column
 from .targets import TARGET_TYPES, Target
 
 KEY_VERSION = 2

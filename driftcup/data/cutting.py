@@ -12,7 +12,7 @@ from dateutil.parser import isoparse
 from driftcup_ingestion import DataError, UsageError
 
 from .options import TableOptions
-from .tables.columns import Column
+from .tables.column import Column
 
 PERIODS = {"hour": "h", "day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 MAX_BATCHES = 2000

@@ -14,7 +14,7 @@ from driftcup_ingestion import Echo, Ticker
 from driftcup_scoring import Metric, Scorer, as_arrays, form_for
 
 from .metric_choice import try_metric
-from .tables.columns import Column
+from .tables.column import Column
 
 CELLS_PER_PIECE = 4_000_000
 

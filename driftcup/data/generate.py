@@ -21,7 +21,7 @@ from .dataset import TableDataset
 from .metric_choice import as_lists, choose_metric
 from .naming import dataset_folder
 from .streams import STREAMS, Stream
-from .tables.columns import Column
+from .tables.column import Column
 from .tables.raw_table import LONG_ROWS
 
 DRIFTS = ("abrupt", "gradual", "recurring", "none")

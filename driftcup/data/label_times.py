@@ -6,7 +6,7 @@ import numpy as np
 
 from driftcup_ingestion import NEVER, DataError, UsageError
 
-from .tables.columns import Column
+from .tables.column import Column
 from .tables.dates import DAY
 from .targets import TargetType
 

@@ -30,7 +30,8 @@ from driftcup_ingestion import (
 from .._util.arguments import FOR_A_MODEL, wrong_kind
 from .._util.staging import temporary_folder
 from .options import TableOptions
-from .tables.columns import Column, Converter, Notation
+from .tables.column import Column
+from .tables.converter import Converter, Notation
 from .tables.data_frames import open_frame
 from .tables.dates import EXCEL_DAYS
 from .tables.formats import open_table

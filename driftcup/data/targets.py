@@ -12,7 +12,7 @@ import numpy as np
 from driftcup_ingestion import DataError, UsageError
 from driftcup_scoring import CLASSIFICATION, REGRESSION
 
-from .tables.columns import Column
+from .tables.column import Column
 from .tables.numbers import NOT_AVAILABLE
 from .tables.raw_table import tidy
 
