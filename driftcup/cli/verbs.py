@@ -61,7 +61,8 @@ def _terms(parser: ArgumentParser) -> None:
     add(
         "--metric",
         metavar="M",
-        help="auc, acc, bac, ap, f1 or logloss; r2, rmse or mae for regression; or a FILE.py",
+        help="auc, acc, bac, ap, f1 or logloss; for regression r2, rmse, mae, rmsle or wape; "
+        "or your own FILE.py",
     )
     add(
         "--score-column",

@@ -86,7 +86,13 @@ def as_lists(columns: Mapping[str, pa.Array], rows: np.ndarray) -> dict[str, lis
 
 
 def try_metric(scorer: Scorer, n_classes: int) -> list[str]:
-    """Refuse an organiser's metric that fails on plausible predictions. Return any warnings."""
+    """Refuse a metric that fails on these labels or on plausible predictions. Return warnings."""
+    least = scorer.metric.least_label
+    if least is not None and (lowest := min(y.min() for y in scorer.labels)) < least:
+        raise DataError(
+            f"{scorer.metric.title} takes no label below {least:g}, but the target has {lowest:g}; "
+            "correct those rows, or choose another metric"
+        )
     if not is_own(scorer.metric_name):
         return []
     cautions = []

@@ -29,7 +29,9 @@ class Models:
         self._sample = sample
         self._columns = SampleColumns(sample)
         self._objective: Objective = (
-            ClassObjective(sample.y, n_classes, metric) if n_classes else NumberObjective(sample.y)
+            ClassObjective(sample.y, n_classes, metric)
+            if n_classes
+            else NumberObjective(sample.y, metric)
         )
 
     def fit(self, rows: np.ndarray) -> Model:

@@ -62,7 +62,9 @@ class ClassObjective:
 class NumberObjective:
     """Regression, with the labels `y`."""
 
-    def __init__(self, y: np.ndarray) -> None:
+    def __init__(self, y: np.ndarray, metric: str) -> None:
+        self._in_logs = metric == "rmsle_metric"
+        y = np.log1p(y.clip(0)) if self._in_logs else y
         self._mean = y.mean()
         self._scale = y.std() if np.ptp(y) else 1.0
         self._y = (y - self._mean) / self._scale
@@ -85,7 +87,8 @@ class NumberObjective:
 
     def answer(self, predictions: np.ndarray) -> np.ndarray:
         """Return the predictions in the target's own units."""
-        return predictions[:, 0] * self._scale + self._mean
+        values = predictions[:, 0] * self._scale + self._mean
+        return np.expm1(values) if self._in_logs else values
 
 
 Objective = Union[ClassObjective, NumberObjective]

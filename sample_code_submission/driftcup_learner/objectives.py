@@ -18,6 +18,7 @@ if not hasattr(ensemble, "HistGradientBoostingClassifier"):  # in auto-sklearn's
     from sklearn.experimental import enable_hist_gradient_boosting  # noqa: F401
 
 MAX_ENCODED_CLASSES = 4
+MAX_LOG = 700  # beyond which a float overflows
 
 
 class Objective(ABC):
@@ -190,7 +191,10 @@ class ClassificationObjective(Objective):
 
 
 class RegressionObjective(Objective):
-    """Labels are numbers, standardised by the first ones that are encoded."""
+    """Labels are numbers, standardised by the first ones that are encoded.
+
+    Under RMSLE it is their logarithms that are learnt, for which it is the squared error.
+    """
 
     name = "regression"
     width = 1
@@ -201,6 +205,8 @@ class RegressionObjective(Objective):
     Boosting = ensemble.HistGradientBoostingRegressor
 
     def encode(self, y: np.ndarray) -> np.ndarray:
+        if self.metric == "rmsle_metric":
+            y = np.log1p(y.clip(0))
         if self.scale is None:
             spread = y.std() if np.ptp(y) else abs(y[0]) or 1.0
             self.scale = (y.mean(), spread)
@@ -210,7 +216,8 @@ class RegressionObjective(Objective):
     def answer(self, predictions: np.ndarray) -> np.ndarray:
         assert self.scale
         mean, spread = self.scale
-        return predictions[:, 0].astype(float) * spread + mean
+        values = predictions[:, 0].astype(float) * spread + mean
+        return np.expm1(values.clip(0, MAX_LOG)) if self.metric == "rmsle_metric" else values
 
     def targets(self, y: np.ndarray) -> np.ndarray:
         return y[:, None]
@@ -226,7 +233,7 @@ class RegressionObjective(Objective):
         return (predictions[:, 0] - y) ** 2
 
     def loss(self, y: np.ndarray, predictions: np.ndarray) -> float:
-        power = 1 if self.metric == "mae_metric" else 2
+        power = 1 if self.metric in ("mae_metric", "wape_metric") else 2
         return float(np.mean(np.abs(predictions.reshape(-1) - y) ** power))
 
     def columns(self, y: np.ndarray) -> np.ndarray:

@@ -44,6 +44,8 @@ class Metric:
     chance: OfLabels | None  # if None, what a constant prediction gets
     higher_is_better: bool = True
     task: str = CLASSIFICATION
+    decides: bool = False  # whether it judges the chosen classes, and not their scores
+    least_label: float | None = None
 
     def on(self, rows: ScoreColumns) -> Metric:
         """Return the metric for a batch with these score columns. A built-in one needs none."""
@@ -63,6 +65,8 @@ def metric(
     chance: float | OfLabels = 0.0,
     higher_is_better: bool = True,
     task: str = CLASSIFICATION,
+    decides: bool = False,
+    least_label: float | None = None,
 ) -> Callable[[Function], Function]:
     """Register ``function(y, scores)`` as a metric, under the function's name.
 
@@ -70,6 +74,8 @@ def metric(
     both are numbers. `worst` is what a batch without valid predictions gets, and `chance` is drawn
     in the report; each is a number or a function of `y`. A regression metric without a bound has
     None as its `worst`, and a failed batch is then scored as if every prediction were far off.
+    One that `decides` judges only each row's chosen class. A table with a label below `least_label`
+    is refused.
     """
 
     def of_labels(value: float | OfLabels) -> OfLabels:
@@ -78,7 +84,7 @@ def metric(
     def register(function: Function) -> Function:
         bound = None if worst is None else of_labels(worst)
         METRICS[function.__name__] = Metric(
-            title, function, bound, of_labels(chance), higher_is_better, task
+            title, function, bound, of_labels(chance), higher_is_better, task, decides, least_label
         )
         return function
 
@@ -100,13 +106,13 @@ def auc_metric(y: np.ndarray, scores: np.ndarray) -> float:
     return float(np.mean([2 * _auc(y == index, scores[:, index]) - 1 for index in judged]))
 
 
-@metric("accuracy", worst=0.0, chance=lambda y: 1 / max(2, len(np.unique(y))))
+@metric("accuracy", worst=0.0, chance=lambda y: 1 / max(2, len(np.unique(y))), decides=True)
 def acc_metric(y: np.ndarray, scores: np.ndarray) -> float:
     """Return the share of rows whose class was predicted."""
     return float(np.mean(decisions(scores) == y))
 
 
-@metric("balanced accuracy", worst=lambda y: -1 / (len(np.unique(y)) - 1))
+@metric("balanced accuracy", worst=lambda y: -1 / (len(np.unique(y)) - 1), decides=True)
 def bac_metric(y: np.ndarray, scores: np.ndarray) -> float:
     """Return the mean recall of the classes in the batch, scaled so that chance is 0."""
     classes = _several_classes(y)
@@ -134,7 +140,7 @@ def ap_metric(y: np.ndarray, scores: np.ndarray) -> float:
     return float(np.mean([_average_precision(y == index, scores[:, index]) for index in judged]))
 
 
-@metric("F1", worst=0.0, chance=_positive_share)
+@metric("F1", worst=0.0, chance=_positive_share, decides=True)
 def f1_metric(y: np.ndarray, scores: np.ndarray) -> float:
     """Return class 1's F1; with more classes, the mean over those that occur or are predicted."""
     n_classes = scores.shape[1]
@@ -186,6 +192,35 @@ def rmse_metric(y: np.ndarray, predictions: np.ndarray) -> float:
 def mae_metric(y: np.ndarray, predictions: np.ndarray) -> float:
     """Return the mean absolute error."""
     return float(np.mean(np.abs(y - predictions)))
+
+
+@metric(
+    "RMSLE",
+    worst=float(np.log(np.finfo(float).max)),  # no finite prediction is further off
+    chance=lambda y: float(np.log1p(y).std()),
+    higher_is_better=False,
+    task=REGRESSION,
+    least_label=0.0,
+)
+def rmsle_metric(y: np.ndarray, predictions: np.ndarray) -> float:
+    """Return the root of the mean squared error of ln(1 + x). A negative prediction counts as 0."""
+    if y.min() < 0:
+        raise UndefinedError("the batch has a negative label")
+    return rmse_metric(np.log1p(y), np.log1p(predictions.clip(0)))
+
+
+@metric(
+    "WAPE",
+    worst=None,
+    chance=lambda y: wape_metric(y, np.median(y, keepdims=True)),
+    higher_is_better=False,
+    task=REGRESSION,
+)
+def wape_metric(y: np.ndarray, predictions: np.ndarray) -> float:
+    """Return the sum of the absolute errors, as a share of the sum of the absolute labels."""
+    if not y.any():
+        raise UndefinedError("all of the batch's labels are 0")
+    return float(np.abs(y - predictions).sum() / np.abs(y).sum())
 
 
 STANDARD = dict(METRICS)  # those that every report shows; one registered later is not among them

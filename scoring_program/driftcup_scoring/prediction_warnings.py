@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from .metrics import STANDARD
+
 NOT_PROBABILITIES = (
     "the predictions are not between 0 and 1, but this metric takes 0.5 or more for class 1 and "
     "anything less for class 0; return probabilities, or the class indexes 0 and 1"
@@ -25,7 +27,7 @@ NO_UPDATE = (
 def prediction_warning(metric: str, values: np.ndarray, n_classes: int) -> str:
     """Return what is odd about a batch's predictions, as the model gave them, if anything is."""
     is_single = values.shape[1] == 1
-    if metric in ("acc_metric", "bac_metric", "f1_metric") and is_single and n_classes == 2:
+    if metric in STANDARD and STANDARD[metric].decides and is_single and n_classes == 2:
         outside = values.min() < -0.25 or values.max() > 1.25  # a regression overshoots a little
         return NOT_PROBABILITIES if outside and not np.isin(values, (-1, 1)).all() else ""
     if not is_single and values.max() > 1.25 and (values[:, 0] == np.arange(len(values))).all():

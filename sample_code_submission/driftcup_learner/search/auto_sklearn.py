@@ -67,6 +67,7 @@ METRICS = {
     "f1_metric": metrics.balanced_accuracy,
     "logloss_metric": metrics.log_loss,
     "mae_metric": metrics.mean_absolute_error,
+    "wape_metric": metrics.mean_absolute_error,
 }
 
 

@@ -301,7 +301,7 @@ class DriftRegressor(RegressorMixin, _DriftEstimator):
     ----------
     seconds_per_batch : float, default=10
         About how long it may take to fit the ensemble again after new labels.
-    metric : {"r2", "rmse", "mae"}, optional
+    metric : {"r2", "rmse", "mae", "rmsle", "wape"}, optional
         The metric to do well on. The default is ``"r2"``.
     detector : str or object, default="fhddm"
         The drift detector. ``"fhddm"`` is :class:`FHDDM` on windows of several sizes. ``"auto"``
@@ -336,7 +336,7 @@ class DriftRegressor(RegressorMixin, _DriftEstimator):
     """
 
     __module__ = "driftcup_learner"
-    _metrics = ("r2", "rmse", "mae")
+    _metrics = ("r2", "rmse", "mae", "rmsle", "wape")
 
     def fit(self, X: Any, y: Any) -> DriftRegressor:
         """Forget any earlier rows, and learn from these.
