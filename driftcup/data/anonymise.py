@@ -46,7 +46,9 @@ def anonymise(
     columns = {}
     for number, old in enumerate(table.features, 1):
         new, categories = _aliased(old, secret)
-        features.append(replace(new, name=f"x{number}"))
+        features.append(
+            replace(new, name=f"x{number}", categories=None, is_ordered=False, original=None)
+        )
         columns[f"x{number}"] = {"name": old.name, **categories}
     for_the_metric = {}
     score_columns = {}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from driftcup.data.writer import Description
@@ -23,7 +24,8 @@ CELLS_PER_PIECE = 4_000_000
 class TableDataset:
     """A dataset that is ready to be written. `cuts` has each batch's row numbers.
 
-    If it is anonymised, `key` leads from its names to the table's.
+    If it is anonymised, `key` leads from its names to the table's. `time` names the feature that
+    orders the rows, and `original_labels` is the target as a typed table has it.
     """
 
     description: Description
@@ -33,6 +35,8 @@ class TableDataset:
     cuts: list[np.ndarray]
     notes: list[str]
     key: dict[str, Any] | None = None
+    time: str | None = None
+    original_labels: pd.Series | None = None
 
     def batches(self, echo: Echo) -> Iterator[tuple[Iterator[pa.Table], np.ndarray]]:
         """Yield each batch's features, in pieces, and its labels."""

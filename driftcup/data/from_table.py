@@ -30,14 +30,15 @@ def default_name(given: object) -> str:
 
 
 def table_datasets(
-    given: object, options: TableOptions, echo: Echo, secret: str = ""
+    given: object, options: TableOptions, echo: Echo, secret: str = "", originals: bool = False
 ) -> list[TableDataset]:
     """Read a file or a DataFrame, and say what was decided. Return a dataset for each phase.
 
     If it is to be anonymised, its aliases rest on `secret`, or else on a new one.
+    With `originals`, the columns of a typed table also keep their own form.
     """
     chosen = choose_metric(options.metric or "acc", options.score_columns)
-    table = read_table(given, options, chosen.task, echo)
+    table = read_table(given, options, chosen.task, echo, originals)
     features = table.features
     classes = table.target.classes
     notes = table.notes
@@ -86,7 +87,8 @@ def _datasets(
         time_budget=options.time_budget,
         label_delay=options.label_delay or 0,
         metric_code=chosen.code,
-        target="" if options.anonymise else table.target_name,
+        category_order={c.name: c.declared() for c in features if c.is_ordered},
+        target="" if options.anonymise else table.target_column.name,
     )
     dated = any(column is table.clock and column.is_date for column in features)
     return [
@@ -97,6 +99,8 @@ def _datasets(
             table.target.labels,
             cuts,
             table.notes,
+            time=next((c.name for c in features if c is table.clock), None),
+            original_labels=None if options.anonymise else table.target_column.original,
         )
         for cuts, n_train in zip(phases, (options.train_batches, 1))
     ]

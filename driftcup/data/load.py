@@ -27,7 +27,9 @@ def load(folder: PathLike) -> list[tuple[pd.DataFrame, np.ndarray]]:
 
 def read_frames(dataset: Dataset) -> Iterator[tuple[pd.DataFrame, np.ndarray]]:
     """Yield each batch with its labels, holding one at a time."""
-    frames = FrameBuilder(dataset.feature_types, dataset.feature_names, dataset.escaped)
+    frames = FrameBuilder(
+        dataset.feature_types, dataset.feature_names, dataset.escaped, dataset.category_order
+    )
     for batch, features in zip(dataset.batches, read_batches(dataset)):
         assert batch.labels is not None
         yield frames.build(features.buffers), batch.labels.astype(dataset.rules.label_type)

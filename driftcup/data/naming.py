@@ -11,7 +11,7 @@ from .._util.overwriting import refuse_overwrite
 
 ENDINGS = (
     r"(train|test)\d+\.(data|solution|arrival|rows)|(public|private)\.info|feat\.type"
-    r"|(feat|label|target)\.name|(dates|drift)\.json|metric\.py"
+    r"|(feat|label|target)\.name|(dates|drift|order)\.json|metric\.py"
 )
 
 

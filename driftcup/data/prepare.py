@@ -7,8 +7,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from driftcup.data.writer import DEFAULT_TIME_BUDGET, write_dataset
 from driftcup_ingestion import progress_printer
 
@@ -21,6 +19,7 @@ from .anonymise import secret_for
 from .from_table import default_name, table_datasets
 from .naming import dataset_folder
 from .options import TableKeywords, TableOptions
+from .tables.arrow_tables import Table
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
 
 @spelt_out(TableKeywords, TableOptions)
 def prepare(
-    file: PathLike | pd.DataFrame,
+    file: Table,
     target: str,
     out: PathLike,
     *,

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -30,6 +30,7 @@ from driftcup_ingestion import (
 from .._util.arguments import FOR_A_MODEL, wrong_kind
 from .._util.staging import temporary_folder
 from .options import TableOptions
+from .tables.arrow_tables import has_arrow_interface, open_arrow
 from .tables.column import Column
 from .tables.converter import Converter, Notation
 from .tables.data_frames import open_frame
@@ -37,7 +38,8 @@ from .tables.dates import EXCEL_DAYS
 from .tables.formats import open_table
 from .tables.headers import NO_HEADER, looks_like_values
 from .tables.raw_table import LONG_ROWS, RawTable, same_name, tidy
-from .targets import Target, TargetType
+from .tables.totals import ends_in_totals, totals_word
+from .targets import Target, TargetType, one_spelling
 
 MOST_THREADS = 3  # each holds a column's text
 LONGEST_NUMBER = 32  # characters
@@ -69,11 +71,13 @@ class ReadTable:
     notes: list[str]
     label: str
     row_numbers: np.ndarray
-    target_name: str
+    target_column: Column
 
 
-def read_table(given: object, options: TableOptions, task: TargetType, echo: Echo) -> ReadTable:
-    """Read a file or a DataFrame."""
+def read_table(
+    given: object, options: TableOptions, task: TargetType, echo: Echo, originals: bool = False
+) -> ReadTable:
+    """Read a file or a table in memory. With `originals`, each column keeps its own."""
     with _opened(given, options, echo) as table:
         _name_columns(table)
         label = _find(table, options.target, "--target")
@@ -89,13 +93,24 @@ def read_table(given: object, options: TableOptions, task: TargetType, echo: Ech
                 f"{options.target!r} is the --target, so it cannot be --time, --label-time "
                 "or --drop"
             )
+        named = {label, time, known, *scored.values(), *kinds, *dropped}
+        for index in sorted(table.index - named):
+            dropped.add(index)
+            if not re.fullmatch(_INDEX, table.names[index]):
+                name = table.names[index]
+                table.notes.append(f"the index {name!r} is left out; reset_index() would keep it")
+        retyped = {*kinds} - {label, time}
         kinds.update({label: task.column_kind, time: "Time", known: "Time"})
         unused = dropped - {time, known, *scored.values()}
-        columns = _convert(table, options, kinds, unused, echo)
+        table, columns = _without_totals(table, options, kinds, unused, echo)
+        for index in columns.keys() - retyped:
+            if originals and table.original:
+                columns[index] = replace(columns[index], original=table.original(index))
 
-    filled = ~reduce(np.logical_and, (column.missing() for column in columns.values()))
-    target = task.read(columns[label], table.levels.get(label, []), options.positive, table.notes)
-    _notice_totals(table, columns, np.flatnonzero(filled))
+    filled = _filled(columns)
+    if label in table.untyped and label not in table.levels and task.column_kind == "Categorical":
+        columns[label] = one_spelling(columns[label], table.notes)
+    target = task.read(columns[label], options.positive, table.notes)
     _notice_serial_days(columns, [time, known], options, table.notes)
     clock = columns.get(time)
     rows = _usable_rows(table, filled, target.absent, clock, options.drop_incomplete)
@@ -110,31 +125,52 @@ def read_table(given: object, options: TableOptions, task: TargetType, echo: Ech
         notes=table.notes,
         label=table.label,
         row_numbers=table.row_numbers,
-        target_name=columns[label].name,
+        target_column=columns[label],
     )
 
 
 @contextmanager
 def _opened(given: object, options: TableOptions, echo: Echo) -> Iterator[RawTable]:
-    if not isinstance(given, (str, os.PathLike, pd.DataFrame)):
-        remedy = (
-            FOR_A_MODEL
-            if callable(given) or hasattr(given, "predict")
-            else "convert it with its to_pandas()"
-            if hasattr(given, "to_pandas")
-            else "for arrays, give pandas.DataFrame(X).assign(y=y) and target='y'"
-        )
-        raise wrong_kind("the data", given, "a path or a pandas DataFrame", remedy)
-    if not options.target and (isinstance(given, pd.DataFrame) or os.path.isfile(given)):
+    is_path = isinstance(given, (str, os.PathLike))
+    if not (is_path or isinstance(given, pd.DataFrame) or has_arrow_interface(given)):
+        remedy = "for arrays, give pandas.DataFrame(X).assign(y=y) and target='y'"
+        if callable(given) or hasattr(given, "predict"):
+            remedy = FOR_A_MODEL
+        for method in ("to_pandas", "to_table", "collect"):
+            if hasattr(given, method):
+                remedy = f"call its {method}() first"
+        raise wrong_kind("the data", given, "a path, a DataFrame or an Arrow table", remedy)
+    if not options.target and (not is_path or os.path.isfile(str(given))):
         raise UsageError("a table needs target=, the name of its column of labels")
     if not options.target:
         raise UsageError(f"{given} is no folder; give a dataset's folder, or a table and target=")
-    if isinstance(given, pd.DataFrame):
-        wanted = [options.target, options.time, options.label_time, *options.score_columns]
-        yield open_frame(given, [name for name in wanted if name])
+    if not isinstance(given, (str, os.PathLike)):
+        yield open_frame(given) if isinstance(given, pd.DataFrame) else open_arrow(given)
         return
     with temporary_folder() as scratch:
         yield open_table(os.fspath(given), options.target, options, scratch, echo)
+
+
+def _without_totals(
+    table: RawTable, options: TableOptions, kinds: dict[int, str], skipped: set[int], echo: Echo
+) -> tuple[RawTable, dict[int, Column]]:
+    """Convert the columns. If the last row turns out to hold totals, do so again without it."""
+    words = totals_word(table.last_row)
+    lenient = replace(options, missing=(*options.missing, *words))
+    columns = _convert(table, lenient, kinds, skipped, echo)
+    rows = np.flatnonzero(_filled(columns))
+    if ends_in_totals(columns.values(), rows, says_so=bool(words)):
+        number = table.row_numbers[rows[-1]]
+        table.notes.append(f"row {number} holds the totals of the rows above, and is left out")
+        table = table.without(rows[-1:].tolist())
+    elif not words:
+        return table, columns
+    return table, _convert(table, options, kinds, skipped, echo)
+
+
+def _filled(columns: dict[int, Column]) -> np.ndarray:
+    """Tell which rows have any value."""
+    return ~reduce(np.logical_and, (column.missing() for column in columns.values()))
 
 
 def _convert(
@@ -153,7 +189,7 @@ def _convert(
         return column
 
     with ThreadPoolExecutor(min(MOST_THREADS, pa.cpu_count())) as pool:
-        each = pool.map if is_long and table.sample else map  # a CSV, which pyarrow alone reads
+        each = pool.map if is_long and table.sample else map  # text, whose parsing takes long
         for index, column in zip(wanted, each(convert, wanted)):
             columns[index] = column
             tick(f"converted {index + 1:,} of {len(table.names):,} columns")
@@ -193,22 +229,6 @@ def _kind(given: str) -> str:
         if given.strip().lower() == kind.lower():
             return kind
     raise UsageError(f"unknown column kind {given!r}; use one of {', '.join(KINDS)}")
-
-
-def _notice_totals(table: RawTable, columns: dict[int, Column], rows: np.ndarray) -> None:
-    """Stop at a last row that is the sum of the others, as a spreadsheet's often is."""
-    numbers = (c.numbers()[rows] for c in columns.values() if c.kind == "Numerical")
-    with np.errstate(all="ignore"):
-        sums = [
-            n[-1] > np.nanmax(n[:-1]) and np.isclose(np.nansum(n[:-1]), n[-1], rtol=1e-6)
-            for n in (numbers if len(rows) > 9 else ())
-            if np.isfinite(n[-1]) and np.count_nonzero((n > 0) | (n < 0)) > 5
-        ]
-    if 2 * sum(sums) > len(sums):
-        raise DataError(
-            f"{table.label}, row {table.row_numbers[rows[-1]]}: it holds the totals of the rows "
-            "above; remove it"
-        )
 
 
 def _notice_serial_days(

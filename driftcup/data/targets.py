@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Union
 
 import numpy as np
+import pyarrow as pa
 
 from driftcup_ingestion import DataError, UsageError
 from driftcup_scoring import CLASSIFICATION, REGRESSION
@@ -38,11 +40,9 @@ class ClassTarget:
     column_kind = "Categorical"
     too_little = "no rows, or one class only"
 
-    def read(
-        self, column: Column, declared: Sequence[str], positive: str | None, notes: list[str]
-    ) -> Target:
+    def read(self, column: Column, positive: str | None, notes: list[str]) -> Target:
         """Number the classes of a target column."""
-        classes, labels = read_classes(column, declared, positive, notes)
+        classes, labels = read_classes(column, positive, notes)
         return Target(classes, labels, labels < 0)
 
     def describe(self, classes: Sequence[str], y: np.ndarray) -> str:
@@ -76,9 +76,7 @@ class NumericTarget:
     column_kind = "Numerical"
     too_little = "no rows"
 
-    def read(
-        self, column: Column, declared: Sequence[str], positive: str | None, notes: list[str]
-    ) -> Target:
+    def read(self, column: Column, positive: str | None, notes: list[str]) -> Target:
         """Take the numbers of a target column."""
         values = column.numbers()
         absent = column.missing()
@@ -118,8 +116,30 @@ TargetType = Union[ClassTarget, NumericTarget]
 TARGET_TYPES: dict[str, TargetType] = {CLASSIFICATION: ClassTarget(), REGRESSION: NumericTarget()}
 
 
+def one_spelling(target: Column, notes: list[str]) -> Column:
+    """Merge classes that were typed in several ways, as ``Low``, ``low`` and ``low.`` are.
+
+    Single letters stay apart, since there the case may be what is predicted.
+    """
+    texts = target.values.dictionary.to_pylist()
+    if len(texts) > MAX_CLASSES:
+        return target
+    counts = np.bincount(target.values.indices.drop_null().to_numpy(), minlength=len(texts))
+    keys = [unicodedata.normalize("NFKC", text).casefold().removesuffix(".") for text in texts]
+    keys = [key if len(key) > 1 else text for key, text in zip(keys, texts)]
+    usual = {keys[place]: texts[place] for place in np.argsort(counts, kind="stable")}
+    respelt = [
+        f"{text!r} as {usual[key]!r}" for key, text in zip(keys, texts) if usual[key] != text
+    ]
+    if not respelt:
+        return target
+    notes.append(f"classes that differ only in spelling are one: {', '.join(respelt[:9])}")
+    merged = pa.array([usual[key] for key in keys]).take(target.values.indices)
+    return replace(target, values=merged.dictionary_encode())
+
+
 def read_classes(
-    target: Column, declared: Sequence[str], positive: str | None, notes: list[str]
+    target: Column, positive: str | None, notes: list[str]
 ) -> tuple[list[str], np.ndarray]:
     """Return the class names, and each row's class index or -1 where it has no label."""
     texts = target.values.dictionary.to_pylist()
@@ -133,9 +153,11 @@ def read_classes(
         classes = sorted(texts, key=lambda text: (text.casefold(), text))
         if absent:
             notes.append(f"{min(absent)!r} counts as a class; if it means no label, pass --missing")
-    declared = [*map(tidy, declared)]
+    declared = target.declared()
     if set(classes) <= set(declared):
-        classes = [name for name in dict.fromkeys(declared) if name in classes]
+        classes = sorted(
+            classes, key={name: place for place, name in enumerate(declared)}.__getitem__
+        )
     _check_classes(target, classes, notes)
     index = {name: number for number, name in enumerate(classes)}
     lookup = np.array([index[names[text]] if text in names else -1 for text in texts] + [-1])

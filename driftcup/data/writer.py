@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +49,8 @@ class Description:
         Each batch's first and last moment, if they are to be shown.
     target
         The name of the labels' column, if it is to be shown.
+    category_order
+        The categories of each column that has ordered ones, lowest first.
     """
 
     name: str
@@ -64,6 +66,7 @@ class Description:
     score_columns: Sequence[Mapping[str, list[Any]]] = ()
     dates: Sequence[tuple[str, str]] = ()
     target: str = ""
+    category_order: Mapping[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         Settings(time_budget=self.time_budget)
@@ -76,7 +79,7 @@ def write_dataset(folder: Path, description: Description, batches: Batches) -> N
     name = description.name
     sizes = []
     missing = False
-    for stem, (pieces, labels) in zip(batch_stems(description), batches):
+    for stem, (pieces, labels) in zip(_stems(description), batches):
         with (folder / f"{stem}.data").open("wb") as file:
             missing |= write_rows(file, pieces, description.kinds)
         write_lines(folder / f"{stem}.solution", labels.tolist())
@@ -93,10 +96,13 @@ def write_dataset(folder: Path, description: Description, batches: Batches) -> N
 def _write_side_files(folder: Path, description: Description) -> None:
     name = description.name
     n_train = description.train_batches
-    for stem, arrivals in zip(batch_stems(description), description.arrivals):
+    for stem, arrivals in zip(_stems(description), description.arrivals):
         write_lines(folder / f"{stem}.arrival", arrivals.tolist())
     if description.target:
         write_lines(folder / f"{name}_target.name", [description.target])
+    if description.category_order:
+        order = {"format_version": 1, "columns": description.category_order}
+        write_lines(folder / f"{name}_order.json", [json.dumps(order)])
     if description.metric_code:
         (folder / f"{name}_metric.py").write_bytes(description.metric_code)
     for number, columns in enumerate(description.score_columns, 1):
@@ -106,7 +112,7 @@ def _write_side_files(folder: Path, description: Description) -> None:
         write_lines(folder / f"{name}_dates.json", [json.dumps(stored)])
 
 
-def batch_stems(description: Description) -> Iterator[str]:
+def _stems(description: Description) -> Iterator[str]:
     yield from (f"{description.name}_train{n + 1}" for n in range(description.train_batches))
     yield from (f"{description.name}_test{n}" for n in itertools.count(1))
 

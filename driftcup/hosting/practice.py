@@ -54,6 +54,7 @@ def write_practice(dataset: Dataset, real_rows: int | None, folder: Path, echo: 
         metric_code=b"".join(path.read_bytes() for path in dataset.metric_files()[:1]),
         score_columns=[as_lists(scored, cut) for cut in cuts[1:] if scored],
         target=dataset.target_name(),
+        category_order=dataset.category_order if real_rows else _made_up_order(dataset, table),
     )
     batches = [([table.take(cut)], y[cut]) for cut in cuts]
     write_dataset(folder, description, batches)
@@ -84,6 +85,12 @@ def _made_up(dataset: Dataset, count: int, rng: np.random.Generator) -> tuple[pa
     if dataset.n_classes:
         return pa.table(columns), made_up_classes(dataset.n_classes, signal)
     return pa.table(columns), made_up_numbers(real_labels, signal)
+
+
+def _made_up_order(dataset: Dataset, table: pa.Table) -> dict[str, list[str]]:
+    """Order the made-up values of the columns that have ordered categories, by their numbers."""
+    found = {name: table[name].unique().drop_null() for name in dataset.category_order}
+    return {name: sorted(sorted(values.to_pylist()), key=len) for name, values in found.items()}
 
 
 def _training_rows(dataset: Dataset, rows: int) -> tuple[pa.Table, np.ndarray]:

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from driftcup.data.writer import write_dataset
 from driftcup_ingestion import Dataset, Echo, Ticker, progress_printer, usable_cores
@@ -25,6 +24,7 @@ from ..data.from_table import table_datasets
 from ..data.opening import open_datasets
 from ..data.options import TableKeywords, TableOptions
 from ..data.overrides import dataset_path, with_overrides
+from ..data.tables.arrow_tables import Table
 from ..data.targets import AS_REGRESSION
 from ..kit import PathLike
 from .column_drift import column_drifts, label_drift
@@ -43,7 +43,7 @@ MOST_THREADS = 4  # each holds a model's rows
 
 @spelt_out(TableKeywords, TableOptions)
 def inspect(
-    data: PathLike | pd.DataFrame,
+    data: Table,
     target: str | None = None,
     *,
     out: PathLike | None = "driftcup_inspection",

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from driftcup.data.in_memory import hold_in_memory
 from driftcup.data.writer import DEFAULT_TIME_BUDGET
@@ -27,16 +26,26 @@ from driftcup_ingestion import (
     blank_record,
     progress_printer,
 )
-from driftcup_scoring import BatchScore, Scorer, read_dataset
+from driftcup_scoring import STANDARD, BatchScore, Scorer, read_dataset
 
 from .._util.arguments import wrong_kind
 from .._util.keywords import spelt_out
+from ..data.dataset import TableDataset
 from ..data.from_table import table_datasets
 from ..data.opening import open_one
 from ..data.options import TableKeywords, TableOptions
 from ..data.overrides import dataset_path, with_overrides
+from ..data.tables.arrow_tables import Table
 from ..kit import PathLike
-from .estimators import Refit, Refitting, check_refit, default_refit, is_estimator, is_regressor
+from .estimators.inputs import TableInputs
+from .estimators.refitting import (
+    Refit,
+    Refitting,
+    as_estimator,
+    check_refit,
+    default_refit,
+)
+from .estimators.structure import comes_from, is_a, is_estimator
 from .in_process import InProcess, begin_record
 from .limits import make_settings
 from .results import Evaluation
@@ -48,10 +57,11 @@ if TYPE_CHECKING:
 @spelt_out(TableKeywords, TableOptions)
 def evaluate(
     model: object,
-    data: PathLike | pd.DataFrame,
+    data: Table,
     target: str | None = None,
     *,
     refit: Refit | None = None,
+    time_feature: bool | None = None,
     metric: PathLike | None = None,
     label_delay: int | None = None,
     time_budget: float | None = None,
@@ -67,16 +77,20 @@ def evaluate(
     Parameters
     ----------
     model
-        A ``Model`` class, a function that returns a model, an object with a model's methods, or a
-        scikit-learn estimator, which is cloned. What it raises reaches the caller.
+        A ``Model`` class, a function that returns a model, an object with a model's methods, or an
+        estimator, which is cloned: any with scikit-learn's methods, or one of river's. What it
+        raises reaches the caller.
     data
-        One dataset's folder. With `target`, a DataFrame or a table's file instead, which is cut
-        into batches by `name` and the options after it, as in `prepare`. With `final_from`, it
-        is the feedback phase that is played.
+        One dataset's folder. With `target`, a table instead: a file, a pandas or polars DataFrame,
+        or an Arrow table. It is cut into batches as in `prepare`. With `final_from`, it is the
+        feedback phase that is played.
     refit
         For an estimator: fit it again after each batch on so many of the last batches, on
         ``"all"`` (the default) or never (0); or update it with ``"partial_fit"``, which is the
-        default for those of `driftcup_learner`.
+        default for those of `driftcup_learner` and river.
+    time_feature
+        For an estimator: whether the `time` column is one of its features. Default: only if it is
+        a pipeline that names the column.
     metric, label_delay, time_budget
         Default: the dataset's own. ``info.time_left()`` counts down, but an overrun only warns.
         A table's task is regression if the metric, or else the estimator, is for regression.
@@ -102,8 +116,9 @@ def evaluate(
     settings = make_settings(
         time_budget=time_budget, seed=seed, params=params, cores=cores, trusted=trusted
     )
-    load = _loader(model, refit, params)
-    if not metric and target is not None and is_regressor(model):
+    estimator = as_estimator(model)
+    _check_arguments(model, estimator, refit, time_feature, params)
+    if not metric and target is not None and estimator is not None and is_a("regressor", estimator):
         metric = "r2"
     chosen = TableOptions.of(
         target=target,
@@ -113,12 +128,20 @@ def evaluate(
         time_budget=time_budget,
         **options,
     )
-    source, scorer, classes, notes = _open(data, chosen, trusted, echo)
+    is_plain = estimator is not None and not comes_from("driftcup_learner", estimator)
+    source, scorer, classes, notes, table = _open(data, chosen, trusted, is_plain, echo)
+    maker = model
+    if estimator is not None:
+        how = default_refit(estimator) if refit is None else refit
+        inputs = TableInputs(table, masked=bool(chosen.missing)) if table and is_plain else None
+        maker = partial(
+            Refitting, estimator=estimator, refit=how, inputs=inputs, time_feature=time_feature
+        )
     budget = settings.time_budget or source.header.time_budget or DEFAULT_TIME_BUDGET
     record = blank_record(source.header, source.n_test, replace(settings, time_budget=budget))
     referee = Referee(source, record, begin_record("", settings, [record]))
-    sink = _ScoreKeeper(scorer, record, echo)
-    with closing(InProcess(load)) as player:
+    with closing(InProcess(lambda: maker)) as player:
+        sink = _ScoreKeeper(scorer, record, player, echo)
         try:
             referee.play(player, player.clock, sink)
         except SubmissionError as failure:
@@ -137,43 +160,43 @@ def evaluate(
     for line in details.failures()[:5]:
         warnings.warn(line, stacklevel=3)
     labels = [y.astype(scorer.task.label_type) for y in scorer.labels]
-    final = player.model.fitted if is_estimator(model) else player.model
-    return Evaluation(record, details, sink.predictions, labels, classes, final)
+    final = player.model.fitted if estimator is not None else player.model
+    return Evaluation(record, details, sink.predictions, labels, classes, final, sink.decisions)
 
 
-def _loader(model: object, refit: Refit | None, params: object) -> Callable[[], Any]:
-    """Return what gives the driver its ``Model``."""
+def _check_arguments(
+    model: object, estimator: Any, refit: Refit | None, time_feature: bool | None, params: object
+) -> None:
     if isinstance(model, (str, os.PathLike)):
         remedy = "for a submission's folder, call driftcup.run(folder, data, debug=True)"
         raise wrong_kind("model", model, "a model in Python", remedy)
-    if not callable(model) and not hasattr(model, "fit"):
+    if not (callable(model) or hasattr(model, "fit") or estimator is not None):
         remedy = "the call is driftcup.evaluate(model, data)"
         raise wrong_kind("model", model, "a class, a function or an object with fit", remedy)
-    if is_estimator(model):
-        if params:
-            raise UsageError("params is for a Model's info; give an estimator's to its constructor")
-        how = default_refit(model) if refit is None else refit
-        check_refit(model, how)
-        return lambda: lambda info: Refitting(info, model, how)
-    if refit is not None:
+    if estimator is not None and params:
+        raise UsageError("params is for a Model's info; give an estimator's to its constructor")
+    if estimator is not None and refit is not None:
+        check_refit(estimator, refit)
+    if estimator is None and refit is not None:
         raise UsageError(
             "refit is for a scikit-learn estimator, made as in evaluate(LGBMClassifier(), ...); "
             "any other model learns in its own update method"
         )
-    return lambda: model
+    if time_feature is False and (estimator is None or comes_from("driftcup_learner", estimator)):
+        raise UsageError("this model always gets the time column; to hide it, name it in drop")
 
 
 def _open(
-    data: object, options: TableOptions, trusted: bool, echo: Echo
-) -> tuple[BatchSource, Scorer, list[str], list[str]]:
-    """Return the batches, their scorer, the classes' names, and notes on how a table was read."""
+    data: object, options: TableOptions, trusted: bool, originals: bool, echo: Echo
+) -> tuple[BatchSource, Scorer, list[str], list[str], TableDataset | None]:
+    """Return the batches, their scorer, the classes' names, notes, and the table if it is one."""
     if not (path := dataset_path(data, options)):
         # Nothing is published, and the same call must give the same aliases.
-        built = table_datasets(data, options, echo, secret="evaluate")[0]
-        source = hold_in_memory(built.description, built.batches(echo))
-        return source, built.scorer(), list(built.description.classes), built.notes
+        built = table_datasets(data, options, echo, "evaluate", originals)[0]
+        classes = list(built.description.classes)
+        return hold_in_memory(built), built.scorer(), classes, built.notes, built
     dataset, scorer, notes = with_overrides(open_one(path, trusted), options)
-    return BatchReader([dataset]).take(dataset), scorer, dataset.class_names(), notes
+    return BatchReader([dataset]).take(dataset), scorer, dataset.class_names(), notes, None
 
 
 @dataclass
@@ -182,18 +205,33 @@ class _ScoreKeeper:
 
     scorer: Scorer
     record: DatasetRecord
+    player: InProcess
     echo: Echo
     scores: list[BatchScore] = field(default_factory=list)
     predictions: list[np.ndarray] = field(default_factory=list)
+    decisions: list[np.ndarray | None] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         scores = self.scores  # a cycle through self would keep a confined metric's process alive
         self._progress = Progress(self.echo, score_batch=lambda *_: scores[-1].outcome())
 
     def answered(self, batch: BatchRecord, values: np.ndarray) -> None:
-        self.scores.append(self.scorer.score(batch.batch, values))
+        model = self.player.model
+        decisions = model.decisions if isinstance(model, Refitting) else None
+        self.scores.append(self._score(batch.batch, values, decisions))
+        self.decisions.append(decisions)
         self.predictions.append(values)
         self._progress.answered(self.record, batch.batch, values)
 
     def finished(self, batch: int) -> None:
         self._progress.step(self.record, batch)
+
+    def _score(self, number: int, values: np.ndarray, decisions: np.ndarray | None) -> BatchScore:
+        """Score an estimator's own `decisions` under each metric of decisions, else its scores."""
+        scored = self.scorer.score(number, values)
+        if decisions is None:
+            return scored
+        decided = self.scorer.score(number, decisions)
+        own = {name: value for name, value in decided.others.items() if STANDARD[name].decides}
+        main = decided if self.scorer.metric.decides else scored
+        return replace(main, others={**scored.others, **own})

@@ -29,6 +29,8 @@ class Evaluation:
         The name of each class index, if the dataset has them.
     model
         The model, or the estimator's last clone, as it predicted the last batch.
+    decisions
+        For each test batch, the class indexes that an estimator's own ``predict`` chose; or None.
     """
 
     record: DatasetRecord
@@ -37,6 +39,7 @@ class Evaluation:
     labels: list[np.ndarray]
     classes: list[str]
     model: Any
+    decisions: list[np.ndarray | None]
 
     @property
     def score(self) -> float:

@@ -111,6 +111,7 @@ def _shapes(data: PathLike | None) -> list[_Shape]:
                     d.feature_types,
                     ["c"] * (d.n_classes or 0),
                     d.metric,
+                    category_order=d.category_order,
                 ),
                 d.label_delay,
                 f"on data like {d.name}, ",

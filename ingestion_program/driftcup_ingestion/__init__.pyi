@@ -27,7 +27,6 @@ from .child.driver import Driver as Driver, import_model as import_model
 from .child.exceptions import RuleError as RuleError, describe_exception as describe_exception
 from .child.frames import Coded as Coded, FrameBuilder as FrameBuilder
 from .child.info import Info as Info, LiveState as LiveState
-from .child.ready_made import class_scores as class_scores
 from .child.wire import STABLE_CODES as STABLE_CODES
 from .data.arrival import (
     NEVER as NEVER,
@@ -53,8 +52,6 @@ from .data.header import (
 )
 from .data.parsed_file import PARSED_SUFFIX as PARSED_SUFFIX
 from .data.parser import (
-    BatchParser as BatchParser,
-    MemoryFile as MemoryFile,
     ParsedBatch as ParsedBatch,
     StableValues as StableValues,
 )

@@ -111,6 +111,7 @@ class Referee:
         return {
             "names": header.feature_names,
             "escaped": header.escaped,
+            "category_order": header.category_order,
             "raw": header.info,
             "run_started": run.started,
             "info": {

@@ -10,11 +10,11 @@ import re
 import tarfile
 import zipfile
 from datetime import date
-from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import driftcup
@@ -136,6 +136,24 @@ SAME = {
     "gzip": {"content": gzip.compress(spell().encode()), "file": "t.csv.gz"},
     "bzip2": {"content": bz2.compress(spell().encode()), "file": "t.csv.bz2"},
     "xz": {"content": lzma.compress(spell().encode()), "file": "t.csv.xz"},
+    "zstd": {"content": pa.compress(spell().encode(), "zstd", asbytes=True), "file": "t.csv.zst"},
+    "the header again": {
+        "content": "".join([*(line for _, line in LINES[:3]), "\ufeff"]) + spell(rows=ROWS[2:])
+    },
+    "a row of totals": {"content": spell() + f"Total,{1240.875},,,,,\n"},
+    "totals in a sheet": {
+        "content": workbook(Data=[*SHEET, [], ["Sum:", 1240.875]]),
+        "file": "t.xlsx",
+    },
+    "the header again in a sheet": {
+        "content": workbook(Data=[*SHEET[:4], HEADER, *SHEET[4:]]),
+        "file": "t.xlsx",
+    },
+    "a class typed in other ways": {
+        "content": spell().replace("b,no", "b,No.").replace(",a,yes", ",a,ｙｅｓ")
+    },
+    "an error cell": {"content": spell().replace("20,,NA", "20,#DIV/0!,NA")},
+    "a sheet of notes": {"content": workbook(Notes=[["a", "b"]], Data=SHEET), "file": "t.xlsx"},
     "zip": {"content": zipped(spell()), "file": "t.zip"},
     "tar": {"content": tarred(spell()), "file": "t.tar.gz"},
     "year first": {"content": spell(day="{:%y/%m/%d}".format), "dates": "year-first"},
@@ -181,11 +199,12 @@ def test_parquet_and_a_dataframe_give_the_same_dataset(prepare, tmp_path):
     table["day"] = pd.to_datetime(table["day"])
     table["user id"] = pd.array([v and int(v) for v in (row[4] or None for row in ROWS)], "Int64")
     table["tags"] = [row[5].split(",") if row[5] else None for row in ROWS]
-    assert contents(prepare(table.to_parquet(), "t.parquet")) == clean
+    ids = {"kinds": {"user id": "categorical"}}
+    assert contents(prepare(table.to_parquet(), "t.parquet", **ids)) == clean
     table["day"] = table["day"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")
     table = table.astype({"city": "category", "price": "Float32"}).set_index("day")
     before = table.copy()
-    folder = driftcup.prepare(table, "Sold", tmp_path, name="t", time="day", batches=3)
+    folder = driftcup.prepare(table, "Sold", tmp_path, name="t", time="day", batches=3, **ids)
     assert contents(folder)["t_feat.name"].split("\n")[-2] == "day"
     pd.testing.assert_frame_equal(joined(folder)[0][HEADER[:-1]], joined(prepare(spell()))[0])
     pd.testing.assert_frame_equal(table, before)
@@ -214,7 +233,7 @@ def test_a_dataframe_may_hold_any_of_pandas_types(tmp_path):
         "wait": [60, 120, "-", 240],
         "month": [86400 * days for days in (0, 31, 59, 90)],
         "sparse": [0, 0, 3, 0],
-        "huge": [str(2**70), "1", "2", "3"],
+        "huge": [2**70, 1, 2, 3],
     }
     assert y == [0, 1, 0, 1]
 
@@ -250,15 +269,6 @@ def test_what_arff_declares_beats_a_guess(prepare):
     assert X.to_dict("list") == {"n": [51, 8], "s": ["1", "2"], "d": [86_460, 172_800]}
 
 
-def test_openml_goes_through_scikit_learn(tmp_path, monkeypatch):
-    frame = pd.DataFrame({"x": [1, 2, 3, 4], "class": pd.Categorical([*"udud"], ["u", "d"])})
-    served = {151: SimpleNamespace(frame=frame)}
-    monkeypatch.setattr("sklearn.datasets.fetch_openml", lambda data_id, **_: served[data_id])
-    folder = driftcup.prepare("openml:151", "class", tmp_path, batches=2, quiet=True)
-    assert folder.name == "openml_151"
-    assert joined(folder)[1] == [0, 1, 0, 1]
-
-
 EARLY = [[date(2024, month, 5), *row[1:]] for month, row in enumerate(ROWS, 1)]
 THOUSANDS = [[row[0], 1.234, *row[2:]] for row in ROWS]
 REFUSED = {
@@ -271,10 +281,10 @@ REFUSED = {
     "pass --dates year-first": {"content": spell(day="{:%y/%m/%d}".format)},
     "row 2: 'day' is infinite": {"content": "day,Sold\ninf,a\n1,b\n"},
     "pass --dates %Y.%m": {"content": "day,Sold\n2023.1,a\n2023.2,b\n2023.10,a\n"},
-    "row 14: it holds the totals": {
-        "content": "x,Sold\n" + "2.5,0\n1,1\n" * 6 + "21,6",
-        "time": None,
-    },
+    "row 8, column 'day': 'Total'": {"content": spell() + "Total,5,,,,,no\n"},
+    "row 8: the header comes again": {"content": spell() + spell(header=HEADER[::-1])},
+    "is no text file": {"content": gzip.compress(spell().encode(), mtime=0)},
+    "row 2: no label": {"content": spell().replace("yes", "#N/A", 1)},
     "IST may be several": {"content": spell(day="{} 10:00 IST".format)},
     "seems to have no header": {"content": spell().partition("\n")[2], "target": "no"},
     "if it has no header, pass --no-header": {"content": spell().partition("\n")[2]},
@@ -391,11 +401,12 @@ def test_shuffling_stays_inside_each_batch(prepare):
         (["1.9", "1.10", "1.1"], "Categorical", "1.9", "versions"),
         (["1.9", "1.10", "1.05"], "Numerical", 1.9, ""),
         (["$5", "€5", "$6"], "Numerical", 5, "they differ ($ €)"),
+        (["250", "401", "428", "599", "V45", "E812"], "Categorical", "250", "codes"),
         (["1,200 kg", "1,300 kg", "2,200 kg"], "Categorical", "1,200 kg", ""),
     ],
 )
 def test_a_column_is_taken_for_what_it_is(prepare, capsys, cells, kind, first, note):
-    table = pd.DataFrame({"x": cells, "Sold": [0, 1, 0]}).to_csv(index=False)
+    table = pd.DataFrame({"x": cells, "Sold": np.arange(len(cells)) % 2}).to_csv(index=False)
     folder = prepare(table, time=None, quiet=False)
     assert (contents(folder)["t_feat.type"].strip(), joined(folder)[0]["x"][0]) == (kind, first)
     assert note in capsys.readouterr().out
@@ -417,17 +428,7 @@ def test_without_a_header_columns_go_by_number(prepare):
 def test_a_table_of_many_columns_with_long_names(prepare):
     table = pd.DataFrame(np.eye(3, 2000), columns=[f"{n:x>70}" for n in range(2000)])
     X, _ = joined(prepare(table.assign(Sold=[0, 1, 0]).to_csv(index=False), time=None))
-    assert X.equals(table.astype(object))
-
-
-def test_a_folder_of_parquet_parts_is_one_table(tmp_path):
-    for number in (0, 1):
-        pd.DataFrame({"x": [number] * 2, "y": [0, 1]}).to_parquet(
-            tmp_path / f"part-{number}.parquet"
-        )
-    (tmp_path / "_SUCCESS").touch()
-    folder = driftcup.prepare(tmp_path, "y", tmp_path.with_suffix(".out"), batches=2)
-    assert list(joined(folder)[0]["x"]) == [0, 0, 1, 1]
+    assert X.astype(float).equals(table)
 
 
 @pytest.mark.parametrize("anonymise", [False, True])

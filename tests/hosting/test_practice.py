@@ -1,5 +1,8 @@
 """The data in a competition's starting kit."""
 
+import json
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -93,3 +96,17 @@ def test_in_the_kit_pack_and_check_take_the_competitions_image(tmp_path, monkeyp
     model = write_submission(tmp_path / "model", files={"requirements.txt": "toolz"})
     packed = unzip(driftcup.pack(model, with_packages=True), tmp_path / "packed")
     assert "py39" in (packed / "driftcup_wheels/wheels.json").read_text()
+
+
+def test_ordered_categories_reach_a_hosted_model_but_not_the_kit(tmp_path):
+    bands = ["poor", "middling", "rich"]
+    frame = pd.DataFrame(
+        {"band": pd.Categorical(bands * 40, bands, ordered=True), "y": [0, 1] * 60}
+    )
+    data = driftcup.prepare(frame, "y", tmp_path / "data", batches=3, quiet=True)
+    with zipfile.ZipFile(driftcup.bundle(data, tmp_path / "b.zip", quiet=True)) as bundle:
+        hosted = zipfile.ZipFile(bundle.open("feedback_input_data.zip"))
+        assert json.loads(hosted.read("table/table_order.json"))["columns"] == {"band": bands}
+        zipfile.ZipFile(bundle.open("starting_kit.zip")).extractall(tmp_path / "kit")
+    practice = driftcup.load(tmp_path / "kit/sample_data/table")[0][0]["band"].cat
+    assert (list(practice.categories), practice.ordered) == (["value0", "value1", "value2"], True)

@@ -47,6 +47,7 @@ def open_arff(path: Path, encoding: str, scratch: Path, echo: Echo) -> RawTable:
     table = RawTable(path.name, [], lambda _: pa.chunked_array([], pa.string()), np.empty(0))
     _read_head(lines, table)
     schema = text_schema(len(table.names), path.name, "declare each with @attribute")
+    table.untyped = range(len(schema))
     numbers: list[int] = []
     table.column, _ = spool(_pieces(lines, table, schema, numbers), schema, scratch, echo)
     table.row_numbers = np.array(numbers)

@@ -1,4 +1,4 @@
-"""Deciding each column's kind, and converting it."""
+"""Converting each column to its kind: the declared one, or for text the one that it shows."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from driftcup_ingestion import TEXT_KINDS, DataError, code_type
 
+from . import arrow_types
 from .column import Column
 from .dates import DATE, look_like_versions, read_dates
 from .numbers import (
@@ -23,10 +24,14 @@ from .numbers import (
     number_pattern,
     read_numbers,
 )
-from .raw_table import SAMPLE_COLUMNS, SAMPLE_ROWS, RawTable, tidy
+from .raw_table import RawTable, tidy
 
 # A column that parses in this share of its rows is taken to be numbers or dates with mistakes.
 MOSTLY = 0.6
+SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+# Letters with digits, as in V45, PC 17599 or 85123A. Not a currency, as in USD 5, nor 5K or 5kg.
+_CODE = r"^[A-Z][A-Za-z./ ]*\d[\w./ -]*$|^[a-z]+-?\d[\w.]*$|^\d{3,}-?[A-JLN-Z][A-Z]?$"
+_CURRENCY = r"^(USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|Rs\.?) ?\d"
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,8 @@ class Converter:
 
     def __init__(self, table: RawTable, given: Notation, missing: Sequence[str]) -> None:
         self._table = table
-        self._missing = pa.array(["", *map(tidy, missing)], pa.string())
+        errors = SPREADSHEET_ERRORS if table.delimiter else ()
+        self._missing = pa.array(["", *errors, *map(tidy, missing)], pa.string())
         self._notation = replace(given, decimal=given.decimal or self._decimal_mark())
 
     def convert(self, index: int, kind: str | None) -> Column:
@@ -68,24 +74,70 @@ class Converter:
 
     def _convert(self, index: int, kind: str | None) -> Column:
         name = self._table.names[index]
-        raw = self._table.column(index)
-        is_flag = index in self._table.flags or (raw.type == pa.bool_() and kind == "Numerical")
-        if (is_flag or pa.types.is_floating(raw.type)) and kind not in TEXT_KINDS:
-            numbers = self._nullable(pc.cast(raw, pa.float64()).to_numpy())
-            is_date = kind == "Time" and self._notation.dates == "unix"
-            return Column(name, kind or "Numerical", numbers, is_date)
-        if _is_list(raw.type):
-            kind = kind or "Multi-value"
-        elif index in self._table.levels or pa.types.is_dictionary(raw.type):
+        raw = arrow_types.plain(self._table.column(index))
+        if index not in self._table.untyped:
+            kind = kind or arrow_types.kind_of(raw.type)
+        elif index in self._table.levels:
             kind = kind or "Categorical"
-        text = self._text(raw, name)
         if kind in TEXT_KINDS:
-            return Column(name, kind, text)
+            return self._as_text(index, raw, kind)
+        how = replace(self._notation, dates=self._table.patterns.get(index) or self._notation.dates)
+        if pa.types.is_dictionary(raw.type):
+            raw = raw.cast(raw.type.value_type)
+        is_date = arrow_types.is_moment(raw.type)
+        has_pattern = kind == "Time" and "%" in how.dates and not is_date  # as 20240131 may need
+        if arrow_types.is_number(raw.type) and not has_pattern:
+            return self._as_numbers(name, arrow_types.as_numbers(raw), kind, is_date)
+        if self._table.number_cells and index in self._table.untyped and not has_pattern:
+            numbers = self._with_text_cells(name, raw, self._table.number_cells(index), kind)
+            if numbers is not None:
+                return self._as_numbers(name, pa.array(numbers), kind, is_date=False)
+        text = self._text(raw, name)
         try:
-            dates = self._table.patterns.get(index) or self._notation.dates
-            return self._parse(name, text, kind, replace(self._notation, dates=dates))
+            return self._parse(name, text, kind, how)
         except AmbiguousError as error:
             raise self._fault(name, text, *error.args) from None
+
+    def _as_text(self, index: int, raw: pa.ChunkedArray, kind: str) -> Column:
+        column = Column(self._table.names[index], kind, self._text(raw, self._table.names[index]))
+        if index in self._table.levels:
+            declared = pa.array(self._table.levels[index], pa.string())
+        elif pa.types.is_dictionary(raw.type):
+            declared = raw.unify_dictionaries().chunk(0).dictionary
+        else:
+            return column
+        categories = self._text(pa.chunked_array([declared]), column.name).dictionary
+        is_ordered = kind == "Categorical" and getattr(raw.type, "ordered", False)
+        return replace(column, categories=categories, is_ordered=is_ordered)
+
+    def _as_numbers(self, name: str, numbers: pa.Array, kind: str | None, is_date: bool) -> Column:
+        note = ""
+        if pa.types.is_integer(numbers.type) and (pc.max(numbers).as_py() or 0) > 2**53:
+            note = "rounded to 16 digits; if these are ids, pass --kind"
+        is_date = kind == "Time" and (is_date or self._notation.dates == "unix")
+        return Column(name, kind or "Numerical", self._nullable(numbers), is_date, note)
+
+    def _with_text_cells(
+        self, name: str, raw: pa.ChunkedArray, numbers: np.ndarray, kind: str | None
+    ) -> np.ndarray | None:
+        """Fill in a column's number cells from its text cells, if those hold only numbers."""
+        is_text = np.isnan(numbers)
+        if is_text.all():
+            return None
+        text = self._text(pc.if_else(is_text, raw, None), name)
+        try:
+            parsed = read_numbers(text.dictionary, self._notation_of(text.dictionary).decimal)
+        except AmbiguousError as error:
+            raise self._fault(name, text, *error.args) from None
+        is_unread = np.isnan(parsed) & ~matches(text.dictionary, NOT_AVAILABLE)
+        if is_unread.any() or (not kind and matches(text.dictionary, IDENTIFIER).any()):
+            return None
+        return np.where(is_text, np.append(parsed, np.nan)[text.indices.fill_null(-1)], numbers)
+
+    def _notation_of(self, values: pa.Array) -> Notation:
+        """Only semicolons, or a comma in the column, make 1.234 a doubtful number."""
+        is_plain = self._table.delimiter != ";" and not matches(values, ",").any()
+        return replace(self._notation, decimal=self._notation.decimal or ("." if is_plain else ""))
 
     def _parse(
         self, name: str, text: pa.DictionaryArray, kind: str | None, how: Notation
@@ -93,8 +145,7 @@ class Converter:
         """Read a column as numbers or dates. Each different value is parsed once."""
         values = text.dictionary
         note = ""
-        if not how.decimal and self._table.delimiter != ";" and not matches(values, ",").any():
-            how = replace(how, decimal=".")  # only semicolons make 1.234 a doubtful number
+        how = replace(how, decimal=self._notation_of(values).decimal)
         weights = np.bincount(text.indices.drop_null().to_numpy(), minlength=len(values))
         weights[matches(values, NOT_AVAILABLE)] = 0
         present = weights > 0
@@ -119,6 +170,9 @@ class Converter:
             numbers = weights[~unread].sum()
             note = f"{numbers:,} cells look like numbers or dates" if numbers else ""
             return Column(name, "Categorical", text, note=note)
+        if not kind and not is_date and _look_like_codes(values.filter(unread), weights[unread]):
+            example = values.filter(unread)[0].as_py()
+            return Column(name, "Categorical", text, note=f"codes, such as {example!r:.30}")
         if unread.any():
             what = "a date (see --dates)" if is_date else "a number (see --decimal)"
             other = "" if kind else f", or pass --kind {name + '=categorical'!r}"
@@ -145,21 +199,21 @@ class Converter:
         return Column(
             name,
             kind or ("Time" if is_date else "Numerical"),
-            _look_up(self._nullable(parsed), text.indices),
+            _look_up(self._nullable(pa.array(parsed)), text.indices),
             is_date or (kind == "Time" and how.dates == "unix"),
             note,
         )
 
-    def _nullable(self, numbers: np.ndarray) -> pa.Array:
+    def _nullable(self, numbers: pa.Array) -> pa.Array:
         """Mark as missing NaN, and the numbers named so in any spelling, such as -999.0."""
         named = read_numbers(self._missing, ".")
-        return pa.array(numbers, mask=np.isnan(numbers) | np.isin(numbers, named))
+        values = numbers.to_numpy(zero_copy_only=False)
+        is_missing = np.isnan(values) | np.isin(values, named[~np.isnan(named)])
+        return pa.array(values, mask=is_missing) if is_missing.any() else numbers
 
     def _text(self, raw: pa.ChunkedArray, name: str) -> pa.DictionaryArray:
         try:
-            if _is_list(raw.type):
-                raw = pc.binary_join(pc.cast(raw, pa.list_(pa.string())), ",")
-            encoded = pc.cast(raw, pa.string()).dictionary_encode().combine_chunks()
+            encoded = arrow_types.as_text(raw).dictionary_encode().combine_chunks()
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
             raise DataError(
                 f"{self._table.label}: column {name!r} holds {raw.type}; leave it out with --drop"
@@ -182,8 +236,7 @@ class Converter:
         if not table.delimiter:
             return "."
         marks = set()
-        for index, name in enumerate(table.names[:SAMPLE_COLUMNS]):
-            cells = table.sample[index] if table.sample else table.column(index)[:SAMPLE_ROWS]
+        for cells, name in zip(table.sample, table.names):
             values = self._text(cells, name).dictionary
             marks.add(decimal_evidence(values.filter(~matches(values, NOT_AVAILABLE))))
         marks.discard("")
@@ -220,8 +273,10 @@ def _second_part(values: pa.Array, numbers: np.ndarray) -> int:
     return int(twins[0]) if len(twins) and not matches(values, r"\.[3-9]\d$").any() else -1
 
 
-def _is_list(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind))
+def _look_like_codes(unread: pa.Array, weights: np.ndarray) -> bool:
+    """Tell codes among numbers from mistakes. One cell alone may be either."""
+    is_code = matches(unread, _CODE) & ~matches(unread, _CURRENCY)
+    return bool(weights[is_code].sum() > 1 and 2 * is_code.sum() >= len(unread))
 
 
 def _looks_like_lists(values: pa.Array, weights: np.ndarray, decimal: str) -> bool:

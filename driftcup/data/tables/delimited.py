@@ -10,19 +10,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from fsspec.compression import compr
-from fsspec.utils import infer_compression
 from pyarrow import csv as arrow_csv
 
 from driftcup_ingestion import MAX_LINE_BYTES, DataError, Echo
 
 from ..options import TableOptions
-from .headers import Row, merit, numbered, refuse_data_as_header
+from .compression import open_bytes
+from .headers import RepeatedHeaders, Row, merit, numbered, refuse_data_as_header
 from .raw_table import SAMPLE_COLUMNS, SAMPLE_ROWS, RawTable
 from .spool import spool, text_schema
 
@@ -38,12 +37,6 @@ class _Layout:
     names: list[str]
     skip: int
     delimiter: str
-
-
-def open_bytes(path: Path) -> IO[bytes]:
-    """Open a file that may be compressed."""
-    compression = infer_compression(path.name)
-    return compr[compression](path.open("rb"), mode="rb") if compression else path.open("rb")
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
@@ -80,6 +73,8 @@ def open_delimited(
         raise DataError(f"{path.name} has a header but no rows")
     skipped: list[int] = []
     head_pieces: list[pa.RecordBatch] = []
+    repeats = RepeatedHeaders(layout.names)
+    last: list[str] = []
 
     def pieces() -> Iterator[pa.RecordBatch]:
         wanted = SAMPLE_ROWS
@@ -87,19 +82,27 @@ def open_delimited(
             if wanted > 0:
                 head_pieces.append(piece.select(range(min(len(schema), SAMPLE_COLUMNS))))
             wanted -= piece.num_rows
+            repeats.look_through(piece)
+            last[:] = _last_row(piece) or last
             yield piece
 
     read, count = spool(pieces(), schema, scratch, echo)
     numbers = np.arange(count + len(skipped)) + layout.skip + 1
     numbers = numbers[~np.isin(numbers, skipped)]
-    table = RawTable(
-        path.name, layout.names, lambda index: _unquoted(read(index)), numbers, layout.delimiter
-    )
+    table = RawTable(path.name, layout.names, lambda index: _unquoted(read(index)), numbers)
+    table.untyped = range(len(schema))
+    table.delimiter = layout.delimiter
+    table.last_row = last
     first = pa.Table.from_batches(head_pieces)[:SAMPLE_ROWS].columns if head_pieces else []
     table.sample = [*map(_unquoted, first)]
     if layout.skip > 1:
         table.notes.append(f"the header is on line {layout.skip}; the lines above it are skipped")
-    return table
+    return repeats.left_out_of(table)
+
+
+def _last_row(piece: pa.RecordBatch) -> list[str]:
+    ends = zip(*(cells[-20:].to_pylist() for cells in piece.columns))
+    return next((list(row) for row in reversed(list(ends)) if "".join(row).strip()), [])
 
 
 def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -124,9 +127,7 @@ def _find_layout(head: list[str], label: str, target: str, options: TableOptions
         raise DataError(f"{label} is empty; give a table with a header and rows")
     _, layout, others = max(rated, key=lambda candidate: candidate[0])
     if not options.no_header:
-        refuse_data_as_header(
-            layout.names, [r for r in others if r is not layout.names], target, label
-        )
+        refuse_data_as_header(layout.names, others, target, label)
     return layout
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 MAX_COLUMNS = 20_000
@@ -24,30 +25,54 @@ class RawTable:
     ----------
     row_numbers
         Each row's number in the file, as a spreadsheet would count it, or its DataFrame's index.
+    untyped
+        The columns whose kind must be guessed from their text. All others keep their Arrow type's.
     delimiter
-        Empty unless the table is delimited text, where the spelling of numbers is in doubt.
-    levels
-        For the columns that the file declares categorical, their values in its order.
-    flags
-        The boolean columns that count as 0 and 1, unless they are given another kind.
-    kinds, patterns
-        The kinds that the file declares, and the ``strftime`` patterns of its dates.
+        Empty unless it is delimited text. It hints at the decimal mark.
+    levels, kinds, patterns
+        What an ARFF file declares: categories, kinds, and the ``strftime`` patterns of dates.
     sample
-        The first cells of the first columns, where reading a column costs more than keeping them.
+        The first text cells of the first columns, which show the decimal mark.
+    number_cells
+        For an untyped column, the cells that are typed as numbers, with NaN for the others.
+    original
+        For a typed column, what pandas makes of it.
+    index
+        The columns that pandas has as its index.
+    last_row
+        The cells of the last row that is not blank, where that may be a row of totals.
     """
 
     label: str
     names: list[str]
     column: Callable[[int], pa.ChunkedArray]
     row_numbers: np.ndarray
+    untyped: Container[int] = ()
     delimiter: str = ""
     levels: dict[int, list[str]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    flags: set[int] = field(default_factory=set)
-    unnamed: set[int] = field(default_factory=set)
     kinds: dict[int, str] = field(default_factory=dict)
     patterns: dict[int, str] = field(default_factory=dict)
     sample: list[pa.ChunkedArray] = field(default_factory=list)
+    number_cells: Callable[[int], np.ndarray] | None = None
+    original: Callable[[int], pd.Series] | None = None
+    index: set[int] = field(default_factory=set)
+    unnamed: set[int] = field(default_factory=set)
+    last_row: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def without(self, rows: Sequence[int]) -> RawTable:
+        """Return the table without the rows at these positions."""
+        kept = np.delete(np.arange(len(self.row_numbers)), rows)
+        numbers = self.number_cells
+        original = self.original
+        return replace(
+            self,
+            column=lambda index: self.column(index).take(kept),
+            row_numbers=self.row_numbers[kept],
+            sample=[cells.take(kept[kept < len(cells)]) for cells in self.sample],
+            number_cells=(lambda index: numbers(index)[kept]) if numbers else None,
+            original=(lambda index: original(index).take(kept)) if original else None,
+        )
 
 
 def same_name(one: str, other: str) -> bool:

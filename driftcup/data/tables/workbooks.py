@@ -2,30 +2,38 @@
 
 from __future__ import annotations
 
-import re
+import zipfile
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+import pyarrow.compute as pc
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from driftcup_ingestion import DataError, UsageError, printable
 
 from ..options import TableOptions
-from .headers import merit, numbered, refuse_data_as_header
-from .raw_table import RawTable, same_name
+from .headers import RepeatedHeaders, merit, numbered, refuse_data_as_header
+from .raw_table import SAMPLE_COLUMNS, SAMPLE_ROWS, RawTable, same_name
 from .spool import text_schema
+from .xlsx import copy_safely
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 HEAD_ROWS = 200
 
 
-def open_workbook(path: Path, target: str, options: TableOptions) -> RawTable:
-    """Open the chosen sheet, or the only one that has anything in it."""
+def open_workbook(path: Path, target: str, options: TableOptions, scratch: Path) -> RawTable:
+    """Open the chosen sheet, or the only one that has the target."""
+    strays = []
+    readable = path
     try:
-        name, cells = _sheet(CalamineWorkbook.from_path(str(path)), path.name, options.sheet)
+        if path.suffix.lower() in (".xlsx", ".xlsm") and zipfile.is_zipfile(path):
+            readable = scratch / "workbook.xlsx"
+            strays = copy_safely(path, readable)
+        book = CalamineWorkbook.from_path(str(readable))
+        name, cells = _sheet(book, path.name, options.sheet, target)
     except (UsageError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in Rust is no Exception
@@ -35,7 +43,7 @@ def open_workbook(path: Path, target: str, options: TableOptions) -> RawTable:
         ) from None
     label = f"{path.name}, sheet {name!r}"
     head = [[*map(_text, row)] for row in cells[:HEAD_ROWS]]
-    text_schema(len(head[0]) if head else 0, label)
+    schema = text_schema(len(head[0]) if head else 0, label)
     skip = 0
     names = numbered(len(head[0]))
     if not options.no_header:
@@ -46,18 +54,29 @@ def open_workbook(path: Path, target: str, options: TableOptions) -> RawTable:
         refuse_data_as_header(names, head[: skip - 1] + head[skip:], target, label)
     rows = cells[skip:]
 
-    def column(index: int) -> pa.ChunkedArray:
-        values = [row[index] for row in rows if row[index] != ""]
-        numbers = [_as_number(value, options.decimal) for value in values]
-        if all(type(number) is float for number in numbers) and any(
-            type(v) is float and v % 1 for v in values
-        ):
-            known = iter(numbers)
-            return pa.chunked_array([[None if row[index] == "" else next(known) for row in rows]])
-        return pa.chunked_array([[_text(row[index]) for row in rows]], pa.string())
+    texts = [pa.array([_text(row[i]) for row in rows], pa.string()) for i in range(len(names))]
 
-    # A number that is stored as text may have either decimal mark, as between tabs.
-    table = RawTable(label, names, column, np.arange(len(rows)) + skip + 1, "\t")
+    def number_cells(index: int) -> np.ndarray:
+        return np.array(
+            [r[index] if type(r[index]) in (int, float) else np.nan for r in rows], float
+        )
+
+    table = RawTable(
+        label,
+        names,
+        lambda index: pa.chunked_array([texts[index]]),
+        np.arange(len(rows)) + skip + 1,
+        untyped=range(len(names)),
+        delimiter="\t",  # a number that is stored as text may have either decimal mark, as there
+        sample=[
+            pa.chunked_array([pc.if_else(np.isnan(number_cells(i)), column, "")[:SAMPLE_ROWS]])
+            for i, column in enumerate(texts[:SAMPLE_COLUMNS])
+        ],
+        number_cells=number_cells,
+        last_row=next(([*map(_text, row)] for row in reversed(rows) if any(row)), []),
+    )
+    if strays:
+        table.notes.append(f"cells far from all others are left out: {', '.join(strays[:9])}")
     if blank := [
         name for i, name in enumerate(names) if name and all(row[i] in ("", 0) for row in rows)
     ]:
@@ -67,10 +86,14 @@ def open_workbook(path: Path, target: str, options: TableOptions) -> RawTable:
         )
     if skip > 1:
         table.notes.append(f"the header is in row {skip}; the rows above it are skipped")
-    return table
+    repeats = RepeatedHeaders(names)
+    repeats.look_through(pa.record_batch(texts, schema=schema))
+    return repeats.left_out_of(table)
 
 
-def _sheet(book: CalamineWorkbook, label: str, wanted: str | None) -> tuple[str, list[list[Any]]]:
+def _sheet(
+    book: CalamineWorkbook, label: str, wanted: str | None, target: str
+) -> tuple[str, list[list[Any]]]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if wanted:
         names = [sheet.name for sheet in sheets if same_name(sheet.name, wanted)]
@@ -80,18 +103,29 @@ def _sheet(book: CalamineWorkbook, label: str, wanted: str | None) -> tuple[str,
         shown = (sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
         if not (names := [name for name in shown if book.get_sheet_by_name(name).height]):
             raise DataError(f"{label} is empty; give a table with a header and rows")
+        if len(names) > 1:
+            names = [name for name in names if _has_column(book.get_sheet_by_name(name), target)]
     if len(names) != 1:
         listing = printable(", ".join(repr(sheet.name) for sheet in sheets), 1000)
         fault = f"no sheet {wanted!r}" if wanted else "several sheets"
         raise UsageError(f"{label} has {fault}; choose one of {listing} with --sheet")
-    return names[0], book.get_sheet_by_name(names[0]).to_python(skip_empty_area=False)
+    sheet = book.get_sheet_by_name(names[0])
+    return sheet.name, _unmerged(sheet)
 
 
-def _as_number(value: Any, decimal: str) -> Any:
-    """Among real numbers, read one that was typed as text with the decimal mark that is given."""
-    if decimal and isinstance(value, str) and re.fullmatch(rf"-?\d+(\{decimal}\d+)?", value):
-        return float(value.replace(",", "."))
-    return value
+def _has_column(sheet: CalamineSheet, name: str) -> bool:
+    return any(
+        same_name(str(cell), name) for row in sheet.to_python(nrows=HEAD_ROWS) for cell in row
+    )
+
+
+def _unmerged(sheet: CalamineSheet) -> list[list[Any]]:
+    """Return the cells. One that is merged downwards stands in each of its rows."""
+    cells: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in cells[top + 1 : bottom + 1]:
+            row[left : left + 1] = cells[top][left : left + 1]
+    return cells
 
 
 def _text(value: object) -> str:

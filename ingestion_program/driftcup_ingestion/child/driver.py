@@ -52,7 +52,9 @@ class Driver:
 
     def __init__(self, load: Callable[[], Any], briefing: Dict[str, Any], live: LiveState) -> None:
         info = Info(briefing["info"], live)
-        self._frames = FrameBuilder(info.feature_types, briefing["names"], briefing["escaped"])
+        self._frames = FrameBuilder(
+            info.feature_types, briefing["names"], briefing["escaped"], briefing["category_order"]
+        )
         self._live = live
         self._classes = info.n_classes
         self._arrived: List[Tuple[pd.DataFrame, np.ndarray, np.ndarray]] = []

@@ -1,6 +1,6 @@
 """Turning a batch's buffers into the DataFrame that a model receives."""
 
-from typing import Any, List, NamedTuple, Optional, Sequence
+from typing import Any, Dict, List, NamedTuple, Optional, Sequence
 from urllib.parse import unquote
 
 import numpy as np
@@ -25,9 +25,10 @@ class Coded(NamedTuple):
 
 
 class Vocabulary:
-    """The child's copy of one text column's lasting categories."""
+    """The child's copy of one text column's lasting categories, and their `order` if it has one."""
 
-    def __init__(self, escaped: bool) -> None:
+    def __init__(self, escaped: bool, order: Optional[List[str]] = None) -> None:
+        self._order = order
         self._escaped = escaped
         self._lasting = np.empty(0, dtype=object)
         # Batches that bring no new value share one index, which pandas then checks only once.
@@ -55,16 +56,34 @@ class Vocabulary:
         """Return the column that was decoded last, as a model gets it."""
         all_last = len(column.values) == len(self._index)
         index = self._index if all_last else pd.Index(column.values, dtype=object, copy=False)
-        return pd.Categorical.from_codes(column.codes, index)
+        return self._in_order(pd.Categorical.from_codes(column.codes, index))
+
+    def join(self, pieces: Sequence[pd.Categorical]) -> pd.Categorical:
+        """Put pieces of the column end to end."""
+        return self._in_order(union_categoricals(list(pieces), ignore_order=True))
+
+    def _in_order(self, column: pd.Categorical) -> pd.Categorical:
+        if self._order is None:
+            return column
+        categories = pd.Index([*self._order, *column.categories], dtype=object).unique()
+        return column.set_categories(categories, ordered=True)
 
 
 class FrameBuilder:
     """Builds the frames of one dataset, batch after batch."""
 
-    def __init__(self, kinds: Sequence[str], names: Optional[List[str]], escaped: bool) -> None:
+    def __init__(
+        self,
+        kinds: Sequence[str],
+        names: Optional[List[str]],
+        escaped: bool,
+        category_order: Optional[Dict[str, List[str]]] = None,
+    ) -> None:
         self._names = names
+        orders = [(category_order or {}).get(name) for name in names or [""] * len(kinds)]
         self._vocabularies = [
-            None if kind in ("Time", "Numerical") else Vocabulary(escaped) for kind in kinds
+            None if kind in ("Time", "Numerical") else Vocabulary(escaped, order)
+            for kind, order in zip(kinds, orders)
         ]
 
     def decode(self, buffers: List[Any]) -> List[Any]:
@@ -96,7 +115,7 @@ class FrameBuilder:
         parts = zip(*([column.values for _, column in frame.items()] for frame in frames))
         return self._frame(
             [
-                union_categoricals(list(pieces)) if words else np.concatenate(pieces)
+                words.join(pieces) if words else np.concatenate(pieces)
                 for words, pieces in zip(self._vocabularies, parts)
             ]
         )

@@ -12,7 +12,7 @@ import pandas as pd
 from .exceptions import RuleError, own_work
 from .frames import FrameBuilder
 from .info import Info
-from .ready_made import class_scores, is_ready_made
+from .ready_made import class_answer, is_ready_made
 from .spill import keep
 
 # The 2018 kit let pandas read these category names as missing.
@@ -77,6 +77,7 @@ class Native:
         self.model = _checked(maker(info) if _wants_info(maker) else maker())
         _notice_a_misnamed_update(self.model, info)
         self._n_classes = info.n_classes
+        self._metric = info.metric
         self._is_prompt = info.label_delay == 0
         self._frames = frames
         self._training: List[pd.DataFrame] = []
@@ -99,7 +100,7 @@ class Native:
         if self._is_prompt and hasattr(self.model, "update"):
             self._batch = keep(X)
         if self._n_classes and is_ready_made(self.model):
-            return class_scores(self.model, X, self._n_classes)
+            return class_answer(self.model, X, self._n_classes, self._metric)
         return self.model.predict(X)
 
     def update(self, X: Optional[pd.DataFrame], y: np.ndarray) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 _LIBRARIES = ("sklearn", "lightgbm", "xgboost", "catboost")  # wherever they are installed
+_OF_DECISIONS = ("acc_metric", "bac_metric", "f1_metric")
 
 
 def is_ready_made(model: Any) -> bool:
@@ -23,11 +24,19 @@ def is_ready_made(model: Any) -> bool:
     return hasattr(model, "classes_")
 
 
-def class_scores(model: Any, X: Any, n_classes: int, classes: Any = None) -> Any:
+def class_answer(model: Any, X: Any, n_classes: int, metric: str) -> Any:
+    """Return the model's scores, or under a metric of decisions its own if those differ."""
+    scores = _class_scores(model, X, n_classes)
+    if metric not in _OF_DECISIONS or not hasattr(model, "predict_proba") or np.ndim(scores) < 2:
+        return scores
+    own = np.ravel(model.predict(X))
+    implied = scores[:, 1] >= scores[:, 0] if n_classes == 2 else np.argmax(scores, axis=1)
+    return scores if np.array_equal(own, implied) else own
+
+
+def _class_scores(model: Any, X: Any, n_classes: int) -> Any:
     """Return a column for each of the dataset's classes, also those that `model` has not seen."""
-    classes = np.asarray(
-        getattr(model, "classes_", [None]) if classes is None else classes
-    ).tolist()
+    classes = np.asarray(getattr(model, "classes_", [None])).tolist()
     if not all(index in range(n_classes) for index in classes):
         return model.predict(X)
     if hasattr(model, "predict_proba"):

@@ -53,8 +53,8 @@ class Dataset(Header):
         return replace(self, label_delay=delay, train=train, test=test)
 
     def descriptions(self) -> list[Path]:
-        """The files that describe the dataset to ingestion: the info, kinds and column names."""
-        ends = (INFO_SUFFIX, "_feat.type", "_feat.name")
+        """The files that describe the dataset to ingestion: its info and its columns."""
+        ends = (INFO_SUFFIX, "_feat.type", "_feat.name", "_order.json")
         return [path for end in ends if (path := self.folder / (self.name + end)).exists()]
 
     def class_names(self) -> list[str]:

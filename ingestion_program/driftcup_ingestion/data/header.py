@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,7 @@ class Header:
     """A dataset's task and columns. `info` has the info file's entries as text.
 
     `n_classes` is None in regression, and `label_delay` where each row has its own.
+    `category_order` has the categories of each column whose order has a meaning.
     """
 
     name: str
@@ -37,6 +39,7 @@ class Header:
     feature_names: list[str] | None
     time_budget: float | None
     label_delay: int | None
+    category_order: dict[str, list[str]]
 
     @property
     def rules(self) -> TaskRules:
@@ -55,11 +58,16 @@ def read_header(info_path: Path) -> Header:
     folder = info_path.parent
     info = parse_info(_text(info_path), info_path.name)
     kinds = _read_kinds(folder / f"{name}_feat.type")
-    return make_header(name, info, kinds, _read_names(folder / f"{name}_feat.name", len(kinds)))
+    names = _read_names(folder / f"{name}_feat.name", len(kinds))
+    return make_header(name, info, kinds, names, _read_order(folder / f"{name}_order.json"))
 
 
 def make_header(
-    name: str, info: dict[str, str], kinds: list[str], names: list[str] | None
+    name: str,
+    info: dict[str, str],
+    kinds: list[str],
+    names: list[str] | None,
+    category_order: dict[str, list[str]],
 ) -> Header:
     """Check and interpret an info file's entries."""
     file = name + INFO_SUFFIX
@@ -88,6 +96,7 @@ def make_header(
         feature_names=names,
         time_budget=_positive(info, "time_budget", file),
         label_delay=_label_delay(info, file),
+        category_order=category_order,
     )
 
 
@@ -172,3 +181,15 @@ def _read_names(path: Path, count: int) -> list[str] | None:
             f"on {len(names)} lines; give one per line, or remove the file"
         )
     return names
+
+
+def _read_order(path: Path) -> dict[str, list[str]]:
+    if not path.exists():
+        return {}
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format_version"] > 1:
+            raise DataError(f"{path.name}: written by a newer driftcup; upgrade to open it")
+        return {name: [*map(str, values)] for name, values in stored["columns"].items()}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise DataError(f"{path} is damaged; remove it, or prepare the dataset again") from None

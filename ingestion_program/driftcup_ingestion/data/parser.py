@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, Optional, Union
+from typing import Any, Optional
 
 import numpy as np
 
@@ -28,21 +28,6 @@ from .header import TEXT_KINDS
 MISSING_NUMBERS = {b"NA", b"N/A", b"null", b"NULL", b"None"}
 CELLS_PER_CHUNK = 200_000
 NEWLINE = ord("\n")
-
-
-@dataclass(frozen=True)
-class MemoryFile:
-    """A batch's text that is on no disk."""
-
-    name: str
-    content: bytes
-
-    def open(self, mode: str) -> BinaryIO:
-        """Open it as a file."""
-        return io.BytesIO(self.content)
-
-
-Readable = Union[Path, MemoryFile]
 
 
 @dataclass(frozen=True)
@@ -101,19 +86,19 @@ class BatchParser:
         self._known = [StableValues() if kind in TEXT_KINDS else None for kind in kinds]
         self._state = hashlib.sha256(repr([kind in TEXT_KINDS for kind in kinds]).encode())
 
-    def read(self, path: Readable) -> ParsedBatch:
+    def read(self, path: Path) -> ParsedBatch:
         """Parse the next batch, or an earlier one again, whose codes then stay as they were."""
         return self.learn(self.parse(path))
 
-    def parse(self, path: Readable) -> ParsedBatch:
+    def parse(self, path: Path) -> ParsedBatch:
         """Parse a file, and remember nothing of it."""
-        size = path.stat().st_size if isinstance(path, Path) else len(path.content)
+        size = path.stat().st_size
         # pyarrow goes through every column and lasting value anew, which a small file cannot repay.
         known = sum(len(values.lines) for values in self._known if values)
         is_small = size < known / 4 + 1500 * len(self._known)
         return (not is_small and self.parse_regular(path)) or _read_plainly(path, self._known)
 
-    def parse_regular(self, path: Readable) -> ParsedBatch | None:
+    def parse_regular(self, path: Path) -> ParsedBatch | None:
         """Parse a file with pyarrow, or decline."""
         try:
             from .arrow_parser import read_regular
@@ -136,12 +121,12 @@ class BatchParser:
         """Return a digest of all that `parse` depends on, besides the file."""
         return self._state.digest()
 
-    def preview(self, path: Readable, rows: int) -> None:
+    def preview(self, path: Path, rows: int) -> None:
         """Raise DataError if a file's first rows break the format."""
         _read_plainly(path, self._known, rows)
 
 
-def count_rows(path: Readable, expected: int) -> int:
+def count_rows(path: Path, expected: int) -> int:
     """Count a file's rows without parsing it. Quick when the count is the `expected` one."""
     newlines = 0
     with path.open("rb") as file:
@@ -150,7 +135,7 @@ def count_rows(path: Readable, expected: int) -> int:
     return expected if newlines == expected else sum(1 for _ in _rows(path))
 
 
-def _read_plainly(path: Readable, known: Known, max_rows: int | None = None) -> ParsedBatch:
+def _read_plainly(path: Path, known: Known, max_rows: int | None = None) -> ParsedBatch:
     """Parse a file, or its first `max_rows` rows, in plain Python."""
     rows = islice(_rows(path), max_rows)
     parts: list[list[np.ndarray]] = [[] for _ in known]
@@ -185,7 +170,7 @@ def _read_plainly(path: Readable, known: Known, max_rows: int | None = None) -> 
     return ParsedBatch(count, buffers)
 
 
-def _rows(path: Readable) -> Iterator[tuple[int, list[bytes]]]:
+def _rows(path: Path) -> Iterator[tuple[int, list[bytes]]]:
     """Yield the number and fields of each line that is not blank."""
     with io.TextIOWrapper(path.open("rb"), "latin-1") as file:  # which knows every line end
         for number, text in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), ""), 1):
@@ -202,7 +187,7 @@ def _rows(path: Readable) -> Iterator[tuple[int, list[bytes]]]:
 
 
 def _numbers(
-    cells: Sequence[bytes], chunk: list[tuple[int, list[bytes]]], column: int, path: Readable
+    cells: Sequence[bytes], chunk: list[tuple[int, list[bytes]]], column: int, path: Path
 ) -> np.ndarray:
     with suppress(ValueError):
         return np.array([*map(float, cells)])

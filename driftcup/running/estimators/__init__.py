@@ -1,0 +1,1 @@
+"""Estimators of scikit-learn and its like, as models that follow a stream."""
