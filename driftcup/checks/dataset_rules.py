@@ -22,6 +22,7 @@ from .repeats import Repeats
 
 SAMPLE_ROWS = 20_000
 GIVEAWAY_RECALL = 0.97
+MONTHS = 12  # so few categories are no ids, and may well change with the calendar
 
 
 def check_datasets(path: Path, trusted: bool, echo: Echo) -> Report:
@@ -107,7 +108,7 @@ def _unmatched_ids(
             pd.Series(part, dtype=object).dropna()
             for part in (before[:half], before[half:], test.take(place))
         )
-        if min(len(late), len(after)) >= 10:
+        if min(len(late), len(after)) >= 10 and early.nunique() > MONTHS:
             inside = late.isin(early).mean()
             across = after.isin(pd.concat([early, late])).mean()
             if inside > 0.3 and across < 0.25 * inside:

@@ -99,12 +99,17 @@ def read_table(
             if not re.fullmatch(_INDEX, table.names[index]):
                 name = table.names[index]
                 table.notes.append(f"the index {name!r} is left out; reset_index() would keep it")
+        if table.partitions and not options.time:
+            table.notes.append(
+                f"the rows come in the order of {table.partitions[0]!r}, as the folders do; "
+                "if that is not their order in time, pass --time"
+            )
         retyped = {*kinds} - {label, time}
         kinds.update({label: task.column_kind, time: "Time", known: "Time"})
         unused = dropped - {time, known, *scored.values()}
         table, columns = _without_totals(table, options, kinds, unused, echo)
         for index in columns.keys() - retyped:
-            if originals and table.original:
+            if originals and table.original and table.names[index] not in table.partitions:
                 columns[index] = replace(columns[index], original=table.original(index))
 
     filled = _filled(columns)
@@ -159,7 +164,10 @@ def _without_totals(
     lenient = replace(options, missing=(*options.missing, *words))
     columns = _convert(table, lenient, kinds, skipped, echo)
     rows = np.flatnonzero(_filled(columns))
-    if ends_in_totals(columns.values(), rows, says_so=bool(words)):
+    if words and len(rows) and sum(bool(cell.strip()) for cell in table.last_row) == 1:
+        table.notes.append(f"the last row says only {words[0]!r}, and is left out")
+        table = table.without(range(rows[-1] + 1, len(table.row_numbers)))
+    elif ends_in_totals(columns.values(), rows, says_so=bool(words)):
         number = table.row_numbers[rows[-1]]
         table.notes.append(f"row {number} holds the totals of the rows above, and is left out")
         table = table.without(rows[-1:].tolist())

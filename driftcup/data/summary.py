@@ -37,10 +37,11 @@ def summarise(
         printable(chosen.task.describe(table.target.classes, table.target.labels[table.rows]), 1000)
     )
     for phase, title in zip(phases, ["Feedback phase: ", "Final phase: "] if phases[1:] else [""]):
-        least = min(map(len, phase.cuts))
-        most = max(map(len, phase.cuts))
+        cuts = phase.cuts if phase is phases[0] else phase.cuts[1:]  # which trains on all before
+        least = min(map(len, cuts))
+        most = max(map(len, cuts))
         sizes = f"{least:,}" if least == most else f"{least:,} to {most:,}"
-        echo(f"{title}{len(phase.cuts)} batches of {sizes} rows")
+        echo(f"{title}{len(cuts)} {'' if phase is phases[0] else 'test '}batches of {sizes} rows")
         if arrivals := phase.description.arrivals:
             echo(describe_arrivals(list(arrivals), phase.description.train_batches))
     for note in table.notes:

@@ -63,6 +63,8 @@ def inspect(
     data
         A dataset, or a folder or zip of them. With `target`, a DataFrame or a table's file instead,
         which is cut into batches by `name` and the options after it, as in `prepare`.
+    target
+        A table's column of labels.
     out
         The folder for ``inspection.html`` and ``inspection.json``. With None, nothing is written.
     metric, label_delay, time_budget

@@ -7,6 +7,7 @@ import math
 from .findings import ColumnDrift, Findings, Gain, Period
 
 NAMED = 5  # columns in a sentence
+VAGUE = 5  # times the least gain that matters: noise beyond that can hide a large one
 
 
 def headline(found: Findings) -> str:
@@ -82,7 +83,8 @@ def _gain(compared: Gain, model: str, baseline: str) -> str:
         f"{round(value, digits) + 0.0:,.{digits}f}"
         for value in (compared.model, compared.baseline, compared.gain, compared.noise)
     )
-    answer = "Yes" if compared.won else "No"
+    is_vague = 0 < VAGUE * compared.least < min(compared.noise, compared.gain + compared.noise)
+    answer = "Yes" if compared.won else "Too few rows to tell" if is_vague else "No"
     return f"{answer}. {model} scores {own} and {baseline} {other}: a gain of {gain} +/- {noise}."
 
 

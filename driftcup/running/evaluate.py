@@ -36,6 +36,7 @@ from ..data.opening import open_one
 from ..data.options import TableKeywords, TableOptions
 from ..data.overrides import dataset_path, with_overrides
 from ..data.tables.arrow_tables import Table
+from ..data.tables.converter import ROUNDED
 from ..kit import PathLike
 from .estimators.inputs import TableInputs
 from .estimators.refitting import (
@@ -84,6 +85,8 @@ def evaluate(
         One dataset's folder. With `target`, a table instead: a file, a pandas or polars DataFrame,
         or an Arrow table. It is cut into batches as in `prepare`. With `final_from`, it is the
         feedback phase that is played.
+    target
+        A table's column of labels.
     refit
         For an estimator: fit it again after each batch on so many of the last batches, on
         ``"all"`` (the default) or never (0); or update it with ``"partial_fit"``, which is the
@@ -130,6 +133,8 @@ def evaluate(
     )
     is_plain = estimator is not None and not comes_from("driftcup_learner", estimator)
     source, scorer, classes, notes, table = _open(data, chosen, trusted, is_plain, echo)
+    if table and not is_plain:
+        notes += [f"{one.name!r} is {ROUNDED}" for one in table.features if one.note == ROUNDED]
     maker = model
     if estimator is not None:
         how = default_refit(estimator) if refit is None else refit

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from driftcup_ingestion import DataError, printable
+
 from ..._util.arguments import wrong_kind
 from ...kit import PathLike
 from . import arrow_types
@@ -36,8 +38,13 @@ def open_arrow(given: object) -> RawTable:
     """Open whatever has Arrow's interface."""
     try:
         table = pa.table(given)
-    except pa.ArrowInvalid:  # a single column has it too
-        raise wrong_kind("the data", given, "a table with several columns") from None
+    except pa.ArrowException as error:
+        if "non-struct" in str(error):  # a single column has the interface too
+            raise wrong_kind("the data", given, "a table with several columns") from None
+        raise DataError(
+            f"the table has a column that Arrow cannot take ({printable(error, 200)}), such as one "
+            "of 128-bit integers; convert it, or leave it out"
+        ) from None
     return from_schema("the table", table.schema, table.column, np.arange(len(table)))
 
 
@@ -78,6 +85,11 @@ def _as_pandas_had_it(values: pa.ChunkedArray, noted: dict[str, Any]) -> pa.Chun
     if str(noted.get("numpy_type")).startswith(("period[", "interval[")):
         dtype = pd.api.types.pandas_dtype(noted["numpy_type"])
         return to_arrow(pd.Series(dtype.__from_arrow__(values)))
+    if pa.types.is_dictionary(values.type) and "pandas." in str(values.type.value_type):
+        coded = values.combine_chunks()
+        categories = pd.Index(coded.dictionary.to_pandas())
+        codes = coded.indices.fill_null(-1).to_numpy()
+        return to_arrow(pd.Series(pd.Categorical.from_codes(codes, categories, coded.type.ordered)))
     if noted.get("pandas_type") == "categorical" and not pa.types.is_dictionary(values.type):
         is_ordered = bool((noted.get("metadata") or {}).get("ordered"))
         return to_arrow(pd.Series(pd.Categorical(values.to_pandas(), ordered=is_ordered)))

@@ -21,6 +21,8 @@ def plain(values: pa.ChunkedArray) -> pa.ChunkedArray:
     if types.is_dictionary(kind):
         words = plain(pa.chunked_array([], kind.value_type)).type
         return values.cast(pa.dictionary(pa.int32(), words, kind.ordered))
+    if is_list(kind) and types.is_string_view(kind.value_type):
+        return values.cast(pa.large_list(pa.string()))
     if types.is_run_end_encoded(kind):
         return plain(pc.run_end_decode(values))
     if types.is_string_view(kind) or types.is_large_string(kind):

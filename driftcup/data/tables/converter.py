@@ -28,6 +28,7 @@ from .raw_table import RawTable, tidy
 
 # A column that parses in this share of its rows is taken to be numbers or dates with mistakes.
 MOSTLY = 0.6
+ROUNDED = "rounded to 16 digits; if these are ids, pass --kind"
 SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 # Letters with digits, as in V45, PC 17599 or 85123A. Not a currency, as in USD 5, nor 5K or 5kg.
 _CODE = r"^[A-Z][A-Za-z./ ]*\d[\w./ -]*$|^[a-z]+-?\d[\w.]*$|^\d{3,}-?[A-JLN-Z][A-Z]?$"
@@ -113,7 +114,7 @@ class Converter:
     def _as_numbers(self, name: str, numbers: pa.Array, kind: str | None, is_date: bool) -> Column:
         note = ""
         if pa.types.is_integer(numbers.type) and (pc.max(numbers).as_py() or 0) > 2**53:
-            note = "rounded to 16 digits; if these are ids, pass --kind"
+            note = ROUNDED
         is_date = kind == "Time" and (is_date or self._notation.dates == "unix")
         return Column(name, kind or "Numerical", self._nullable(numbers), is_date, note)
 

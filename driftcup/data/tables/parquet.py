@@ -64,6 +64,7 @@ def open_parquet(paths: Sequence[Path], folder: Path) -> RawTable:
 
     table = from_schema(label, whole.schema, read, np.arange(whole.count_rows()) + 1)
     table.untyped = range(len(schema), len(whole.schema))  # a folder's name is only text
+    table.partitions = partitions.names
     splits = dict.fromkeys(found for name in names for found in _SPLIT.findall(name))
     if len(splits) > 1:
         table.notes.append(f"the splits are joined, in this order: {', '.join(splits)}")

@@ -39,6 +39,8 @@ class RawTable:
         For a typed column, what pandas makes of it.
     index
         The columns that pandas has as its index.
+    partitions
+        The names of the columns that a Parquet folder has as its subfolders.
     last_row
         The cells of the last row that is not blank, where that may be a row of totals.
     """
@@ -57,6 +59,7 @@ class RawTable:
     original: Callable[[int], pd.Series] | None = None
     index: set[int] = field(default_factory=set)
     unnamed: set[int] = field(default_factory=set)
+    partitions: list[str] = field(default_factory=list)
     last_row: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_object_dtype, is_string_dtype
+from pandas.api.types import infer_dtype
 
 from .river_models import RiverEstimator
 from .structure import comes_from, is_a, parts
@@ -69,7 +69,8 @@ class CatBoost(Library):
 
     def for_fit(self, X: pd.DataFrame) -> pd.DataFrame:
         is_pipeline = any(hasattr(part, "steps") for part in parts(self.estimator))
-        self._text = [] if is_pipeline else [i for i, k in enumerate(X.dtypes) if _is_text(k)]
+        text = [place for place, (_, column) in enumerate(X.items()) if _is_text(column)]
+        self._text = [] if is_pipeline else text
         for booster in _from("catboost", self.estimator):
             given = booster.get_params()
             if given.keys().isdisjoint({"cat_features", "text_features"}) and self._text:
@@ -106,5 +107,9 @@ def _from(package: str, estimator: Any) -> list[Any]:
     return [part for part in parts(estimator) if comes_from(package, part)]
 
 
-def _is_text(dtype: Any) -> bool:
-    return bool(dtype == "category" or is_object_dtype(dtype) or is_string_dtype(dtype))
+def _is_text(column: pd.Series) -> bool:
+    """Tell text from the numbers and dates that a column of objects can hold too."""
+    held = infer_dtype(column)
+    is_empty = held == "empty" or (column.dtype == object and column.isna().all())
+    is_flag = held == "boolean" and column.dtype == object
+    return is_empty or is_flag or held in ("categorical", "string", "mixed", "mixed-integer")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from .structure import comes_from
 
 MOST_DENSE = 30  # categories of a column that every row has a 0 or a 1 for
 
@@ -15,7 +16,8 @@ MOST_DENSE = 30  # categories of a column that every row has a 0 or a 1 for
 class RiverEstimator:
     """Feeds a clone of `model` its rows as dicts, which leave missing values out.
 
-    Text is passed as it is. If the model refuses that, text is one-hot encoded.
+    Text is passed as it is. If the model refuses that, text is one-hot encoded, except in the
+    columns that the model names, since a step such as ``Discard`` must still find those.
     """
 
     classes_: list[Any]
@@ -27,8 +29,8 @@ class RiverEstimator:
         self._estimator_type = "regressor" if isinstance(model, base.Regressor) else "classifier"
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the words of the model's description, which include any columns that it names."""
-        return {"words": re.findall(r"\w+", repr(self.model))}
+        """Return the model's parameters that may be names of columns."""
+        return {"names": set(_names_in(self.model.clone(), set()))}
 
     def __sklearn_clone__(self) -> RiverEstimator:
         return RiverEstimator(self.model)
@@ -39,7 +41,12 @@ class RiverEstimator:
             self._start({}, X, y)
         except TypeError:  # it did arithmetic on text
             text = X.select_dtypes(["category", "object", "string"])
-            common = {name: text[name].value_counts().index[:MOST_DENSE].tolist() for name in text}
+            named = self.get_params()["names"]
+            common = {
+                name: text[name].value_counts().index[:MOST_DENSE].tolist()
+                for name in text
+                if name not in named
+            }
             self._start(common, X, y)
 
     def partial_fit(self, X: pd.DataFrame, y: np.ndarray, classes: object = None) -> None:
@@ -83,3 +90,15 @@ class RiverEstimator:
             row = {name: value for name, value, known in zip(X.columns, values, present) if known}
             ones = {f"{name}={row.pop(name)}": 1.0 for name in self._one_hot if name in row}
             yield {**row, **zeros, **ones}
+
+
+def _names_in(value: Any, seen: set[int]) -> Iterator[str]:
+    """Yield each string that a model holds, in any of its steps."""
+    if isinstance(value, str):
+        yield value
+    elif id(value) not in seen:
+        seen.add(id(value))
+        held = getattr(value, "__dict__", value) if comes_from("river", value) else value
+        parts = [*held, *held.values()] if isinstance(held, dict) else held
+        for part in parts if isinstance(parts, (list, tuple, set)) else ():
+            yield from _names_in(part, seen)

@@ -18,20 +18,21 @@ from .structure import comes_from, parts
 
 
 def text_dtype(estimator: Any, sample: pd.DataFrame, text: list[Hashable]) -> str | None:
-    """Return the dtype by which a pipeline picks or excludes the `text` columns, if it does."""
+    """Return the dtype by which a pipeline picks the `text` columns, if it does.
+
+    They change their dtype only for a selector that would otherwise get no column at all.
+    """
     selectors = [columns for columns in _column_choices(estimator) if callable(columns)]
-    if not (selectors and text):
-        return None
-    # No selector asks for intervals, so it takes them as it takes any dtype that it does not name.
-    unnamed = sample.copy()
-    for name in text:
-        unnamed[name] = pd.arrays.IntervalArray.from_breaks(range(len(sample) + 1))
-    ignoring = _picked(selectors, unnamed)
-    for dtype in (OWN, "category", "object", "string"):
+    including = [one for one in selectors if not getattr(one, "dtype_exclude", None)]
+    by_dtype = [one for one in including if getattr(one, "dtype_include", True)]
+    if any(set(names) & set(text) for names in _picked(by_dtype, sample)):
+        return OWN
+    idle = [one for one in including if _picked([one], sample) == [[]]]
+    for dtype in ("category", "object", "string") if idle else ():
         changed = sample.copy()
-        for name in text if dtype != OWN else ():
+        for name in text:
             changed[name] = sample[name].astype(str).astype(dtype)
-        if _picked(selectors, changed) != ignoring:
+        if any(_picked(idle, changed)):
             return dtype
     return None
 

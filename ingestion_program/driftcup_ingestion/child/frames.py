@@ -60,7 +60,9 @@ class Vocabulary:
 
     def join(self, pieces: Sequence[pd.Categorical]) -> pd.Categorical:
         """Put pieces of the column end to end."""
-        return self._in_order(union_categoricals(list(pieces), ignore_order=True))
+        joined = union_categoricals(list(pieces), ignore_order=True)
+        categories = pd.Index(joined.categories, dtype=object)  # pandas 3 has made them str
+        return self._in_order(pd.Categorical.from_codes(joined.codes, categories))
 
     def _in_order(self, column: pd.Categorical) -> pd.Categorical:
         if self._order is None:

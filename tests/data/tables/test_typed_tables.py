@@ -247,6 +247,11 @@ def test_an_unnamed_row_of_totals_is_left_out(read, tmp_path, capsys):
     assert "Classes: 0 = 0 (6), 1 = 1 (6)\n" in printed
 
 
+def test_a_row_of_totals_that_were_never_calculated_is_left_out(read, tmp_path):
+    rows = [["x", "y"], *[[2.5, 0], [1, 1]] * 6, ["Total", "=SUM(B2:B13)"]]
+    assert len(read(write_sheet(tmp_path / "t.xlsx", rows))) == 12
+
+
 def test_a_stray_cell_in_the_last_corner_is_left_out(read, tmp_path, capsys):
     rows = [["x", "y"], *[[2.5, 0], [1, 1]] * 2]
     assert len(read(write_sheet(tmp_path / "t.xlsx", rows, XFD1048576=" "))) == 4

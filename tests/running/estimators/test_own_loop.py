@@ -1,12 +1,15 @@
 """An estimator scores under `evaluate` what it scores in a loop that its owner writes."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from catboost import CatBoostClassifier, CatBoostRegressor
 from lightgbm import LGBMClassifier
-from river import linear_model, preprocessing, tree
+from river import compose, linear_model, preprocessing, tree
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -262,3 +265,58 @@ def test_rmsle_and_wape_at_their_edges():
     assert "all of the batch's labels are 0" in wape.warnings[0]
     with pytest.raises(driftcup.UsageError, match="RMSLE takes no label below 0"):
         driftcup.evaluate(Negative, frame.assign(y=-frame["y"]), "y", metric="rmsle", batches=3)
+
+
+@pytest.mark.parametrize("first", [compose.Discard("copy"), compose.SelectType(int, float)])
+def test_rivers_selectors_keep_a_text_column_from_the_model(shops, first):
+    rest = preprocessing.StandardScaler() | linear_model.LogisticRegression()
+    frame = shops[["x  (m)", "y"]].assign(copy=shops["y"].map("is {}".format), town="Ely")
+    without = evaluate(rest, shops[["x  (m)", "y"]], time=None).score
+    assert evaluate(first | rest, frame, time=None).score == pytest.approx(without, abs=0.02)
+    assert without < 0.95
+
+
+def test_catboost_takes_decimals_as_numbers(shops):
+    numbers = shops[["y"]].assign(x=(100 * shops["x  (m)"]).fillna(0).round())
+    decimals = numbers.assign(x=[Decimal(int(value)) for value in numbers["x"]])
+    model = CatBoostClassifier(iterations=10, verbose=False, thread_count=1)
+    assert evaluate(model, decimals, time=None).score == evaluate(model, numbers, time=None).score
+
+
+@pytest.mark.parametrize(
+    ("selector", "picked"),
+    [({"dtype_include": "category"}, "own"), ({"dtype_exclude": ["category", "number"]}, "text")],
+)
+def test_a_selector_that_finds_columns_gets_no_others(selector, picked):
+    frame = pd.DataFrame({"own": pd.Categorical([*"ab"] * 30), "text": [*"uvw"] * 20})
+    encode = make_column_transformer((OneHotEncoder(), make_column_selector(**selector)))
+    pipeline = make_pipeline(encode, LogisticRegression())
+    result = driftcup.evaluate(pipeline, frame.assign(y=[0, 1] * 30), "y", batches=2)
+    assert result.model[0].transformers_[0][2] == [picked]
+
+
+def test_a_partition_of_numbers_is_a_column_of_numbers(tmp_path):
+    frame = pd.DataFrame({"t": range(120), "hour": [1, 2, 3] * 40, "y": [2.0, 4.0, 6.0] * 40})
+    frame.to_parquet(tmp_path / "parts", partition_cols=["hour"])
+    numbers = make_column_transformer(("passthrough", make_column_selector(dtype_include="number")))
+    pipeline = make_pipeline(numbers, Ridge(alpha=1e-6))
+    options = {"target": "y", "batches": 2}
+    assert driftcup.evaluate(pipeline, tmp_path / "parts", time="t", **options).score > 0.999
+    unordered = driftcup.evaluate(pipeline, tmp_path / "parts", **options)
+    assert "in the order of 'hour'" in str(unordered.warnings)
+
+
+def test_lists_and_intervals_in_arrow_tables_are_taken_and_huge_integers_named():
+    frame = pd.DataFrame({"x": np.arange(60) % 2, "y": [0, 1] * 30})
+    numbers = make_pipeline(make_column_transformer(("passthrough", ["x"])), LogisticRegression())
+    lists = pl.from_pandas(frame).with_columns(tags=pl.Series([["a", "b"], ["c"]] * 30))
+    bands = pa.table(frame.assign(band=pd.cut(frame["x"], 2)))
+    assert [driftcup.evaluate(numbers, t, "y", batches=2).score for t in (lists, bands)] == [1, 1]
+    with pytest.raises(driftcup.UsageError, match="128-bit"):
+        driftcup.evaluate(numbers, lists.with_columns(pl.col("x").cast(pl.Int128)), "y")
+
+
+def test_categories_of_several_training_batches_join_those_of_later_ones(tmp_path):
+    frame = pd.DataFrame({"c": ["a"] * 100 + ["a", "b"] * 150, "y": [0, 1] * 200})
+    data = driftcup.prepare(frame, "y", tmp_path, batches=4, train_batches=2, quiet=True)
+    assert driftcup.evaluate(LGBMClassifier(n_estimators=5, verbose=-1), data).score == 1
