@@ -56,7 +56,8 @@ def test_a_wild_answer_gets_scikit_learns_value(name, error):
     y = np.array([0.0, 1, 3])
     (batch,) = scored(name, [y], [y + error]).batches
     values = {name: batch.score, **batch.others}
-    assert values == {key: pytest.approx(score(y, y + error)) for key, score in REFERENCES.items()}
+    for key, score in REFERENCES.items():
+        assert values[key] == pytest.approx(score(y, y + error))
 
 
 @pytest.mark.parametrize("name", ["rmse_metric", "mae_metric"])
