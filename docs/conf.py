@@ -44,6 +44,8 @@ INCLUDED = {
     "sample-data": "sample_data/README.md",
 }
 METHODS_FOR_USERS = ("plot", "batch_scores")  # a result's other methods serve to build it
+# The scoring program's own view of a run, which repeats the names of the ingestion program's.
+INNER_MODULES = ("driftcup_scoring.provenance", "driftcup_scoring.record")
 RESULTS_PLACEHOLDER = ".. conf.py lists the result classes here."
 
 
@@ -65,10 +67,11 @@ def include_outside_file(app, page, source):
 
 
 def classes_in(hint):
-    """Yield the classes of the driftcup package that a type hint mentions."""
+    """Yield the classes of driftcup and its programs that a type hint mentions."""
     for argument in typing.get_args(hint):
         yield from classes_in(argument)
-    if inspect.isclass(hint) and hint.__module__.startswith("driftcup."):
+    module = hint.__module__ if inspect.isclass(hint) else ""
+    if module.startswith("driftcup") and module not in INNER_MODULES:
         yield hint
 
 

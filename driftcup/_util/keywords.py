@@ -21,7 +21,8 @@ _ENTRY = re.compile(r"(?m)^((\w+)(?:, \w+)*\n(?:    .*\n)+)")
 def spelt_out(keywords: type, source: type) -> Callable[[Function], Function]:
     """Show a function's ``**options`` as the keys of the TypedDict `keywords`.
 
-    Their defaults are those of the dataclass `source`, and their descriptions its docstring's.
+    Their defaults are those of the dataclass `source`, and their descriptions its docstring's,
+    except where the function describes a keyword itself.
     A warning in the function needs a ``stacklevel`` of 3 to reach its caller.
     """
     defaults = {field.name: field.default for field in dataclasses.fields(source)}
@@ -35,7 +36,6 @@ def spelt_out(keywords: type, source: type) -> Callable[[Function], Function]:
         for name, annotation in keywords.__annotations__.items()
     ]
     entries = _ENTRY.findall(f"{inspect.getdoc(source)}\n")
-    described = "".join(text for text, name in entries if name in keywords.__annotations__)
 
     def decorate(function: Function) -> Function:
         own = inspect.signature(function)
@@ -54,7 +54,10 @@ def spelt_out(keywords: type, source: type) -> Callable[[Function], Function]:
         checked.__annotations__ = {
             k: v for k, v in function.__annotations__.items() if k != "options"
         }
-        checked.__doc__ = _PLACEHOLDER.sub(lambda _: described, inspect.getdoc(function) or "")
+        doc = inspect.getdoc(function) or ""
+        wanted = keywords.__annotations__.keys() - {name for _, name in _ENTRY.findall(doc)}
+        described = "".join(text for text, name in entries if name in wanted)
+        checked.__doc__ = _PLACEHOLDER.sub(lambda _: described, doc)
         return cast(Function, checked)
 
     return decorate

@@ -53,17 +53,20 @@ def check(
     ----------
     path
         One, or a list. A folder or export of hand-ins stands for all of them, and they are
-        `untrusted` unless you say that they are `trusted`. What is untrusted is a submission.
+        `untrusted` unless you say that they are `trusted`. With ``untrusted=True``, a path is
+        always checked as a submission, even if it looks like a dataset or a bundle.
     data
         For a submission: give the trial's data the columns and classes of these datasets.
     image
         For a submission: the stock image to hold its imports against, ``py39`` or ``py312``.
         Default: in a competition's starting kit, its own; else that of its wheels, or ``py312``.
     cores, seed
-        For a submission's trial run, as for `run`. So are `time_budget`, which defaults to 30 s
-        here, and the keywords after it.
+        For a submission's trial run, as for `run`.
     quiet
         Print no progress.
+    time_budget
+        Seconds for each dataset of a submission's trial run. Default: 30. The keywords below
+        apply to that run too.
     **options
         The limits and guards of a run: the fields of ``Settings``.
 

@@ -92,9 +92,13 @@ def _check(parser: ArgumentParser) -> None:
     parser.add_argument(
         "path", nargs="+", help="submissions, datasets, folders of either, or bundles"
     )
-    parser.add_argument("--data", metavar="DIR", help="shape a submission's trial like these")
+    parser.add_argument(
+        "--data",
+        metavar="DIR",
+        help="try a submission on made-up rows with the columns and classes of these datasets",
+    )
     _image(parser)
-    add_options(parser, cache=False)
+    add_options(parser, cache=False, budget="30")
 
 
 def _pack(parser: ArgumentParser) -> None:
@@ -213,7 +217,7 @@ def _compare(parser: ArgumentParser) -> None:
     where("--workers", type=int, metavar="N", help="runs at once (default: as cores allow)")
     where("--scheduler", metavar="ADDRESS", help="use this Dask cluster")
     add("--retry-failed", action="store_true", help="run again what failed last time")
-    add_options(parser, seed=False)
+    add_options(parser, seed=False, cores="1")
 
 
 def _init(parser: ArgumentParser) -> None:

@@ -75,6 +75,8 @@ def compare(
         Folders, zips or `Entry` objects. ``"PATH:KEY=A,B"`` enters a submission once per value.
         A folder or export of hand-ins, or one that `collect` wrote, stands for all of its
         submissions. Those are `untrusted`, unless you say that they are `trusted`.
+    data
+        One dataset's folder, or a folder or archive of them.
     out
         Gets the leaderboard and a page for each entry, and keeps each finished run so that it is
         not run again.
@@ -84,7 +86,9 @@ def compare(
         The size of a local Dask cluster, or the address of an existing one.
     retry_failed
         Run again the kept runs that failed.
-    cores, no_cache, quiet
+    cores
+        How many cores each run gets. Default: 1.
+    no_cache, quiet
         As for `run`.
     **options
         The limits and guards of a run: the fields of ``Settings``.

@@ -26,8 +26,18 @@ FOR_MODELS = "for models in Python, call driftcup.rank({name: driftcup.evaluate(
 class Entry:
     """A line of the leaderboard: a submission under one setting.
 
-    `python` is its interpreter, unless the comparison names one for all. A `hand_in` is run as
-    strangers' code, unless the comparison is told that it is trusted.
+    Parameters
+    ----------
+    name : str
+        Its name on the leaderboard.
+    submission : str or path-like
+        A folder or an archive with ``model.py``.
+    params : dict
+        Given to the model as ``info.params``.
+    python : str, optional
+        Its interpreter, unless the comparison names one for all.
+    hand_in : bool
+        Run it as strangers' code, unless the comparison is told that it is trusted.
     """
 
     name: str

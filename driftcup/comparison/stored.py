@@ -22,7 +22,8 @@ class Comparison(Leaderboard):
     twins
         The groups of identical entries.
     overall
-        With several datasets, each entry's value in a bundle's column of that name.
+        Each entry's mean score over the datasets, rescaled so that chance is 0 and perfect is 1,
+        best first. A bundle's leaderboard shows this as "Overall". Empty with only one dataset.
     """
 
     def __init__(

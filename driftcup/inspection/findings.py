@@ -38,9 +38,13 @@ class Learning:
 
     Attributes
     ----------
-    learning, updating
-        The best model against the best constant; one refitted on the newest `rows` sampled rows
-        against one fitted once, on as many.
+    learning
+        How much the best model gains over the best constant prediction.
+    updating
+        How much a model gains if it is refitted on the newest rows before each period, and not
+        fitted only once.
+    rows
+        How many sampled rows each of the two models in `updating` is fitted on.
     ranking
         As `learning`, but by AUC, where the dataset's own metric finds nothing to learn.
     scores

@@ -12,13 +12,24 @@ from .errors import UsageError
 from .settings import Settings
 
 
-def add_options(parser: argparse.ArgumentParser, seed: bool = True, cache: bool = True) -> None:
-    """Add the options that `settings_from` reads."""
+def add_options(
+    parser: argparse.ArgumentParser,
+    seed: bool = True,
+    cache: bool = True,
+    budget: str = "its own",
+    cores: str = "all",
+) -> None:
+    """Add the options that `settings_from` reads. `budget` and `cores` only word the help."""
     add = parser.add_argument
-    add("--time-budget", type=float, metavar="S", help="seconds per dataset (default: its own)")
-    add("--memory-limit", type=int, metavar="MB", help="for all the submission's processes")
-    add("--disk-limit", type=int, metavar="MB", help="for what it writes (default: 20000)")
-    add("--cores", type=int, metavar="N", help="cores for the submission")
+    add("--time-budget", type=float, metavar="S", help=f"seconds per dataset (default: {budget})")
+    add(
+        "--memory-limit",
+        type=int,
+        metavar="MB",
+        help="megabytes for all the submission's processes (default: 80%% of the machine's)",
+    )
+    add("--disk-limit", type=int, metavar="MB", help="megabytes it may write (default: 20000)")
+    add("--cores", type=int, metavar="N", help=f"cores for the submission (default: {cores})")
     if seed:
         add("--seed", type=int, default=0, metavar="N", help="the model's seed (default: 0)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="an entry of info.params")

@@ -17,7 +17,9 @@ def test_the_site_builds_and_its_references_are_complete(tmp_path):
     for package in (driftcup, driftcup_learner):
         for name in package.__all__:
             assert f'id="{package.__name__}.{name}"' in api
-    assert 'id="results.RunResult.scores"' in api
+    for name in ("RunResult.scores", "RunRecord.isolation", "Isolation", "RunScores"):
+        assert f'id="results.{name}"' in api
+    assert "&lt;factory&gt;" not in api
 
     commands = re.sub(r"<[^>]*>", "", (tmp_path / "commands.html").read_text(encoding="utf-8"))
     names = re.findall(r"(?m)^    (\w+)  ", build_parser().format_help())

@@ -39,6 +39,8 @@ def collect(
 
     Parameters
     ----------
+    server
+        The address of a Codabench, such as ``https://www.codabench.org``.
     competition
         The number in the competition's address.
     out

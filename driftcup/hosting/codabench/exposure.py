@@ -30,7 +30,8 @@ class Exposure:
     listed_by
         Where such a visitor finds their keys.
     doubt
-        Why the trial proves nothing, if so.
+        What went wrong if the server neither handed out a file nor refused it, so that it is not
+        known to guard them. Otherwise empty.
     """
 
     files: list[str]

@@ -89,6 +89,10 @@ def publish(
 
     Parameters
     ----------
+    bundle
+        The zip that `driftcup.bundle` wrote.
+    server
+        The address of a Codabench, such as ``https://www.codabench.org``.
     public
         List the competition for everyone, provided that all went well.
     force
