@@ -56,7 +56,7 @@ def hold_in_memory(dataset: TableDataset) -> BatchSource:
 
     labels = [dataset.labels[cut] for cut in cuts]
     features = map(batch, range(len(cuts)))
-    return BatchSource(header, about.train_batches, labels, arrivals, features, batch)
+    return BatchSource(header, about.train_batches, labels, arrivals, about.steps, features, batch)
 
 
 class _TextCoder:

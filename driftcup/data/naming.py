@@ -10,7 +10,7 @@ from driftcup_ingestion import UsageError
 from .._util.overwriting import refuse_overwrite
 
 ENDINGS = (
-    r"(train|test)\d+\.(data|solution|arrival|rows)|(public|private)\.info|feat\.type"
+    r"(train|test)\d+\.(data|solution|arrival|rows|steps)|(public|private)\.info|feat\.type"
     r"|(feat|label|target)\.name|(dates|drift|order)\.json|metric\.py"
 )
 

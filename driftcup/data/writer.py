@@ -15,7 +15,6 @@ import pyarrow as pa
 from driftcup_ingestion import (
     BINARY,
     BY_ROW,
-    DATASET_FORMAT,
     INFO_SUFFIX,
     MULTICLASS,
     TEXT_KINDS,
@@ -51,6 +50,8 @@ class Description:
         The name of the labels' column, if it is to be shown.
     category_order
         The categories of each column that has ordered ones, lowest first.
+    step, steps
+        What a step covers, and each test batch's rows step by step. Empty for whole batches.
     """
 
     name: str
@@ -67,6 +68,8 @@ class Description:
     dates: Sequence[tuple[str, str]] = ()
     target: str = ""
     category_order: Mapping[str, list[str]] = field(default_factory=dict)
+    step: str = ""
+    steps: Sequence[np.ndarray] = ()
 
     def __post_init__(self) -> None:
         Settings(time_budget=self.time_budget)
@@ -98,6 +101,8 @@ def _write_side_files(folder: Path, description: Description) -> None:
     n_train = description.train_batches
     for stem, arrivals in zip(_stems(description), description.arrivals):
         write_lines(folder / f"{stem}.arrival", arrivals.tolist())
+    for number, sizes in enumerate(description.steps, 1):
+        write_lines(folder / f"{name}_test{number}.steps", sizes.tolist())
     if description.target:
         write_lines(folder / f"{name}_target.name", [description.target])
     if description.category_order:
@@ -127,9 +132,10 @@ def info_entries(description: Description, sizes: list[int], missing: bool) -> d
     added = {
         "label_delay": delay,
         "score_columns": max(map(len, description.score_columns), default=0),
+        "step": description.step,
     }
-    # A dataset that needs nothing new stays open to the first release.
-    version = DATASET_FORMAT if delay or description.metric not in FIRST_METRICS else 1
+    # A dataset gets the lowest version that will do, and so stays open to earlier releases.
+    version = 2 if delay or description.metric not in FIRST_METRICS else 1
     return {
         "name": description.name,
         "task": task,
@@ -148,7 +154,7 @@ def info_entries(description: Description, sizes: list[int], missing: bool) -> d
         "is_chronological_order": 1,
         "text_encoding": "percent",
         **{key: value for key, value in added.items() if value},
-        "format_version": version,
+        "format_version": 3 if description.step else version,
     }
 
 

@@ -42,7 +42,7 @@ def write_parsed(
 
 
 def write_revealed(dataset: Dataset, folder: Path) -> None:
-    """Write what ingestion must keep hidden: the labels that it will reveal, and when.
+    """Write what ingestion must keep hidden: the labels that it will reveal, when, and the steps.
 
     A label that never arrives is left out. Files that `folder` has already stay as they are.
     """
@@ -50,8 +50,8 @@ def write_revealed(dataset: Dataset, folder: Path) -> None:
     for batch in dataset.batches:
         target = folder / batch.label_path.name
         never = batch.arrival == NEVER
-        if batch.arrival_path:
-            shutil.copyfile(batch.arrival_path, folder / batch.arrival_path.name)
+        for path in filter(None, (batch.arrival_path, batch.steps_path)):
+            shutil.copyfile(path, folder / path.name)
         if batch.labels is None or np.all(never) or target.exists():
             continue
         if batch.arrival_path:

@@ -29,6 +29,10 @@ SHOWN = {
     False: "A submission gets a rounded score for each dataset, its duration and a status.",
     True: "A submission gets a rounded score per dataset and batch, its duration and a status.",
 }
+STEPS = """Where a dataset has steps, a test batch reaches `predict` in several calls, oldest rows
+first. You answer each before you see the next, so later rows cannot give labels away. `update` and
+the scores stay by batch. Fit your model in `update`, or at most once for each `info.batch`, and
+keep `predict` quick."""
 MADE_UP = "Its rows are made up, so a score there says only that your model runs."
 
 
@@ -40,6 +44,7 @@ def render_pages(
     several = any(len(phase.datasets) > 1 for phase in phases)
     folders = ", ".join(f"sample&#95;data/{_literal(name)}" for name in practice)
     caveat = "" if competition.practice_rows or competition.practice_data else MADE_UP
+    has_steps = any(dataset.step for phase in phases for dataset in phase.datasets)
     facts = {
         "title": _literal(competition.title),
         "tasks": "\n".join(f"- **{_literal(d.name)}**: predict {_target(d)}." for d in datasets),
@@ -47,6 +52,8 @@ def render_pages(
         + (" They have no network." if competition.no_network else ""),
         "ranking": BY_SCORE if not several else BY_MEAN_RANK if mean_rank else BY_OVERALL,
         "final": FINAL if len(phases) > 1 else "",
+        "calls": "each step of a test batch" if has_steps else "each test batch",
+        "steps": STEPS if has_steps else "",
         "datasets": "\n\n".join(map(_describe, datasets)),
         "metrics": "\n".join(f"- **{_literal(d.name)}**: {_metric(d)}" for d in datasets),
         "shown": SHOWN[phases[0].role == FEEDBACK],
@@ -93,6 +100,7 @@ def _describe(dataset: Dataset) -> str:
         "Metric": _metric(dataset),
         "Training rows": f"{sum(train):,}",
         "Test batches": f"{len(test)}, of {sizes} rows",
+        **({"Steps": _steps(dataset)} if dataset.step else {}),
         "Labels arrive": arrival.get(delay, f"{delay} batches late"),
         "Time budget": f"{dataset.time_budget:g} s",
     }
@@ -103,6 +111,11 @@ def _describe(dataset: Dataset) -> str:
     listing = "\n".join(f"- **{fact}:** {value}" for fact, value in facts.items())
     heading = f"## {_literal(dataset.name)}"
     return "\n\n".join([heading, listing, "### Columns", _table(("Column", "Kind"), columns)])
+
+
+def _steps(dataset: Dataset) -> str:
+    count = sum(len(batch.steps) for batch in dataset.test if batch.steps is not None)
+    return f"{count:,} calls of `predict` in all, by {_literal(dataset.step)}"
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from driftcup_ingestion import ONLY, Dataset, reveal_moments
+from driftcup_ingestion import ONLY, Dataset, reveal_moments, step_allowance
 from driftcup_scoring import Scorer
 
 from ..data.scorers import scorer_of
@@ -35,14 +35,20 @@ class Phase:
     @property
     def time_limit(self) -> int:
         """The seconds that the platform must allow one submission."""
-        size = sum(  # a batch is read again whenever late labels of it arrive
+        size = sum(  # a batch is read again whenever labels of it arrive, unless the child has it
             batch.path.stat().st_size
-            * (1 + len(reveal_moments(batch.arrival)) if d.label_delay != 0 else 1)
+            * (1 + len(reveal_moments(batch.arrival)) if d.label_delay != 0 or d.step else 1)
             for d in self.datasets
             for batch in d.batches
         )
         budgets = sum(dataset.time_budget or 0 for dataset in self.datasets)
-        return round(budgets + OVERHEAD_SECONDS + size / BYTES_PER_SECOND)
+        stepping = sum(
+            len(batch.steps) * step_allowance(len(d.feature_types))
+            for d in self.datasets
+            for batch in d.test
+            if batch.steps is not None
+        )
+        return round(budgets + stepping + OVERHEAD_SECONDS + size / BYTES_PER_SECOND)
 
     def file(self, part: str) -> str:
         """Return the name of one of this phase's zips."""

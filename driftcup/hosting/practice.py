@@ -1,4 +1,4 @@
-"""A dataset to practise on, with a competition's own columns, metric and timing of labels.
+"""A dataset to practise on, with a competition's own columns, metric, steps and label timing.
 
 Its rows are made up, unless the organiser asks for some of those that ``fit`` gets anyway.
 """
@@ -55,6 +55,8 @@ def write_practice(dataset: Dataset, real_rows: int | None, folder: Path, echo: 
         score_columns=[as_lists(scored, cut) for cut in cuts[1:] if scored],
         target=dataset.target_name(),
         category_order=dataset.category_order if real_rows else _made_up_order(dataset, table),
+        step=dataset.step,
+        steps=[_steps(dataset, len(cut)) for cut in cuts[1:] if dataset.step],
     )
     batches = [([table.take(cut)], y[cut]) for cut in cuts]
     write_dataset(folder, description, batches)
@@ -129,6 +131,13 @@ def _row_by_row(cuts: list[np.ndarray], rng: np.random.Generator) -> list[np.nda
     starts = np.arange(1, len(cuts))
     lags = (rng.permutation(np.resize([0, 0, 1, 2], len(cut))) for cut in cuts)
     return [by_time(number, number + 1.0 + lag, starts) for number, lag in enumerate(lags)]
+
+
+def _steps(dataset: Dataset, rows: int) -> np.ndarray:
+    """Split a batch into steps of about the dataset's usual size, with a last one of one row."""
+    usual = np.median(np.concatenate([b.steps for b in dataset.test if b.steps is not None]))
+    parts = np.array_split(np.arange(rows - 1), max(2, int((rows - 1) / usual)))
+    return np.array([*map(len, parts), 1])
 
 
 def _metric_fault(folder: Path, trusted: bool) -> str:

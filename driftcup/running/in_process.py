@@ -18,10 +18,10 @@ from driftcup_ingestion import (
     Labelled,
     LiveState,
     Message,
-    ParsedBatch,
     RuleError,
     RunRecord,
     Settings,
+    Step,
     describe_exception,
     explain_failure,
     usable_cores,
@@ -48,6 +48,10 @@ class Stopwatch:
     def take_peak_mb(self) -> float:
         """Return 0, since the model's memory cannot be told from its caller's."""
         return 0.0
+
+    def refund(self, seconds: float) -> None:
+        """Take time that was not the model's off the clock."""
+        self._seconds -= seconds
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -79,6 +83,7 @@ class InProcess:
         """Make the model."""
         self._live = LiveState(on_event)
         self._budget = briefing["info"]["time_budget"]
+        self._is_stepped = briefing["info"]["stepped"]
         with self.calling():
             self._driver = Driver(self._load, briefing, self._live)
 
@@ -87,10 +92,14 @@ class InProcess:
         with self.calling():
             self._driver.train(rows.buffers(), rows.last)
 
-    def predict(self, batch: int, features: ParsedBatch) -> np.ndarray:
-        """Return the model's answer for a test batch."""
+    def predict(self, step: Step) -> np.ndarray:
+        """Return the model's answer for a test batch, or a step of one."""
         with self.calling():
-            return self._driver.predict(features.buffers, batch)
+            started = time.monotonic()
+            answer = self._driver.predict(step.features.buffers, step.batch, step.start)
+            if self._is_stepped:
+                self.clock.refund(time.monotonic() - started - self._driver.interface.seconds)
+        return answer
 
     def update(self, rows: Labelled) -> None:
         """Reveal labels."""

@@ -43,6 +43,8 @@ from .source_rules import check_source
 TIME_BUDGET = 30.0
 ROWS = 120
 LATE_BATCHES = 7
+ON_UPDATE = ("no-update", "whole-batches")  # the events that are worth a warning
+STEPS = "whose batches reach predict in steps, perhaps of one row, "
 REMEDIES = {
     "interface": "",
     "missing values": "any column can hold NaN: fill it, or use a learner that accepts it",
@@ -112,9 +114,10 @@ def _shapes(data: PathLike | None) -> list[_Shape]:
                     ["c"] * (d.n_classes or 0),
                     d.metric,
                     category_order=d.category_order,
+                    step=d.step,
                 ),
                 d.label_delay,
-                f"on data like {d.name}, ",
+                f"on data like {d.name}, {STEPS if d.step else ''}",
                 is_given=True,
             )
             for d in given
@@ -216,9 +219,10 @@ class _Trial:
             for number, (size, case) in enumerate(zip(sizes, script))
         ]
         arrivals = _trickle(sizes) if delay is None else []
+        steps = [np.array([20, 1, size - 21]) for size in sizes[1:] if self._shape.step]
         write_dataset(
             folder / "data",
-            replace(self._shape, label_delay=delay or 0, arrivals=arrivals),
+            replace(self._shape, label_delay=delay or 0, arrivals=arrivals, steps=steps),
             batches,
         )
         datasets = find_datasets(folder / "data")
@@ -226,7 +230,7 @@ class _Trial:
         (record,) = run_in_sandbox(
             self._path, datasets, folder / "out", self._settings, echo
         ).datasets
-        warnings = [("update", e.message) for e in record.events if e.kind == "no-update"][:1]
+        warnings = [("update", e.message) for e in record.events if e.kind in ON_UPDATE][:1]
         if self._kind.is_given and not is_own(self._shape.metric):
             (scored,) = score_run([*map(reference_of, datasets)], folder / "out").datasets
             warnings += [("predictions", batch.doubt) for batch in scored.batches if batch.doubt][

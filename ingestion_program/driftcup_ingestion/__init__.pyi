@@ -41,7 +41,6 @@ from .data.codes import code_type as code_type
 from .data.dataset import Batch as Batch, Dataset as Dataset, find_datasets as find_datasets
 from .data.header import (
     BY_ROW as BY_ROW,
-    DATASET_FORMAT as DATASET_FORMAT,
     INFO_SUFFIX as INFO_SUFFIX,
     KINDS as KINDS,
     MAX_BATCHES as MAX_BATCHES,
@@ -57,6 +56,7 @@ from .data.parser import (
 )
 from .data.reader import BatchReader as BatchReader, read_batches as read_batches
 from .data.source import BatchSource as BatchSource, Labelled as Labelled
+from .data.steps import Step as Step, step_allowance as step_allowance
 from .data.task_rules import BINARY as BINARY, MULTICLASS as MULTICLASS, rules_for as rules_for
 from .data.vault import (
     FEEDBACK as FEEDBACK,

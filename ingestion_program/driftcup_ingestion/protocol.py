@@ -14,8 +14,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from ._util.printing import printable
-from .data.parser import ParsedBatch
 from .data.source import BatchSource, Labelled
+from .data.steps import Step
 from .errors import SubmissionError
 from .recording.record import BatchRecord, DatasetRecord, Event, RunRecord
 
@@ -32,7 +32,7 @@ class Player(Protocol):
     def train(self, rows: Labelled) -> None:
         """Take training rows, and fit once the last have come."""
 
-    def predict(self, batch: int, features: ParsedBatch) -> np.ndarray:
+    def predict(self, step: Step) -> np.ndarray:
         """Return the model's answer as float64, in whatever shape it has."""
 
     def update(self, rows: Labelled) -> None:
@@ -84,8 +84,7 @@ class Referee:
         for batch in self._record.batches:
             self._batch = batch.batch
             with self._charging(clock, "predict"):
-                answer = player.predict(batch.batch, self._next_features(batch))
-            values = source.header.rules.validate(answer, batch.rows)
+                values = self._predict(player, batch)
             batch.status = "ok"  # whatever happens in update
             sink.answered(batch, values)
             self._hand_over(source.arriving(batch.batch), player.update, clock, "update")
@@ -122,6 +121,7 @@ class Referee:
                 "feature_types": list(header.feature_types),
                 "n_test_batches": self._source.n_test,
                 "label_delay": header.label_delay,
+                "stepped": bool(header.step),
                 "time_budget": self._record.time_budget,
                 "memory_limit": run.memory_limit,
                 "cores": run.cores,
@@ -138,10 +138,12 @@ class Referee:
                 take(rows)
                 del rows  # or they would stay in memory while the next are read
 
-    def _next_features(self, batch: BatchRecord) -> ParsedBatch:
-        features = self._source.next_test()
-        batch.rows = features.rows
-        return features
+    def _predict(self, player: Player, batch: BatchRecord) -> np.ndarray:
+        """Ask for one step after another. None is made until the one before it is answered."""
+        rules = self._source.header.rules
+        batch.rows, steps = self._source.next_test(batch.batch)
+        answers = [rules.validate(player.predict(step), step.features.rows) for step in steps]
+        return rules.join(answers)
 
     @contextmanager
     def _charging(self, clock: Clock, call: str) -> Iterator[None]:

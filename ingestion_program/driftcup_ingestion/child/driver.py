@@ -15,8 +15,13 @@ from .exceptions import RuleError
 from .frames import FrameBuilder
 from .info import Info, LiveState
 from .interfaces import AutoML3, Native, is_automl3
+from .spill import keep
 
 IMPORTABLE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "importable")
+WHOLE_BATCHES = (
+    "update failed after a batch in steps, but works if predict first sees its rows together; so "
+    "that call is added before each update, and is not scored"
+)
 
 
 class _Main(ModuleType):
@@ -56,7 +61,8 @@ class Driver:
             info.feature_types, briefing["names"], briefing["escaped"], briefing["category_order"]
         )
         self._live = live
-        self._classes = info.n_classes
+        self._info = info
+        self._needs_whole_batch = False
         self._arrived: List[Tuple[pd.DataFrame, np.ndarray, np.ndarray]] = []
         random.seed(info.seed)
         np.random.seed(info.seed)
@@ -74,12 +80,14 @@ class Driver:
         y, _ = self._labels_and_positions(buffers)
         self.interface.train(self._frames.build(buffers), y, last)
 
-    def predict(self, buffers: List[Any], batch: int) -> np.ndarray:
-        """Return a test batch's predictions as float64."""
+    def predict(self, buffers: List[Any], batch: int, start: int) -> np.ndarray:
+        """Return the predictions for a test batch, or for its rows from `start` on, as float64."""
         self._live.batch = batch
-        return _as_numbers(
-            _by_labels(self.interface.predict(self._frames.build(buffers)), self._classes)
-        )
+        X = self._frames.build(buffers)
+        if start:
+            X.index = pd.RangeIndex(start, start + len(X))
+        answer = self.interface.predict(X)
+        return _as_numbers(_by_labels(answer, start, self._info.n_classes))
 
     def update(self, buffers: List[Any], batch: int, last: bool) -> None:
         """Collect rows of a batch whose labels have arrived, and reveal them after the `last`."""
@@ -95,27 +103,51 @@ class Driver:
             X = self._frames.join(frames)
             X.index = np.concatenate(indexes)
             del frames
-            self.interface.update(X, np.concatenate(labels))
+            update = self._update_after_steps if self._info.stepped else self.interface.update
+            update(X, np.concatenate(labels))
+
+    def _update_after_steps(self, X: pd.DataFrame, y: np.ndarray) -> None:
+        """Update a model, even one that pairs the labels with what its last ``predict`` kept.
+
+        Such a model fails on the first labels, since that call had only one step. From then on it
+        predicts the labelled rows once more, together, before it gets them. That is not scored.
+        """
+        if self._needs_whole_batch:
+            self.interface.predict(X.copy())
+            self.interface.update(X, y)
+            return
+        copy = keep(X)
+        try:
+            self.interface.update(X, y)
+        except (ValueError, IndexError, AssertionError) as error:
+            self._needs_whole_batch = True
+            try:
+                self._update_after_steps(copy(), y)
+            except Exception:
+                raise error from None
+            self._info.report("whole-batches", WHOLE_BATCHES)
 
     def _labels_and_positions(self, buffers: List[Any]) -> Tuple[np.ndarray, np.ndarray]:
         labels = buffers.pop().copy()
         return labels, buffers.pop()
 
 
-def _by_labels(answer: Any, n_classes: Optional[int]) -> Any:
+def _by_labels(answer: Any, start: int, n_classes: Optional[int]) -> Any:
     """Put rows and columns in order, if their labels are just X's index, or the classes."""
-    if isinstance(answer, (pd.Series, pd.DataFrame)) and _is_shuffled(answer.index, len(answer)):
+    if isinstance(answer, (pd.Series, pd.DataFrame)) and any(
+        _is_shuffled(answer.index, len(answer), first) for first in {0, start}
+    ):
         answer = answer.iloc[np.argsort(np.asarray(answer.index))]
     if isinstance(answer, pd.DataFrame) and n_classes and _is_shuffled(answer.columns, n_classes):
         answer = answer.iloc[:, np.argsort(np.asarray(answer.columns))]
     return answer
 
 
-def _is_shuffled(labels: Any, count: int) -> bool:
+def _is_shuffled(labels: Any, count: int, first: int = 0) -> bool:
     values = np.asarray(labels)
     if values.dtype.kind == "O" and all(type(value) is int for value in values):
         values = values.astype(float)
-    return values.dtype.kind in "iuf" and np.array_equal(np.sort(values), np.arange(count))
+    return values.dtype.kind in "iuf" and np.array_equal(np.sort(values), first + np.arange(count))
 
 
 def _as_numbers(predictions: Any) -> np.ndarray:

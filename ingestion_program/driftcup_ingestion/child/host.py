@@ -66,9 +66,10 @@ class Host:
         self._driver.train(buffers, request["last"])
 
     def _predict(self, request: wire.Message, buffers: List[Any]) -> Reply:
-        values = self._driver.predict(buffers, request["batch"])
+        values = self._driver.predict(buffers, request["batch"], request["start"])
         fits = values.nbytes <= request["max_bytes"]  # if not, the shape alone tells the fault
-        return {"shape": values.shape}, [values.ravel()] if fits else []
+        reply = {"shape": values.shape, "seconds": self._driver.interface.seconds}
+        return reply, [values.ravel()] if fits else []
 
     def _update(self, request: wire.Message, buffers: List[Any]) -> None:
         self._driver.update(buffers, request["batch"], request["last"])

@@ -45,7 +45,9 @@ class Info:
     feature_types
         Each column's kind: ``Time``, ``Numerical``, ``Categorical`` or ``Multi-value``.
     n_test_batches
-        How many times ``predict`` will be called.
+        How many test batches there are.
+    stepped
+        Whether ``predict`` gets each batch in several calls, oldest rows first.
     label_delay
         How many batches late the labels come, or None if each row's comes at its own time.
     time_budget, memory_limit, cores
@@ -65,6 +67,7 @@ class Info:
         self.feature_types: List[str] = facts["feature_types"]
         self.n_test_batches: int = facts["n_test_batches"]
         self.label_delay: Optional[int] = facts["label_delay"]
+        self.stepped: bool = facts["stepped"]
         self.time_budget: float = facts["time_budget"]
         self.memory_limit: int = facts["memory_limit"]
         self.cores: int = facts["cores"]

@@ -78,7 +78,8 @@ class Native:
         _notice_a_misnamed_update(self.model, info)
         self._n_classes = info.n_classes
         self._metric = info.metric
-        self._is_prompt = info.label_delay == 0
+        self._keeps_batch = info.label_delay == 0 and not info.stepped
+        self.seconds = 0.0  # that the model took for its last prediction
         self._frames = frames
         self._training: List[pd.DataFrame] = []
         self._labels: List[np.ndarray] = []
@@ -97,11 +98,15 @@ class Native:
 
     def predict(self, X: pd.DataFrame) -> Any:
         """Predict a batch, keeping a copy for ``update`` in case the model changes it."""
-        if self._is_prompt and hasattr(self.model, "update"):
+        if self._keeps_batch and hasattr(self.model, "update"):
             self._batch = keep(X)
+        started = time.monotonic()
         if self._n_classes and is_ready_made(self.model):
-            return class_answer(self.model, X, self._n_classes, self._metric)
-        return self.model.predict(X)
+            answer = class_answer(self.model, X, self._n_classes, self._metric)
+        else:
+            answer = self.model.predict(X)
+        self.seconds = time.monotonic() - started
+        return answer
 
     def update(self, X: Optional[pd.DataFrame], y: np.ndarray) -> None:
         """Reveal the labels of `X`, or else of the batch just predicted."""
@@ -134,6 +139,7 @@ class AutoML3:
         )
         self._run_started = briefing["run_started"]
         self._batch: Dict[str, Any] = {}
+        self.seconds = 0.0  # that the model took for its last prediction
         arguments = (self._datainfo, self._timeinfo()) if accepts(maker, 2) else ()
         self.model = _checked(maker(*arguments))
 
@@ -143,9 +149,12 @@ class AutoML3:
             self.update(X, y)
 
     def predict(self, X: pd.DataFrame) -> Any:
-        """Predict a batch. Unless labels are late, ``fit`` gets the very same dictionary next."""
+        """Predict a batch. If its labels come at once, ``fit`` gets the very same dictionary."""
         self._batch = self._features(X)
-        return self.model.predict(self._batch, self._datainfo, self._timeinfo())
+        started = time.monotonic()
+        answer = self.model.predict(self._batch, self._datainfo, self._timeinfo())
+        self.seconds = time.monotonic() - started
+        return answer
 
     def update(self, X: Optional[pd.DataFrame], y: np.ndarray) -> None:
         """Fit on `X`, or else on the batch just predicted."""

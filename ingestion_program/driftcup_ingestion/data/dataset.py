@@ -13,17 +13,23 @@ from ..errors import DataError
 from .arrival import NEVER, Arrival, by_delay, check_delay, read_arrivals
 from .header import INFO_SUFFIX, MAX_BATCHES, Header, read_header
 from .parsed_file import PARSED_SUFFIX, ParsedFile
+from .steps import read_steps
 
 
 @dataclass(frozen=True)
 class Batch:
-    """One batch's feature file and labels. Labels that never arrive may be absent."""
+    """One batch's feature file and labels. Labels that never arrive may be absent.
+
+    `steps` has the rows of each step, if the batch is predicted in steps.
+    """
 
     path: Path
     labels: np.ndarray | None
     label_path: Path
     arrival: Arrival = 0
     arrival_path: Path | None = None
+    steps: np.ndarray | None = None
+    steps_path: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,8 @@ class Dataset(Header):
         """Every file that a run reads."""
         batches = [path for batch in self.batches for path in (batch.path, batch.label_path)]
         arrivals = [batch.arrival_path for batch in self.batches if batch.arrival_path]
-        return self.descriptions() + batches + arrivals + self.metric_files()
+        steps = [batch.steps_path for batch in self.test if batch.steps_path]
+        return self.descriptions() + batches + arrivals + steps + self.metric_files()
 
     def metric_files(self) -> list[Path]:
         """The organiser's own metric and its columns, if there are any. Only scoring reads them."""
@@ -148,6 +155,8 @@ def _open(info_path: Path, hidden: Path | None) -> Dataset:
     train_places = places if parsed or header.label_delay is None else [folder]
     train = [_batch(header, path, train_places, 0, len(tests)) for path in training]
     test = [_batch(header, path, places, k, len(tests)) for k, path in enumerate(tests, 1)]
+    if header.step:
+        test = [_with_steps(batch, places) for batch in test]
     if not any(np.any(batch.arrival == 0) for batch in train):
         raise DataError(f"{header.name}: no training label arrives at 0, so fit would get no rows")
     return Dataset(**vars(header), folder=folder, train=train, test=test, parsed=parsed)
@@ -173,15 +182,23 @@ def _numbered(folder: Path, name: str, role: str) -> list[Path]:
     return paths
 
 
-def _batch(header: Header, path: Path, places: list[Path], number: int, n_test: int) -> Batch:
-    def find(suffix: str) -> Path:
-        candidates = [place / (path.stem + suffix) for place in places]
-        return next((candidate for candidate in candidates if candidate.is_file()), candidates[-1])
+def _find(batch: Path, suffix: str, places: list[Path]) -> Path:
+    """Return a batch's file of this kind in the first place that has it, or else in the last."""
+    candidates = [place / (batch.stem + suffix) for place in places]
+    return next((candidate for candidate in candidates if candidate.is_file()), candidates[-1])
 
-    label_path = find(".solution")
+
+def _with_steps(batch: Batch, places: list[Path]) -> Batch:
+    path = _find(batch.path, ".steps", places)
+    return replace(batch, steps=read_steps(path), steps_path=path)
+
+
+def _batch(header: Header, path: Path, places: list[Path], number: int, n_test: int) -> Batch:
+    label_path = _find(path, ".solution", places)
     arrival_path = None
     if header.label_delay is None:
-        arrival: Arrival = read_arrivals(arrival_path := find(".arrival"), number, n_test)
+        arrival_path = _find(path, ".arrival", places)
+        arrival: Arrival = read_arrivals(arrival_path, number, n_test)
     else:
         arrival = by_delay(number, header.label_delay, n_test)
     if not label_path.is_file():

@@ -11,12 +11,13 @@ from .._util.text_files import MAX_LINE_BYTES, read_text
 from ..errors import DataError
 from .task_rules import BINARY, MULTICLASS, REGRESSION, TaskRules, rules_for
 
-DATASET_FORMAT = 2
+DATASET_FORMAT = 3
 BY_ROW = "by row"  # the label_delay of a dataset whose rows each have their own
 KINDS = ("Time", "Numerical", "Categorical", "Multi-value")
 TEXT_KINDS = ("Categorical", "Multi-value")
 INFO_SUFFIX = "_public.info"
-SECRET_SUFFIXES = (".solution", ".arrival", ".rows")  # the labels, and what may give them away
+# The labels, and what may give them or later rows away.
+SECRET_SUFFIXES = (".solution", ".arrival", ".rows", ".steps")
 MAX_CLASSES = 10_000
 MAX_COLUMNS = 100_000
 MAX_BATCHES = 20_000
@@ -27,7 +28,8 @@ class Header:
     """A dataset's task and columns. `info` has the info file's entries as text.
 
     `n_classes` is None in regression, and `label_delay` where each row has its own.
-    `category_order` has the categories of each column whose order has a meaning.
+    `category_order` has the categories of each column whose order has a meaning. `step` says what
+    one call of ``predict`` covers, such as ``time`` or ``day``, and is empty for a whole batch.
     """
 
     name: str
@@ -40,6 +42,7 @@ class Header:
     time_budget: float | None
     label_delay: int | None
     category_order: dict[str, list[str]]
+    step: str
 
     @property
     def rules(self) -> TaskRules:
@@ -97,7 +100,17 @@ def make_header(
         time_budget=_positive(info, "time_budget", file),
         label_delay=_label_delay(info, file),
         category_order=category_order,
+        step=_step(info, file),
     )
+
+
+def _step(info: dict[str, str], file: str) -> str:
+    if "step" in info and (_positive(info, "format_version", file) or 1) < 3:
+        raise DataError(
+            f"{file}: step needs the line format_version = 3, or an older driftcup would show "
+            "whole batches; add it"
+        )
+    return info.get("step", "")
 
 
 def _label_delay(info: dict[str, str], file: str) -> int | None:

@@ -57,7 +57,8 @@ class BatchReader:
         batches = dataset.batches
         labels = [b.labels for b in batches]
         arrivals = [b.arrival for b in batches]
-        source = partial(BatchSource, dataset, len(dataset.train), labels, arrivals)
+        steps = [b.steps for b in dataset.test if b.steps is not None]
+        source = partial(BatchSource, dataset, len(dataset.train), labels, arrivals, steps)
         if parsed := dataset.parsed:
             return source(map(parsed.read, range(len(batches))), parsed.read_again)
         read = self._read.pop(dataset.name)
@@ -79,4 +80,9 @@ def _check_length(batch: Batch, rows: int) -> None:
         raise DataError(
             f"{batch.path.name} has {rows} rows but {batch.label_path.name} has "
             f"{len(batch.labels)} labels; give exactly one label per row"
+        )
+    if batch.steps is not None and rows != batch.steps.sum():
+        raise DataError(
+            f"{batch.path.name} has {rows} rows but the steps in {batch.path.stem}.steps add up to "
+            f"{batch.steps.sum()}; prepare the dataset again"
         )

@@ -12,6 +12,7 @@ import numpy as np
 from .arrival import Arrival, reveal_moments
 from .header import Header
 from .parser import ParsedBatch
+from .steps import Step, split_into_steps
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class BatchSource:
     ----------
     labels, arrivals
         For each batch, training first. Labels that never arrive may be None.
+    steps
+        For each test batch, the rows of each step. Empty if batches are predicted whole.
     features
         Each batch's features in turn.
     read_again
@@ -61,6 +64,7 @@ class BatchSource:
         n_train: int,
         labels: Sequence[np.ndarray | None],
         arrivals: Sequence[Arrival],
+        steps: Sequence[np.ndarray],
         features: Iterator[ParsedBatch],
         read_again: Callable[[int], ParsedBatch],
     ) -> None:
@@ -69,6 +73,7 @@ class BatchSource:
         self._n_train = n_train
         self._labels = labels
         self._arrivals = arrivals
+        self._steps = steps
         self._features = features
         self._read_again = read_again
         self._offsets = [0]  # of each training file in batch 0
@@ -82,15 +87,19 @@ class BatchSource:
         for index in range(self._n_train):
             yield self._labelled(index, 0, self._next_training(), index == self._n_train - 1)
 
-    def next_test(self) -> ParsedBatch:
-        """Return the features of the next test batch."""
-        return next(self._features)
+    def next_test(self, number: int) -> tuple[int, Iterator[Step]]:
+        """Return how many rows the next test batch has, which has this `number`, and its steps."""
+        features = next(self._features)
+        if not self._steps:
+            return features.rows, iter([Step(number, features)])
+        return features.rows, split_into_steps(number, features, self._steps[number - 1])
 
     def arriving(self, moment: int) -> Iterator[Labelled]:
         """Yield the rows whose labels come once test batch `moment` is predicted, oldest first."""
         due = self._due.get(moment, [])
+        is_kept = self.header.label_delay == 0 and not self._steps  # by the model's side
         for index, following in zip(due, [*due[1:], self._n_train]):
-            features = None if self.header.label_delay == 0 else self._read_again(index)
+            features = None if is_kept else self._read_again(index)
             yield self._labelled(index, moment, features, following >= self._n_train)
 
     def _next_training(self) -> ParsedBatch:

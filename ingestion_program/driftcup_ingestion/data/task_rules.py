@@ -47,12 +47,17 @@ class TaskRules(ABC):
 
     def validate(self, values: np.ndarray, rows: int) -> np.ndarray:
         """Return a model's answer as ``(rows,)`` or ``(rows, width)`` finite numbers."""
-        if values.shape not in ((rows,), (rows, 1), (rows, self.width)):
+        squeezed = ((), (self.width,)) if rows == 1 else ()
+        if values.shape not in ((rows,), (rows, 1), (rows, self.width), *squeezed):
             raise self.wrong_shape(list(values.shape), rows)
         values = values.reshape(rows, -1)
         _refuse(np.isnan(values), "NaN; return finite numbers")
         _refuse(np.isinf(values), "infinite; return finite numbers")
         return values if values.shape[1] > 1 else values[:, 0]
+
+    def join(self, answers: list[np.ndarray]) -> np.ndarray:
+        """Put the valid answers for a batch's steps end to end."""
+        return answers[0] if len(answers) == 1 else np.concatenate(answers)
 
     def wrong_shape(self, shape: Any, rows: int) -> SubmissionError:
         """Explain what was expected in place of an answer of this shape."""
@@ -93,6 +98,18 @@ class ClassificationRules(TaskRules):
             f"or ({rows}, {self.width}) probabilities",
         )
         return values.astype(np.int64)
+
+    def join(self, answers: list[np.ndarray]) -> np.ndarray:
+        if len({values.ndim for values in answers}) > 1:
+            answers = [self._as_probabilities(values) for values in answers]
+        return super().join(answers)
+
+    def _as_probabilities(self, values: np.ndarray) -> np.ndarray:
+        if values.ndim > 1:
+            return values
+        if self.width == 2:
+            return np.column_stack([1 - values, values])
+        return (values[:, None] == np.arange(self.width)).astype(float)
 
 
 class RegressionRules(TaskRules):

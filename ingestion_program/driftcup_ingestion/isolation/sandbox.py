@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from ..child import memory, wire
-from ..data.parser import ParsedBatch
 from ..data.source import Labelled
+from ..data.steps import Step, step_allowance
 from ..data.task_rules import rules_for
 from ..environments.interpreter import Interpreter
 from ..errors import MOVE_TMPDIR, SubmissionError, UsageError, needing_room
@@ -85,7 +85,9 @@ class Sandbox:
     def start(self, briefing: wire.Message, on_event: Callable[[wire.Message], None]) -> None:
         """Import the submission and make its model."""
         self._on_event = on_event
-        self._task = rules_for(briefing["info"]["n_classes"])
+        info = briefing["info"]
+        self._task = rules_for(info["n_classes"])
+        self._allowance = step_allowance(len(info["feature_types"])) if info["stepped"] else 0.0
         self._call({"call": "greet"}, [])
         self._has_started = True
         self._call({"call": "start", **briefing}, [])
@@ -94,14 +96,27 @@ class Sandbox:
         """Hand over training rows."""
         self._call({"call": "train", "last": rows.last}, rows.buffers())
 
-    def predict(self, batch: int, features: ParsedBatch) -> np.ndarray:
-        """Return the model's answer for a test batch."""
+    def predict(self, step: Step) -> np.ndarray:
+        """Return the model's answer for a test batch, or a step of one.
+
+        Between two steps the child is not stopped, which would take longer than most steps do. The
+        harness's time is taken off the clock instead. The child says how much that was, so it is
+        believed only up to the allowance.
+        """
+        features = step.features
+        if not step.start:
+            self._before_step = self.clock.seconds_used()
         request = {
             "call": "predict",
-            "batch": batch,
+            "batch": step.batch,
+            "start": step.start,
             "max_bytes": 8 * features.rows * self._task.width,
         }
-        reply, payload = self._call(request, features.buffers)
+        reply, payload = self._call(request, features.buffers, pause=step.is_last)
+        if isinstance(own := reply.get("seconds"), float):
+            ours = self.clock.seconds_used() - self._before_step - max(0.0, own)
+            self.clock.refund(min(self._allowance, max(0.0, ours)))
+        self._before_step = self.clock.seconds_used()
         shape = reply.get("shape")
         try:
             (values,) = payload
@@ -113,7 +128,9 @@ class Sandbox:
         """Reveal labels."""
         self._call({"call": "update", "batch": rows.batch, "last": rows.last}, rows.buffers())
 
-    def _call(self, request: wire.Message, buffers: list[Any]) -> tuple[wire.Message, list[Any]]:
+    def _call(
+        self, request: wire.Message, buffers: list[Any], pause: bool = True
+    ) -> tuple[wire.Message, list[Any]]:
         """Let the child run until it has answered. Raises SubmissionError if it does not."""
         self.clock.resume()
         try:
@@ -129,7 +146,8 @@ class Sandbox:
             self._child.wait(1)  # a dying child's socket closes before its exit code is known
             self.close()
             raise self.clock.verdict or self._explain_exit() from None
-        self.clock.pause()
+        if pause:
+            self.clock.pause()
         if self.clock.verdict:
             raise self.clock.verdict
         if isinstance(failure := reply.get("failure"), dict):

@@ -118,6 +118,11 @@ class Watchdog:
                 self._running_since = time.monotonic()
                 self._tree.resume()
 
+    def refund(self, seconds: float) -> None:
+        """Take time that was not the model's off the clock."""
+        with self._lock:
+            self._charged -= seconds
+
     def close(self) -> None:
         """Stop watching, and stop the clock for good."""
         self._closed.set()
