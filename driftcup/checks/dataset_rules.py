@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,8 @@ from driftcup_scoring import Scorer, form_for, is_own
 
 from .._util.check_report import Report
 from ..data.arrays import BatchArrays, read_arrays
+from ..data.audit.leaks import Leak, find_leaks, remedy
+from ..data.audit.sample import DatasetSampler
 from ..data.metric_choice import check_own_metric
 from ..data.opening import open_datasets
 from ..data.personal import Personal
@@ -48,6 +50,7 @@ def flaws(
     batches: Iterator[BatchArrays],
     tick: Echo,
     scorer: Scorer | None = None,
+    on_leak: Callable[[Leak], None] | None = None,
 ) -> Iterator[tuple[str, str]]:
     """Yield each flaw's rule and message, going once through the dataset's `batches`."""
     if is_own(dataset.metric) and dataset.metric_files():
@@ -68,7 +71,9 @@ def flaws(
 
     rng = np.random.default_rng(0)
     share = max(2, SAMPLE_ROWS // len(dataset.batches))
-    for arrays, batch in zip(batches, dataset.batches):
+    sampler = DatasetSampler(dataset)
+    for index, (arrays, batch) in enumerate(zip(batches, dataset.batches)):
+        sampler.add(index, arrays)
         repeats.add(batch.path.name, arrays)
         if batch is dataset.train[0] or batch is dataset.test[-1]:
             for place in places("looking for personal data in"):
@@ -91,6 +96,12 @@ def flaws(
         for place in places("predicting the label from")
     )
     yield from _giveaways(columns, classes)
+    tick(f"{dataset.name}: looking for labels that other rows give away")
+    audited = sampler.sample()
+    for leak, _ in find_leaks(audited):
+        if on_leak:
+            on_leak(leak)
+        yield "leak", f"{leak.text}; {remedy(leak, audited.time is not None, bool(dataset.step))}"
     if not dataset.time_budget:
         yield "no budget", f"{dataset.name}_public.info has no time_budget; add one, in seconds"
 

@@ -56,7 +56,7 @@ def _terms(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--name", help="the dataset's name")
     add("--batches", type=int, metavar="N", help="equal batches, training included (default: 10)")
-    add("--time-budget", type=float, metavar="S", help="seconds for a submission (default: 300)")
+    add("--time-budget", type=float, metavar="S", help="default: 300 s, and more with steps")
     add("--seed", type=int, metavar="N", help="default: 0")
     add(
         "--metric",
@@ -133,6 +133,13 @@ def _table(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--time", metavar="COL", help="order rows by this column (default: the file's order)")
     add("--every", metavar="PERIOD", help="hour, day, week, month, quarter or year; or 2weeks")
+    add(
+        "--step",
+        metavar="STEP",
+        help="what predict gets at once: batch, time or a period (default: auto, which takes the "
+        "longest step that keeps a model from reading labels in later rows)",
+    )
+    add("--keep-order", action="store_true", help="do not shuffle rows that have the same time")
     add("--train-batches", type=int, metavar="N", help="how many batches train (default: 1)")
     add("--label-time", metavar="COL", help="reveal each row's label at the time in this column")
     add("--final-from", metavar="DATE", help="write DIR/feedback and, from DATE on, DIR/final")

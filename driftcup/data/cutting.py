@@ -2,63 +2,48 @@
 
 from __future__ import annotations
 
-import re
 from datetime import timezone
 
 import numpy as np
-import pandas as pd
 from dateutil.parser import isoparse
 
-from driftcup_ingestion import DataError, UsageError
+from driftcup_ingestion import UsageError
 
 from .options import TableOptions
+from .periods import AS_DATES, SPELLING, calendar_clock, parse_period
 from .tables.column import Column
 
-PERIODS = {"hour": "h", "day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+DEFAULT_BATCHES = 10
 MAX_BATCHES = 2000
-AS_DATES = "if its numbers stand for dates, pass --dates unix, excel or a pattern such as %Y%m%d"
-
-
-def cut_batches(
-    rows: np.ndarray, clock: Column | None, batches: int | None, every: str | None, n_train: int
-) -> list[np.ndarray]:
-    """Order `rows` by the clock, keeping the file's order among equals, and cut them up."""
-    cuts = _cut(rows, clock, batches, every, least=2)
-    if not 1 <= n_train < len(cuts):
-        raise UsageError(
-            f"--train-batches must be from 1 to {len(cuts) - 1}, to leave a test batch"
-        )
-    return cuts
+SCRAP = 0.25  # of its neighbour's rows
 
 
 def cut_phases(
-    rows: np.ndarray, clock: Column | None, options: TableOptions
+    rows: np.ndarray, clock: Column | None, options: TableOptions, notes: list[str]
 ) -> list[list[np.ndarray]]:
     """Return the batches of the only phase, or those of the feedback phase and of the final one.
 
-    The final phase trains on all of the feedback phase's rows, as one batch.
+    Rows with the same time stay together, in the table's order.
     """
-    batches = options.batches
-    every = options.every
-    n_train = options.train_batches
-    if not options.final_from:
-        return [cut_batches(rows, clock, batches, every, n_train)]
-    if not clock:
-        raise UsageError("--final-from needs --time, the column that says when each row is from")
-    times = clock.numbers()[rows]
-    early = times < _moment(options.final_from, clock)
-    if early.all() or not early.any():
-        ends = [as_text(t) if clock.is_date else f"{t:g}" for t in (times.min(), times.max())]
+    if clock:
+        rows = rows[np.argsort(clock.numbers(rows), kind="stable")]
+    end = _final_start(rows, clock, options.final_from) if options.final_from else len(rows)
+    first = _cut(rows[:end], clock, options.batches, options.every, notes)
+    n_test = len(first) - options.train_batches
+    if options.train_batches < 1 or n_test < 1:
         raise UsageError(
-            f"--final-from {options.final_from} leaves one phase no rows; "
-            f"{clock.name!r} runs from {ends[0]} to {ends[1]}"
+            f"--train-batches must be from 1 to {len(first) - 1}, to leave a test batch"
         )
-    feedback = cut_batches(rows[early], clock, batches, every, n_train)
-    as_many = None if every else len(feedback) - n_train
-    return [
-        feedback,
-        [np.concatenate(feedback), *_cut(rows[~early], clock, as_many, every, least=1)],
-    ]
+    if not options.final_from:
+        return [first]
+    if options.every:
+        return [first, _cut_by_period(rows[end:], clock, options.every, 1, notes)]
+    return [first, _cut_equally(rows[end:], clock, n_test, is_asked=False)]
+
+
+def time_changes(rows: np.ndarray, clock: Column) -> np.ndarray:
+    """Tell which of these rows, in time order, are the first with their time."""
+    return np.append(True, np.diff(clock.numbers(rows)) > 0)
 
 
 def as_text(seconds: float) -> str:
@@ -67,47 +52,92 @@ def as_text(seconds: float) -> str:
 
 
 def _cut(
-    rows: np.ndarray, clock: Column | None, batches: int | None, every: str | None, least: int
+    rows: np.ndarray,
+    clock: Column | None,
+    batches: int | None,
+    every: str | None,
+    notes: list[str],
 ) -> list[np.ndarray]:
-    if clock:
-        rows = rows[np.argsort(clock.numbers()[rows], kind="stable")]
-    if not every:
-        count = 10 if batches is None else batches
-        if not least <= count <= min(len(rows), MAX_BATCHES):
-            raise UsageError(
-                f"cannot cut {len(rows):,} rows into {count} batches; "
-                f"give --batches from 2 to {min(len(rows), MAX_BATCHES)}"
-            )
-        return np.array_split(rows, count)
-    period = re.fullmatch(rf"([1-9]\d{{0,5}})? ?({'|'.join(PERIODS)})s?", every.strip().lower())
-    if not period or batches is not None:
+    if every and batches is not None:
+        raise UsageError("--every replaces --batches; give one of them")
+    if every:
+        return _cut_by_period(rows, clock, every, 2, notes)
+    count = DEFAULT_BATCHES if batches is None else batches
+    if not 2 <= count <= min(len(rows), MAX_BATCHES):
         raise UsageError(
-            f"--every takes one of {', '.join(PERIODS)}, with or without a count as in 2weeks, "
-            "and replaces --batches"
+            f"cannot cut {len(rows):,} rows into {count} batches; "
+            f"give --batches from 2 to {min(len(rows), MAX_BATCHES)}"
         )
-    if not clock:
-        raise UsageError("--every needs --time, the column of dates to cut by")
-    if not clock.is_date:
-        raise UsageError(f"--every needs a --time column of dates; {AS_DATES}")
-    try:
-        moments = pd.to_datetime(clock.numbers()[rows], unit="s")
-        periods = moments.to_period(PERIODS[period[2]]).asi8
-    except (ValueError, OverflowError):
-        raise DataError(f"{clock.name!r} holds a date out of range; are they seconds?") from None
-    groups = (periods - periods[:1]) // int(period[1] or 1)
-    cuts = np.split(rows, np.flatnonzero(np.diff(groups)) + 1)
-    if not least <= len(cuts) <= MAX_BATCHES:
+    cuts = _cut_equally(rows, clock, count, is_asked=batches is not None)
+    if clock and len(cuts) < 2:
         raise UsageError(
-            f"--every {every} gives {len(cuts)} batches; choose a period that gives "
-            f"2 to {MAX_BATCHES}"
+            f"all rows have the same {clock.name!r}, so it cannot order them; choose another "
+            "column for --time, or leave that out"
         )
     return cuts
 
 
-def _moment(text: str, clock: Column) -> float:
+def _cut_equally(
+    rows: np.ndarray, clock: Column | None, count: int, is_asked: bool
+) -> list[np.ndarray]:
+    """Cut `count` batches, as equal as whole times allow. With fewer times, cut one for each."""
+    places = np.flatnonzero(time_changes(rows, clock)) if clock else np.arange(len(rows))
+    if clock and is_asked and 1 < len(places) < count:
+        raise UsageError(
+            f"{clock.name!r} has only {len(places)} different times, and rows with the same time "
+            f"stay in one batch; give --batches from 2 to {len(places)}"
+        )
+    chosen = [0]
+    for left in range(min(count, len(places)), 1, -1):
+        start = places[chosen[-1]]
+        ideal = start + np.ceil((len(rows) - start) / left)
+        after = min(int(np.searchsorted(places, ideal)), len(places) - 1)
+        nearest = after - (ideal - places[after - 1] < places[after] - ideal)
+        chosen.append(min(max(nearest, chosen[-1] + 1), len(places) - left + 1))
+    return np.split(rows, places[chosen[1:]])
+
+
+def _cut_by_period(
+    rows: np.ndarray, clock: Column | None, every: str, least: int, notes: list[str]
+) -> list[np.ndarray]:
+    period = parse_period(every)
+    if not period:
+        raise UsageError(f"--every takes {SPELLING}")
+    starts = np.flatnonzero(period.begins(rows, calendar_clock(clock, "--every")))[1:]
+    if not least <= len(starts) + 1 <= MAX_BATCHES:
+        raise UsageError(
+            f"--every {every} gives {len(starts) + 1} batches; choose a period that gives "
+            f"2 to {MAX_BATCHES}"
+        )
+    for end, inner, name in ((0, 1, "first"), (-1, -2, "last")):
+        sizes = np.diff([0, *starts, len(rows)])
+        if len(sizes) > least and sizes[end] < SCRAP * sizes[inner]:
+            notes.append(f"the {name} period has only {sizes[end]:,} rows, and joins its neighbour")
+            starts = np.delete(starts, end)
+    return np.split(rows, starts)
+
+
+def _final_start(rows: np.ndarray, clock: Column | None, text: str) -> int:
+    """Return the position of the final phase's first row. A date without a zone is a local one."""
+    if not clock:
+        raise UsageError("--final-from needs --time, the column that says when each row is from")
+    moment, is_local = _moment(text, clock)
+    times = clock.numbers(rows) + (clock.utc_offsets(rows) if is_local else 0)
+    is_late = (times >= moment) & time_changes(rows, clock)
+    if is_late[0] or not is_late.any():
+        ends = [as_text(t) if clock.is_date else f"{t:g}" for t in (times[0], times[-1])]
+        raise UsageError(
+            f"--final-from {text} leaves one phase no rows; "
+            f"{clock.name!r} runs from {ends[0]} to {ends[1]}"
+        )
+    return int(is_late.argmax())
+
+
+def _moment(text: str, clock: Column) -> tuple[float, bool]:
+    """Return a moment as a number, and whether it is a date that names no zone."""
     try:
         if not clock.is_date:
-            return float(text)
+            return float(text), False
         moment = isoparse(text)
     except ValueError:
         remedy = (
@@ -116,4 +146,4 @@ def _moment(text: str, clock: Column) -> float:
             else f"a number, as in {clock.name!r}; {AS_DATES}"
         )
         raise UsageError(f"--final-from {text!r} must be {remedy}") from None
-    return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
+    return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp(), not moment.tzinfo

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +25,8 @@ class TableDataset:
     """A dataset that is ready to be written. `cuts` has each batch's row numbers.
 
     If it is anonymised, `key` leads from its names to the table's. `time` names the feature that
-    orders the rows, and `original_labels` is the target as a typed table has it.
+    orders the rows, and `original_labels` is the target as a typed table has it. `open_leaks` has a
+    sentence on each leak that the audit found and no step closes.
     """
 
     description: Description
@@ -37,6 +38,7 @@ class TableDataset:
     key: dict[str, Any] | None = None
     time: str | None = None
     original_labels: pd.Series | None = None
+    open_leaks: Sequence[str] = ()
 
     def batches(self, echo: Echo) -> Iterator[tuple[Iterator[pa.Table], np.ndarray]]:
         """Yield each batch's features, in pieces, and its labels."""

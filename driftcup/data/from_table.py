@@ -11,6 +11,7 @@ import numpy as np
 from driftcup_ingestion import Echo
 
 from .anonymise import anonymise, refuse_changed_scores, secret_for
+from .arranging import Arrangement, arrange
 from .cutting import as_text, cut_phases
 from .dataset import TableDataset
 from .label_times import arrivals_of, early_labels, refuse_empty_fit
@@ -19,7 +20,9 @@ from .options import TableOptions
 from .roles import ReadTable, read_table, refuse_long_rows
 from .summary import summarise
 from .tables.formats import stem_of
-from .writer import Description
+from .writer import DEFAULT_TIME_BUDGET, Description
+
+SECONDS_PER_STEP = 0.03  # that the default budget grows by
 
 
 def default_name(given: object) -> str:
@@ -30,12 +33,18 @@ def default_name(given: object) -> str:
 
 
 def table_datasets(
-    given: object, options: TableOptions, echo: Echo, secret: str = "", originals: bool = False
+    given: object,
+    options: TableOptions,
+    echo: Echo,
+    secret: str = "",
+    originals: bool = False,
+    audit: bool = True,
 ) -> list[TableDataset]:
     """Read a file or a DataFrame, and say what was decided. Return a dataset for each phase.
 
     If it is to be anonymised, its aliases rest on `secret`, or else on a new one.
-    With `originals`, the columns of a typed table also keep their own form.
+    With `originals`, the columns of a typed table also keep their own form. Without `audit`,
+    there are steps only if the options ask for some.
     """
     chosen = choose_metric(options.metric or "acc", options.score_columns)
     table = read_table(given, options, chosen.task, echo, originals)
@@ -44,16 +53,14 @@ def table_datasets(
     notes = table.notes
     if not options.metric and len(classes) == 2:
         chosen = choose_metric("auc")
-    phases = cut_phases(table.rows, table.clock, options)
+    phases = arrange(table, cut_phases(table.rows, table.clock, options, notes), options, audit)
     for column in (table.clock, table.label_clock):
         if column and column.note and not any(column is feature for feature in features):
             notes.append(f"{column.name!r}: {column.note}")
     if table.clock and table.label_clock:
         notes += early_labels(table.rows, table.clock, table.label_clock)
-    if options.shuffle:
-        phases = [[*map(np.random.default_rng(options.seed).permutation, cuts)] for cuts in phases]
-        if any(column.kind == "Time" for column in features):
-            notes.append("a Time column still gives the order away; consider --drop")
+    if options.shuffle and any(column.kind == "Time" for column in features):
+        notes.append("a Time column still gives the order away; consider --drop")
     built = _datasets(table, phases, options, chosen, default_name(given))
     notes += dict.fromkeys(caution for phase in built for caution in phase.cautions())
     shown = table
@@ -66,13 +73,13 @@ def table_datasets(
             refuse_changed_scores(before.scorer(), after.scorer(), len(classes))
         shown = replace(shown, target=replace(table.target, classes=[*key["classes"].values()]))
     refuse_long_rows(table, [column.name for column in features])
-    summarise(shown, chosen, built, echo)
+    summarise(shown, chosen, built, phases, echo)
     return built
 
 
 def _datasets(
     table: ReadTable,
-    phases: list[list[np.ndarray]],
+    phases: Arrangement,
     options: TableOptions,
     chosen: ChosenMetric,
     name: str,
@@ -84,7 +91,7 @@ def _datasets(
         kinds=[column.kind for column in features],
         classes=table.target.classes,
         metric=chosen.name,
-        time_budget=options.time_budget,
+        step=phases.step,
         label_delay=options.label_delay or 0,
         metric_code=chosen.code,
         category_order={c.name: c.declared() for c in features if c.is_ordered},
@@ -93,7 +100,7 @@ def _datasets(
     dated = any(column is table.clock and column.is_date for column in features)
     return [
         TableDataset(
-            _with_batches(common, table, cuts, n_train, chosen, dated),
+            _with_batches(_with_steps(common, steps, options), table, cuts, n_train, chosen, dated),
             chosen.metric,
             features,
             table.target.labels,
@@ -101,9 +108,20 @@ def _datasets(
             table.notes,
             time=next((c.name for c in features if c is table.clock), None),
             original_labels=None if options.anonymise else table.target_column.original,
+            open_leaks=phases.warnings,
         )
-        for cuts, n_train in zip(phases, (options.train_batches, 1))
+        for cuts, steps, n_train in zip(phases.phases, phases.steps, (options.train_batches, 1))
     ]
+
+
+def _with_steps(
+    description: Description, steps: list[np.ndarray], options: TableOptions
+) -> Description:
+    """Add a phase's steps, and its time budget, which by default allows for them."""
+    budget = options.time_budget
+    if budget is None:
+        budget = DEFAULT_TIME_BUDGET + round(SECONDS_PER_STEP * sum(map(len, steps)))
+    return replace(description, steps=steps, time_budget=budget)
 
 
 def _with_batches(

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, TypedDict
 
-from driftcup.data.writer import DEFAULT_TIME_BUDGET
 from driftcup_ingestion import UsageError
 
 from .._util.arguments import without_none, wrong_kind
 from ..kit import PathLike
+from .periods import SPELLING, parse_period, spell_period
 
 DATE_WORDS = ("day-first", "month-first", "year-first", "unix", "excel")
 _BAD_PATTERN = re.compile(r"%[^aAbBdfHIjmMpSyYzZ%]|%$|(%\w).*\1")
@@ -25,7 +25,9 @@ class TableKeywords(TypedDict, total=False):
     name: str | None
     time: str | None
     batches: int | None
-    every: str | None
+    every: str | timedelta | None
+    step: str | timedelta
+    keep_order: bool
     train_batches: int
     label_time: str | None
     score_columns: Sequence[str]
@@ -56,8 +58,14 @@ class TableOptions:
     time
         The column to order the rows by. Default: the table's own order.
     batches, every
-        Cut so many equal batches (default 10), or one per hour, day, week, month, quarter or year,
-        or per several of them, as in ``"2weeks"``.
+        Cut so many equal batches (default 10), or one per minute, hour, day, week, month, quarter
+        or year; or per several of them, as in ``"2weeks"`` or a ``Timedelta``.
+    step
+        What one call of ``predict`` gets: a whole ``"batch"``, the rows of one ``"time"``, or a
+        period as for `every`. ``"auto"`` looks for labels that later rows give away, and takes the
+        longest step that hides them.
+    keep_order
+        Leave rows with the same time in the table's order, instead of shuffling them.
     train_batches
         How many of the first batches are training data.
     label_time
@@ -89,7 +97,7 @@ class TableOptions:
         Replace the names of columns, classes and categories by numbers. Numbers and dates stay
         as they are.
     shuffle
-        Shuffle the rows inside each batch, by the `seed`.
+        Shuffle the rows inside each batch, or inside each step if there are steps.
     """
 
     target: str = ""
@@ -101,6 +109,8 @@ class TableOptions:
     drop: Sequence[str] = ()
     batches: int | None = None
     every: str | None = None
+    step: str = "auto"
+    keep_order: bool = False
     train_batches: int = 1
     drop_incomplete: bool = False
     shuffle: bool = False
@@ -116,13 +126,17 @@ class TableOptions:
     name: str | None = None
     metric: PathLike | None = None
     label_delay: int | None = None
-    time_budget: float = DEFAULT_TIME_BUDGET
+    time_budget: float | None = None
     anonymise: bool = False
 
     def __post_init__(self) -> None:
         self._check_spelling()
         if self.seed < 0:
             raise UsageError("--seed must be 0 or more")
+        if self.step not in ("auto", "batch", "time") and not parse_period(self.step):
+            raise UsageError(f"--step takes auto, batch, time or {SPELLING}")
+        if self.step not in ("auto", "batch") and not self.time:
+            raise UsageError("--step needs --time, the column that says when each row is from")
         if self.label_time and not self.time:
             raise UsageError("--label-time needs --time, which says when each batch starts")
         if self.label_time and self.label_delay:
@@ -141,6 +155,8 @@ class TableOptions:
         for key in given.keys() & {"drop", "missing", "score_columns"}:
             several = [given[key]] if isinstance(given[key], str) else given[key]
             given[key] = tuple(map(str, several))
+        for key in given.keys() & {"every", "step"}:
+            given[key] = spell_period(given[key], key)
         kinds = given.get("kinds") or {}
         if not isinstance(kinds, Mapping):
             raise wrong_kind("kinds", kinds, "a dict such as {'zip': 'categorical'}")

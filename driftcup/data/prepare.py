@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from driftcup.data.writer import DEFAULT_TIME_BUDGET, write_dataset
+from driftcup.data.writer import write_dataset
 from driftcup_ingestion import progress_printer
 
 from .._util.arguments import as_path
@@ -34,7 +34,7 @@ def prepare(
     metric: PathLike | None = None,
     label_delay: int = 0,
     seed: int = 0,
-    time_budget: float = DEFAULT_TIME_BUDGET,
+    time_budget: float | None = None,
     force: bool = False,
     quiet: bool = False,
     **options: Unpack[TableKeywords],
@@ -58,9 +58,9 @@ def prepare(
     label_delay
         Reveal each batch's labels so many batches late.
     seed
-        For `shuffle`.
+        For shuffling.
     time_budget
-        The seconds that a submission gets for this dataset.
+        The seconds that a submission gets for this dataset. Default: 300, and 0.03 for each step.
     force
         Replace a dataset of this name.
     quiet

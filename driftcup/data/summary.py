@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from driftcup_ingestion import TEXT_KINDS, Echo, printable
 
+from .arranging import Arrangement
 from .dataset import TableDataset
 from .label_times import describe_arrivals
 from .metric_choice import ChosenMetric
@@ -17,7 +18,11 @@ SAMPLE_ROWS = 50_000
 
 
 def summarise(
-    table: ReadTable, chosen: ChosenMetric, phases: list[TableDataset], echo: Echo
+    table: ReadTable,
+    chosen: ChosenMetric,
+    phases: list[TableDataset],
+    arrangement: Arrangement,
+    echo: Echo,
 ) -> None:
     width = min(40, max(len(column.name) for column in table.features))
     for column in table.features:
@@ -42,8 +47,18 @@ def summarise(
         most = max(map(len, cuts))
         sizes = f"{least:,}" if least == most else f"{least:,} to {most:,}"
         echo(f"{title}{len(cuts)} {'' if phase is phases[0] else 'test '}batches of {sizes} rows")
+        if count := sum(map(len, phase.description.steps)):
+            budget = phase.description.time_budget
+            echo(
+                f"The test batches come in {count:,} steps, by {arrangement.step}; "
+                f"the time budget is {budget:g} s"
+            )
         if arrivals := phase.description.arrivals:
             echo(describe_arrivals(list(arrivals), phase.description.train_batches))
+    for leak in arrangement.closed:
+        echo(f"Leak closed by the steps: {printable(leak.text, 1000)}")
+    for warning in arrangement.warnings:
+        echo(f"Warning: {printable(warning, 1000)}")
     for note in table.notes:
         echo(f"Note: {printable(note, 100_000)}")
     personal = Personal()

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ..data.audit.leaks import Leak
+
 
 @dataclass(frozen=True)
 class Gain:
@@ -112,6 +114,8 @@ class Findings:
         Whether the same features lead to other labels as time goes on.
     columns
         Every column, by the size of its change.
+    leaks
+        What the other rows of a batch give away.
     """
 
     name: str
@@ -128,3 +132,4 @@ class Findings:
     models: Learning
     label: ColumnDrift
     columns: list[ColumnDrift]
+    leaks: list[Leak]

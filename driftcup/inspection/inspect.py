@@ -20,6 +20,7 @@ from .._util.keywords import spelt_out
 from .._util.overwriting import refuse_overwrite
 from .._util.staging import claimed_folder, temporary_folder
 from ..checks.dataset_rules import flaws
+from ..data.audit.leaks import Leak
 from ..data.from_table import table_datasets
 from ..data.opening import open_datasets
 from ..data.options import TableKeywords, TableOptions
@@ -134,7 +135,8 @@ def _examine(dataset: Dataset, scorer: Scorer, notes: list[str], seed: int, tick
         tick(f"{scorer.name}: {text}")
 
     sampler = Sampler(dataset, seed)
-    found = flaws(dataset, sampler.batches(tick), tick, scorer)
+    leaks: list[Leak] = []
+    found = flaws(dataset, sampler.batches(tick), tick, scorer, leaks.append)
     warnings = [f"[{rule}]: {message}" for rule, message in found]
     sample = sampler.sample()
     step("comparing the columns")
@@ -167,6 +169,7 @@ def _examine(dataset: Dataset, scorer: Scorer, notes: list[str], seed: int, tick
         models=learning,
         label=label_drift(sample, classes),
         columns=columns,
+        leaks=leaks,
     )
 
 

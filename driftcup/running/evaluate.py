@@ -192,14 +192,16 @@ def _check_arguments(
 
 
 def _open(
-    data: object, options: TableOptions, trusted: bool, originals: bool, echo: Echo
+    data: object, options: TableOptions, trusted: bool, is_plain: bool, echo: Echo
 ) -> tuple[BatchSource, Scorer, list[str], list[str], TableDataset | None]:
     """Return the batches, their scorer, the classes' names, notes, and the table if it is one."""
     if not (path := dataset_path(data, options)):
         # Nothing is published, and the same call must give the same aliases.
-        built = table_datasets(data, options, echo, "evaluate", originals)[0]
+        audit = bool(options.time) and not is_plain  # a plain estimator takes each row alone
+        built = table_datasets(data, options, echo, "evaluate", is_plain, audit)[0]
         classes = list(built.description.classes)
-        return hold_in_memory(built), built.scorer(), classes, built.notes, built
+        notes = [*built.notes, *built.open_leaks]
+        return hold_in_memory(built), built.scorer(), classes, notes, built
     dataset, scorer, notes = with_overrides(open_one(path, trusted), options)
     return BatchReader([dataset]).take(dataset), scorer, dataset.class_names(), notes, None
 
@@ -222,7 +224,7 @@ class _ScoreKeeper:
 
     def answered(self, batch: BatchRecord, values: np.ndarray) -> None:
         model = self.player.model
-        decisions = model.decisions if isinstance(model, Refitting) else None
+        decisions = model.take_decisions() if isinstance(model, Refitting) else None
         self.scores.append(self._score(batch.batch, values, decisions))
         self.decisions.append(decisions)
         self.predictions.append(values)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,9 @@ import pyarrow as pa
 
 from driftcup_ingestion import TEXT_KINDS
 
-from .dates import from_excel
+from .dates import DAY, from_excel, unix_unit
+
+MOST_CLOCK_CHANGES = 4  # in a year
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Column:
         The categories that the table declares, in its order, and whether that order has a meaning.
     original
         The column as a typed table has it, under its own name, where that is asked for.
+    zone
+        For dates with a time zone: gives the seconds that some rows' clocks are ahead of UTC.
     """
 
     name: str
@@ -35,14 +40,27 @@ class Column:
     categories: pa.Array | None = None
     is_ordered: bool = False
     original: pd.Series | None = None
+    zone: Callable[[np.ndarray], np.ndarray] | None = None
 
     def missing(self) -> np.ndarray:
         """Tell which rows have no value."""
         return self.values.is_null().to_numpy(zero_copy_only=False)
 
-    def numbers(self) -> np.ndarray:
-        """Return a Time or Numerical column's values, with NaN where there is none."""
-        return self.plain().to_numpy(zero_copy_only=False)
+    def numbers(self, rows: np.ndarray | None = None) -> np.ndarray:
+        """Return a Time or Numerical column's values, or some, with NaN where there is none."""
+        return self.plain(rows).to_numpy(zero_copy_only=False)
+
+    def utc_offsets(self, rows: np.ndarray) -> np.ndarray:
+        """Return how many seconds the local clock is ahead of UTC, for rows in time order.
+
+        Rows from all over the world have no one local clock, and go by UTC.
+        """
+        if self.zone:
+            offsets = self.zone(rows)
+            years = np.ptp(self.numbers(rows[[0, -1]])) / (365 * DAY)
+            if np.count_nonzero(np.diff(offsets)) <= MOST_CLOCK_CHANGES * (1 + years):
+                return offsets
+        return np.zeros(len(rows))
 
     def plain(self, rows: np.ndarray | None = None) -> pa.Array:
         """Return all rows or some, with numbers as plain floats."""
@@ -70,3 +88,12 @@ class Column:
         """Take a column of numbers for Excel's serial days."""
         seconds = pa.array(from_excel(self.numbers()), mask=self.missing())
         return replace(self, values=seconds, is_date=True, note="read as Excel's serial days")
+
+    def as_unix_times(self) -> Column:
+        """Take a column of numbers for Unix times, in the unit that their size shows."""
+        numbers = self.numbers()
+        unit, per_second = unix_unit(numbers)
+        if per_second == 1:
+            return replace(self, is_date=True)
+        seconds = pa.array(numbers / per_second, mask=self.missing())
+        return replace(self, values=seconds, is_date=True, note=f"read as Unix time in {unit}")

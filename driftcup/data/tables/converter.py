@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +26,7 @@ from .numbers import (
     read_numbers,
 )
 from .raw_table import RawTable, tidy
+from .zones import declared_offsets, names_zones, written_offsets
 
 # A column that parses in this share of its rows is taken to be numbers or dates with mistakes.
 MOSTLY = 0.6
@@ -70,8 +72,11 @@ class Converter:
     def convert(self, index: int, kind: str | None) -> Column:
         """Convert a column to `kind`, or to the kind that its values show."""
         column = self._convert(index, kind or self._table.kinds.get(index))
-        is_serial = self._notation.dates == "excel" and column.kind == "Time" and not column.is_date
-        return column.as_excel_days() if is_serial else column
+        if column.kind != "Time" or column.is_date:
+            return column
+        if self._notation.dates == "unix":
+            return column.as_unix_times()
+        return column.as_excel_days() if self._notation.dates == "excel" else column
 
     def _convert(self, index: int, kind: str | None) -> Column:
         name = self._table.names[index]
@@ -88,7 +93,9 @@ class Converter:
         is_date = arrow_types.is_moment(raw.type)
         has_pattern = kind == "Time" and "%" in how.dates and not is_date  # as 20240131 may need
         if arrow_types.is_number(raw.type) and not has_pattern:
-            return self._as_numbers(name, arrow_types.as_numbers(raw), kind, is_date)
+            column = self._as_numbers(name, arrow_types.as_numbers(raw), kind, is_date)
+            is_zoned = column.is_date and getattr(raw.type, "tz", None)
+            return replace(column, zone=partial(declared_offsets, raw)) if is_zoned else column
         if self._table.number_cells and index in self._table.untyped and not has_pattern:
             numbers = self._with_text_cells(name, raw, self._table.number_cells(index), kind)
             if numbers is not None:
@@ -115,7 +122,7 @@ class Converter:
         note = ""
         if pa.types.is_integer(numbers.type) and (pc.max(numbers).as_py() or 0) > 2**53:
             note = ROUNDED
-        is_date = kind == "Time" and (is_date or self._notation.dates == "unix")
+        is_date = is_date and kind == "Time"
         return Column(name, kind or "Numerical", self._nullable(numbers), is_date, note)
 
     def _with_text_cells(
@@ -201,8 +208,9 @@ class Converter:
             name,
             kind or ("Time" if is_date else "Numerical"),
             _look_up(self._nullable(pa.array(parsed)), text.indices),
-            is_date or (kind == "Time" and how.dates == "unix"),
+            is_date,
             note,
+            zone=partial(written_offsets, text) if is_date and names_zones(values) else None,
         )
 
     def _nullable(self, numbers: pa.Array) -> pa.Array:

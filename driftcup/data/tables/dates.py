@@ -32,12 +32,24 @@ _OFFSET = r" ?\(?(?:GMT|UTC) ?([+−-])(\d{1,2})(?::?(\d\d))?\)?(?: \(.*\))?$"
 _ZONE = r"(:\d\d(?:\.\d+)?(?: ?[AP]M)?) \(?([A-Z]{3,5})\)?$"
 EXCEL_DAYS = (18_000, 73_000)  # Excel's numbers for the years 1949 to 2099
 DAY = 86_400
+END_OF_9999 = 253_402_300_799  # in seconds; it stands for "never"
 _HUSHING = threading.Lock()  # two threads in catch_warnings would leave its filters behind
 
 
 def from_excel(days: np.ndarray) -> np.ndarray:
     """Turn Excel's serial days into seconds since 1970."""
     return ((days - 25_569) * DAY).round()
+
+
+def unix_unit(numbers: np.ndarray) -> tuple[str, int]:
+    """Return the unit of Unix times, and how many of it make a second.
+
+    It is the longest in which most of them lie before the year 5000.
+    """
+    known = np.abs(numbers[np.isfinite(numbers) & ~(np.abs(numbers - END_OF_9999) < 2 * DAY)])
+    usual = np.median(known) if len(known) else 0
+    power = int(np.searchsorted([1e11, 1e14, 1e17], usual))
+    return ("seconds", "milliseconds", "microseconds", "nanoseconds")[power], 1000**power
 
 
 def look_like_versions(values: pa.Array, dates: str) -> bool:

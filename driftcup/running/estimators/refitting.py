@@ -61,11 +61,6 @@ class Refitting:
         A table's own rows. Without them, the estimator gets the protocol's frames.
     time_feature
         Whether it gets the table's time column. None leaves that to what it asks for.
-
-    Attributes
-    ----------
-    decisions
-        The class that its ``predict`` chose for each row of the last batch, if it chose any.
     """
 
     def __init__(
@@ -77,7 +72,7 @@ class Refitting:
         time_feature: bool | None = None,
     ) -> None:
         _refuse_another_task(estimator, info)
-        self.decisions: np.ndarray | None = None
+        self._decisions: list[np.ndarray] = []
         self._info = info
         self._estimator = _informed(estimator, info)
         self._refit = refit
@@ -108,8 +103,16 @@ class Refitting:
             self._fit_again()
         if self._fitted is None:
             return np.tile(self._shares, (len(X), 1))
-        scores, self.decisions = self._fitted.answer(self._rows(X))
+        scores, decisions = self._fitted.answer(self._rows(X))
+        if decisions is not None:
+            self._decisions.append(decisions)
         return scores
+
+    def take_decisions(self) -> np.ndarray | None:
+        """Return the class that its ``predict`` chose for each row of the batch, if any."""
+        steps = self._decisions
+        self._decisions = []
+        return np.concatenate(steps) if steps else None
 
     def update(self, X: pd.DataFrame, y: np.ndarray) -> None:
         """Take in labelled rows. If more may follow at once, the fit waits for the next batch."""

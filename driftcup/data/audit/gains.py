@@ -1,0 +1,82 @@
+"""Measuring what a suspect is worth, by models with it and without it, on held-out rows."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .own_row import OwnRow, folds, ridge, standardised
+from .suspects import OVERWHELMING, Suspect
+
+LEAST_GAIN = 0.03
+LEAST_ERRORS = 4  # standard errors; half as many will do for an overwhelming gain
+STRETCHES = 30  # of time, since the errors of neighbouring rows hang together
+BETTER = 2  # how many times as much as the earlier rows
+TREES = {
+    **{"objective": "l2", "learning_rate": 0.2, "num_leaves": 15, "max_bin": 63},
+    **{"lambda_l2": 10, "num_threads": 1, "force_col_wise": True, "verbose": -1},
+}
+ROUNDS = 25
+
+
+class Gains:
+    """Tries suspects on one sample."""
+
+    def __init__(self, own: OwnRow) -> None:
+        self._own = own
+        self._expected: dict[bytes, np.ndarray] = {}
+
+    def of(self, suspect: Suspect) -> float:
+        """Return the share of a fair model's squared error that it removes; 0 if it is no leak."""
+        rows = suspect.rows
+        own = self._own
+        if (key := rows.tobytes()) not in self._expected:
+            self._expected[key] = self._predict(own.predictors[:, rows], rows)
+        common = np.vstack([self._expected[key], suspect.neutral])
+
+        def errors(*lines: np.ndarray) -> np.ndarray:
+            predictions = self._predict(np.vstack([common, *lines]), rows)
+            return ((own.targets[:, rows] - predictions) ** 2).sum(axis=0)
+
+        fair = errors()
+        if len(suspect.fair):  # lines that are of no use would only make a model worse
+            fair = min(fair, errors(suspect.fair), key=np.sum)
+        both = errors(suspect.fair, suspect.unfair)
+        saved = fair.sum() - both.sum()
+        gain = float(saved / (fair.sum() + 1e-12))
+        certainty = _standard_errors(fair[np.argsort(rows)], both[np.argsort(rows)])
+        if gain > OVERWHELMING:
+            return gain if certainty > LEAST_ERRORS / 2 else 0.0
+        if gain < LEAST_GAIN or certainty < LEAST_ERRORS:
+            return 0.0
+        from_earlier_rows = errors(suspect.unfair).sum() - both.sum()
+        return gain if saved > BETTER * from_earlier_rows else 0.0
+
+    def _predict(self, lines: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Predict each fold from the other, by a linear model and trees on what that leaves."""
+        import lightgbm  # which is slow to import, and most tables have no suspect
+
+        targets = self._own.targets[:, rows]
+        known = np.isfinite(lines)
+        means = np.nansum(lines, axis=1, keepdims=True) / np.maximum(1, known.sum(1, keepdims=True))
+        linear = np.vstack([standardised(np.where(known, lines, means)), np.ones(len(rows))])
+        predictions = np.empty_like(targets)
+        fold = folds(len(rows))[np.argsort(np.argsort(rows))]
+        for test in (fold, ~fold):
+            fitted = ridge(linear[:, ~test], targets[:, ~test]) @ linear
+            for place, left in enumerate(targets - fitted):
+                data = lightgbm.Dataset(lines[:, ~test].T.copy(), left[~test])
+                trees = lightgbm.train(TREES, data, ROUNDS)
+                added = trees.predict(lines[:, test].T.copy(), num_threads=1)
+                predictions[place, test] = fitted[place, test] + added
+        return predictions
+
+
+def _standard_errors(before: np.ndarray, after: np.ndarray) -> float:
+    """Return by how many standard errors the rows' errors fell, judged over stretches of time.
+
+    The fall is taken as a share too, so that one wild stretch cannot hide all the others.
+    """
+    old, new = ([part.sum() for part in np.array_split(e, STRETCHES)] for e in (before, after))
+    falls = np.array([np.subtract(old, new), np.subtract(old, new) / (np.add(old, new) + 1e-12)])
+    noise = falls.std(axis=1, ddof=1) / np.sqrt(STRETCHES)
+    return float((falls.mean(axis=1) / (noise + 1e-12)).max())

@@ -1,0 +1,113 @@
+"""Running the audit, and putting what it finds into words."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..tables.dates import DAY
+from .entities import find_entities
+from .gains import Gains
+from .own_row import OwnRow
+from .sample import AuditSample
+from .series import Series
+from .suspects import APPEARS_AGAIN, POSITION, Suspect, appears_again, later_rows, position
+
+LEAST_ROWS = 200
+MOST_TRIED = 4
+WEAKER = 0.1  # than a leak that is known: such a suspect is most likely its shadow
+
+
+@dataclass(frozen=True)
+class Leak:
+    """Something in the other rows of a batch that gives a row's label away.
+
+    Attributes
+    ----------
+    kind
+        ``"later row"``, ``"appears again"`` or ``"position"``.
+    columns
+        The columns that name the entity, and then the one that tells the label, if one does.
+    gain
+        The share of a fair model's squared error that the leak removes, from 0 to 1.
+    text
+        All of this in a sentence.
+    """
+
+    kind: str
+    columns: list[str]
+    gain: float
+    text: str
+
+
+Found = tuple[Leak, np.ndarray]  # a leak, and the pairs of the sample's rows that it is between
+
+
+def find_leaks(sample: AuditSample) -> list[Found]:
+    """Return the leaks, largest first."""
+    if len(sample.y) < LEAST_ROWS or not np.ptp(sample.y):
+        return []
+    own = OwnRow(sample)
+    suspects = [*position(sample, own)]
+    for entities in find_entities(sample):
+        series = Series(sample, entities)
+        suspects += [*later_rows(series, own), *appears_again(series, own)]
+    best: dict[tuple[str, int | None], Suspect] = {}
+    for suspect in sorted(suspects, key=lambda suspect: -suspect.share):
+        best.setdefault((suspect.kind, suspect.column), suspect)
+    gains = Gains(own)
+    found = []
+    least = 0.0
+    for suspect in list(best.values())[:MOST_TRIED]:
+        is_enough = suspect.share > least and len(suspect.rows) >= LEAST_ROWS
+        if is_enough and (gain := gains.of(suspect)):
+            least = least or WEAKER * suspect.share
+            found.append((_described(suspect, gain, sample), suspect.pairs))
+    return sorted(found, key=lambda pair: -pair[0].gain)
+
+
+def remedy(leak: Leak, has_time: bool, is_stepped: bool) -> str:
+    """Say how to close a leak that is open."""
+    if leak.kind == POSITION and has_time:
+        return "prepare the data without --keep-order, so that rows with the same time are shuffled"
+    if leak.kind == POSITION:
+        return "prepare the data with --shuffle"
+    if not has_time:
+        return "prepare the data with --time, so that steps can hide the later rows"
+    column = f"leave {leak.columns[-1]!r} out with --drop"
+    if is_stepped:
+        return f"prepare the data with shorter steps or a finer time, or {column}"
+    return f"prepare the data with --step auto, which hides the later rows, or {column}"
+
+
+def _described(suspect: Suspect, gain: float, sample: AuditSample) -> Leak:
+    entity = [sample.names[place] for place in suspect.entity]
+    telling = [] if suspect.column is None else [sample.names[suspect.column]]
+    whose = " and ".join(map(repr, entity))
+    if suspect.kind == POSITION:
+        among = "in its batch" if sample.time is None else "among those with the same time"
+        what = f"a row's position {among} tells its label"
+    elif suspect.kind == APPEARS_AGAIN:
+        what = f"whether and when the same {whose} appears again tells a row's label"
+    else:
+        same = f" for the same {whose}" if entity else ""
+        later = f"{_distance(suspect, sample)} later"
+        what = f"a row's label shows in {telling[0]!r}{same}, {later}"
+    text = f"{what} (using that cuts a model's squared error by {gain:.0%})"
+    return Leak(suspect.kind, list(dict.fromkeys(entity + telling)), round(gain, 3), text)
+
+
+def _distance(suspect: Suspect, sample: AuditSample) -> str:
+    if not suspect.gap or sample.time is None:
+        return _counted(suspect.gap or suspect.lag, "row")
+    if not sample.has_dates:
+        return f"{_counted(suspect.gap, 'unit')} of time"
+    for unit, seconds in {"day": DAY, "hour": 3600, "minute": 60}.items():
+        if not suspect.gap % seconds:
+            return _counted(suspect.gap / seconds, unit)
+    return _counted(suspect.gap, "second")
+
+
+def _counted(count: float, unit: str) -> str:
+    return f"{count:g} {unit}{'' if count == 1 else 's'}"
