@@ -76,6 +76,12 @@ def late_effect(rng):
     return panel(rng, np.roll(price, 2, axis=1) + 0.5 * rng.normal(size=price.shape), price=price)
 
 
+def smooth_cause(rng):
+    truth = lfilter([1], [1, -0.9], wander(rng, (2, 3000), 0.9))
+    sensor = truth + rng.choice([0.05, 0.5, 3]) * rng.normal(size=truth.shape)
+    return panel(rng, truth, "h", sensor=sensor, sensor_before=earlier(sensor, 1))
+
+
 def regimes(rng):
     state = np.cumsum(rng.random((1, 8000)) < 0.004, axis=1) * 7 % 3
     sound = rng.exponential(0.2 + state)
@@ -124,11 +130,22 @@ def blurred(rng):
     return panel(rng, y, before=earlier(y, 2) + rng.normal(size=y.shape))
 
 
+def rolling_mean(rng):
+    smooth = lfilter([1], [1, -0.9], wander(rng, (1, 5000), 0.8))
+    y = smooth + 5 * np.sin(np.arange(5000) * 2 * np.pi / 24)
+    return panel(rng, y, "h", before=pd.Series(y[0]).shift().rolling(24).mean().to_numpy())
+
+
+def expanding_mean(rng):
+    y = rng.gamma(2, size=(25, 300)) * rng.uniform(1, 3, (25, 1))
+    return panel(rng, y, before=earlier(y.cumsum(axis=1) / np.arange(1, 301), 1))
+
+
 def churn(rng):
     return visits(rng, rng.geometric(0.3, 2500), lambda _, is_last: is_last.astype(int))
 
 
-FAIR = [levels, trend, slow_sensor, seasons, late_effect, regimes, regulars]
+FAIR = [levels, trend, slow_sensor, seasons, late_effect, smooth_cause, regimes, regulars]
 # Each with the columns that the audit should name.
 LEAKY = {
     yesterday: ["shop", "before"],
@@ -138,6 +155,8 @@ LEAKY = {
     last_class: ["shop", "before"],
     two_keys: ["shop", "item", "before"],
     blurred: ["shop", "before"],
+    rolling_mean: ["before"],
+    expanding_mean: ["shop", "before"],
     churn: ["who"],
 }
 

@@ -101,7 +101,7 @@ def flaws(
     for leak, _ in find_leaks(audited):
         if on_leak:
             on_leak(leak)
-        yield "leak", f"{leak.text}; {remedy(leak, audited.time is not None, bool(dataset.step))}"
+        yield "leak", f"{leak.text}; {remedy(leak, audited.time is not None, dataset.step)}"
     if not dataset.time_budget:
         yield "no budget", f"{dataset.name}_public.info has no time_budget; add one, in seconds"
 
@@ -150,7 +150,8 @@ def _label_flaws(dataset: Dataset, scorer: Scorer, task: TargetType) -> Iterator
     same = sum(int((y[1:] == y[:-1]).sum()) for y in tests)
     by_chance = sum(float(np.bincount(y) @ (np.bincount(y) - 1)) / len(y) for y in tests)
     what = "the label" if dataset.n_classes else "a target on the same side of the median as that"
-    if same - by_chance > max(0.3 * (pairs - by_chance), 4 * np.sqrt(pairs - by_chance)):
+    too_many = max(0.3 * (pairs - by_chance), 4 * np.sqrt(pairs - by_chance))
+    if same - by_chance > too_many and not dataset.step:
         yield (
             "labels in runs",
             f"{same / pairs:.0%} of test rows have {what} of the row before, against "

@@ -61,9 +61,7 @@ def arrange(
     phases = [batches[:first]]
     if cuts[1:]:
         phases.append([np.concatenate(batches[:first]), *batches[first:]])
-    warnings = [
-        f"{leak.text}; {remedy(leak, bool(table.clock), step != 'batch')}" for leak, _ in still_open
-    ]
+    warnings = [f"{leak.text}; {remedy(leak, bool(table.clock), step)}" for leak, _ in still_open]
     steps = [sizes[: first - n_train], sizes[first - n_train :]]
     return Arrangement(phases, "" if step == "batch" else step, steps, closed, warnings)
 

@@ -59,7 +59,7 @@ def table_datasets(
             notes.append(f"{column.name!r}: {column.note}")
     if table.clock and table.label_clock:
         notes += early_labels(table.rows, table.clock, table.label_clock)
-    if options.shuffle and any(column.kind == "Time" for column in features):
+    if options.shuffle and not phases.step and any(column.kind == "Time" for column in features):
         notes.append("a Time column still gives the order away; consider --drop")
     built = _datasets(table, phases, options, chosen, default_name(given))
     notes += dict.fromkeys(caution for phase in built for caution in phase.cautions())

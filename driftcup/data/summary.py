@@ -49,8 +49,9 @@ def summarise(
         echo(f"{title}{len(cuts)} {'' if phase is phases[0] else 'test '}batches of {sizes} rows")
         if count := sum(map(len, phase.description.steps)):
             budget = phase.description.time_budget
+            subject = f"{title}the" if title else "The"
             echo(
-                f"The test batches come in {count:,} steps, by {arrangement.step}; "
+                f"{subject} test batches come in {count:,} steps, by {arrangement.step}; "
                 f"the time budget is {budget:g} s"
             )
         if arrivals := phase.description.arrivals:

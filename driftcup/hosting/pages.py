@@ -32,7 +32,8 @@ SHOWN = {
 STEPS = """Where a dataset has steps, a test batch reaches `predict` in several calls, oldest rows
 first. You answer each before you see the next, so later rows cannot give labels away. `update` and
 the scores stay by batch. Fit your model in `update`, or at most once for each `info.batch`, and
-keep `predict` quick."""
+keep `predict` quick. A step can be a single row, and its `X` is indexed by position in the batch. A
+batch is scored as a whole, so do not rank or rescale your predictions within a call."""
 MADE_UP = "Its rows are made up, so a score there says only that your model runs."
 
 

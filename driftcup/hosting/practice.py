@@ -41,6 +41,9 @@ def write_practice(dataset: Dataset, real_rows: int | None, folder: Path, echo: 
             f"practice_rows: {dataset.name} gives {len(y)} rows, and {count * LEAST_ROWS} are "
             "needed; raise it, prepare the data with more --train-batches, or leave it empty"
         )
+    steps = [_steps(dataset, len(cut)) for cut in cuts if dataset.step]
+    if dataset.step == "time" and not real_rows:
+        table = _one_time_to_a_step(table, dataset.feature_types, np.concatenate(steps))
     scored = _score_columns(dataset, table, rng)
     description = Description(
         name=dataset.name,
@@ -56,7 +59,7 @@ def write_practice(dataset: Dataset, real_rows: int | None, folder: Path, echo: 
         target=dataset.target_name(),
         category_order=dataset.category_order if real_rows else _made_up_order(dataset, table),
         step=dataset.step,
-        steps=[_steps(dataset, len(cut)) for cut in cuts[1:] if dataset.step],
+        steps=steps[1:],
     )
     batches = [([table.take(cut)], y[cut]) for cut in cuts]
     write_dataset(folder, description, batches)
@@ -138,6 +141,12 @@ def _steps(dataset: Dataset, rows: int) -> np.ndarray:
     usual = np.median(np.concatenate([b.steps for b in dataset.test if b.steps is not None]))
     parts = np.array_split(np.arange(rows - 1), max(2, int((rows - 1) / usual)))
     return np.array([*map(len, parts), 1])
+
+
+def _one_time_to_a_step(table: pa.Table, kinds: list[str], sizes: np.ndarray) -> pa.Table:
+    firsts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+    columns = [c.take(firsts) if kind == "Time" else c for c, kind in zip(table.columns, kinds)]
+    return pa.table(columns, table.column_names)
 
 
 def _metric_fault(folder: Path, trusted: bool) -> str:

@@ -72,7 +72,8 @@ class Referee:
     @property
     def place(self) -> str:
         """The batch and the call in play."""
-        return f"{f'batch {self._batch}' if self._batch else 'training'}, {self._call}"
+        how = " (in steps)" if self._source.header.step else ""
+        return f"{f'batch {self._batch}{how}' if self._batch else 'training'}, {self._call}"
 
     def play(self, player: Player, clock: Clock, sink: Sink) -> None:
         """Run the protocol. Whatever the player raises ends it, and reaches the caller."""

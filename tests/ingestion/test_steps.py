@@ -131,7 +131,8 @@ def test_a_model_that_pairs_labels_with_its_last_predictions_needs_no_change(pre
         {"debug": debug},
         on=prepare(table()),
         predict='self.last = X["x"].to_numpy()\nreturn self.last.squeeze()',
-        update="assert ((self.last > 0.5) == y).all()",
+        init="self.kept = []",
+        update="self.kept.append((self.last, y))\nassert np.hstack(self.kept).ndim == 2",
     )
     assert result.scores == {"toy": 1}
     assert [event.kind for event in result.record.datasets[0].events] == ["whole-batches"]

@@ -37,6 +37,25 @@ def innovations(signals: np.ndarray, follows: np.ndarray) -> tuple[np.ndarray, n
     return unit(forward), unit(backward)
 
 
+def surprises(lines: np.ndarray, follows: np.ndarray) -> np.ndarray:
+    """Return what the three rows before cannot foresee, which is little in a smooth series."""
+    centred = lines - lines.mean(axis=1, keepdims=True)
+    steps = np.diff(centred, axis=1, prepend=centred[:, :1]) * follows
+    last = np.roll(steps, 1, axis=1) * follows
+    past = np.stack([centred * follows - steps, last, np.roll(last, 1, axis=1) * follows], axis=1)
+    past /= np.sqrt(np.einsum("ijk,ijk->ij", past, past))[:, :, None] + 1e-12
+    gram = past @ past.transpose(0, 2, 1) + 1e-6 * np.eye(3)
+    weights = np.linalg.solve(gram, past @ steps[:, :, None]).astype(np.float32)
+    return unit(steps - (weights.transpose(0, 2, 1) @ past)[:, 0])
+
+
+def at_each_lag(line: np.ndarray, signals: np.ndarray, count: int) -> np.ndarray:
+    """Return each signal's correlation with a line, so many rows later, for lags 1 to `count`."""
+    size = 1 << (signals.shape[1] - 1).bit_length()
+    products = np.fft.rfft(signals, size) * np.fft.rfft(line, size).conj()
+    return np.fft.irfft(products, size)[:, 1 : count + 1]
+
+
 def best_lags(
     residuals: np.ndarray, signals: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -31,11 +31,12 @@ class Gains:
         own = self._own
         if (key := rows.tobytes()) not in self._expected:
             self._expected[key] = self._predict(own.predictors[:, rows], rows)
+        judged = slice(None if suspect.reach is None else 1)  # an echo is of the first target
         common = np.vstack([self._expected[key], suspect.neutral])
 
         def errors(*lines: np.ndarray) -> np.ndarray:
             predictions = self._predict(np.vstack([common, *lines]), rows)
-            return ((own.targets[:, rows] - predictions) ** 2).sum(axis=0)
+            return ((own.targets[:, rows] - predictions)[judged] ** 2).sum(axis=0)
 
         fair = errors()
         if len(suspect.fair):  # lines that are of no use would only make a model worse
@@ -45,8 +46,8 @@ class Gains:
         gain = float(saved / (fair.sum() + 1e-12))
         certainty = _standard_errors(fair[np.argsort(rows)], both[np.argsort(rows)])
         if gain > OVERWHELMING:
-            return gain if certainty > LEAST_ERRORS / 2 else 0.0
-        if gain < LEAST_GAIN or certainty < LEAST_ERRORS:
+            return gain * (suspect.reach or 1) if certainty > LEAST_ERRORS / 2 else 0.0
+        if suspect.reach or gain < LEAST_GAIN or certainty < LEAST_ERRORS:
             return 0.0
         from_earlier_rows = errors(suspect.unfair).sum() - both.sum()
         return gain if saved > BETTER * from_earlier_rows else 0.0

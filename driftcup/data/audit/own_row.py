@@ -25,6 +25,8 @@ class OwnRow:
     ----------
     signals, sources
         A line of numbers for each thing that a column can tell, and the place of that column.
+    is_clock
+        Which of those lines is the time itself.
     predictors
         The lines that tell most about the label, with the time and the categories' mean labels.
     targets, residuals
@@ -38,6 +40,10 @@ class OwnRow:
         lines = [_signals(values, kind) for values, kind in zip(sample.columns, sample.kinds)]
         self.signals = np.concatenate(lines)
         self.sources = np.repeat(np.arange(len(lines)), [*map(len, lines)])
+        clocks = [
+            sample.time is not None and np.array_equal(c, sample.time) for c in sample.columns
+        ]
+        self.is_clock = np.take(clocks, self.sources)
         texts = [c for c, kind in zip(sample.columns, sample.kinds) if kind in TEXT_KINDS]
         means = [self._mean_labels(codes) for codes in texts if codes.max() >= MOST_LEVELS]
         own = standardised(np.concatenate([self.signals, *means]))

@@ -30,8 +30,8 @@ class AuditSample:
         When each row is from, if that is known, and whether that is in seconds.
     batch, call
         Numbers that the rows of one batch share, and those of one call of ``predict``.
-    position
-        Grows with the order in which a model gets the rows.
+    table_order
+        Grows with the table's own order, as far as that is known.
     """
 
     names: list[str]
@@ -43,7 +43,7 @@ class AuditSample:
     has_dates: bool
     batch: np.ndarray
     call: np.ndarray
-    position: np.ndarray
+    table_order: np.ndarray
 
     def in_steps(self, starts: np.ndarray) -> AuditSample:
         """Return the sample as it would be shown in steps that begin at these rows."""
@@ -74,7 +74,7 @@ def table_sample(table: ReadTable, batches: list[np.ndarray]) -> AuditSample:
         has_dates=bool(table.clock and table.clock.is_date),
         batch=batch,
         call=batch,
-        position=np.arange(len(rows)),
+        table_order=rows,
     )
 
 
@@ -127,7 +127,7 @@ class DatasetSampler:
             has_dates=bool(self._dataset.dates_files()),
             batch=batch,
             call=call,
-            position=order,
+            table_order=order,
         )
 
 

@@ -11,6 +11,7 @@ from .sample import AuditSample
 MOST_ROWS = 16_384
 LEAST_ENTITIES = 16
 NO_ROW = -1
+RARELY = 0.02
 
 
 class Series:
@@ -24,15 +25,47 @@ class Series:
         For each, how many rows of its entity come before it and after it in its call.
     """
 
-    def __init__(self, sample: AuditSample, entities: Entities) -> None:
+    def __init__(self, sample: AuditSample, entities: Entities, rows: np.ndarray) -> None:
         self.entities = entities
-        rows = _some_rows(entities.codes, sample.batch)
-        self.rows = rows[np.argsort(entities.codes[rows], kind="stable")]
+        self.rows = rows
+        self._sample = sample
         self.time = self.rows.astype(float) if sample.time is None else sample.time[self.rows]
         self._entity = entities.codes[self.rows]
         self._call = sample.call[self.rows]
         starts = np.append(True, (np.diff(self._entity) != 0) | (np.diff(self._call) != 0))
         self.before, self.after = places_in_runs(starts)
+
+    @classmethod
+    def of(cls, sample: AuditSample, entities: Entities) -> Series:
+        """Choose some entities. Rows with the same time stay in the order that a model gets."""
+        rows = _some_rows(entities.codes, sample.batch)
+        return cls(sample, entities, rows[np.argsort(entities.codes[rows], kind="stable")])
+
+    def counter(self, signals: np.ndarray) -> int | None:
+        """Find a line that only rises for each entity, and so orders rows with the same time."""
+        starts = np.flatnonzero(self._new_times())
+        if len(starts) in (1, len(self.rows)):
+            return None
+        values = signals[:, self.rows]
+        low = np.minimum.reduceat(values, starts, axis=1)
+        high = np.maximum.reduceat(values, starts, axis=1)
+        falls = (low[:, 1:] < high[:, :-1])[:, np.diff(self._entity[starts]) == 0].sum(axis=1)
+        spreads = (high > low).sum(axis=1)
+        spreads[falls > RARELY * spreads] = 0
+        return int(spreads.argmax()) if spreads.any() else None
+
+    def unshuffled(self, signals: np.ndarray) -> Series:
+        """Put rows with the same time in the order in which their columns were likely computed."""
+        times = np.cumsum(self._new_times())
+        if times[-1] == len(self.rows):
+            return self
+        line = self.counter(signals)
+        counters = [] if line is None else [signals[line, self.rows]]
+        order = np.lexsort([self._sample.table_order[self.rows], *counters, times])
+        return Series(self._sample, self.entities, self.rows[order])
+
+    def _new_times(self) -> np.ndarray:
+        return np.append(True, (np.diff(self._entity) != 0) | (np.diff(self.time) != 0))
 
     def rows_on(self, lag: int) -> np.ndarray:
         """Return each row's partner so many of its entity's rows later, or else `NO_ROW`."""
@@ -49,6 +82,14 @@ class Series:
             pd.MultiIndex.from_arrays([self._entity, self.time + gap])
         )
         return np.where(found < 0, NO_ROW, firsts[found])
+
+    def places_in_entity(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return how many rows of its entity come before each row, and how many after it."""
+        return places_in_runs(np.append(True, np.diff(self._entity) != 0))
+
+    def pairs(self, partners: np.ndarray) -> np.ndarray:
+        """Return two lines of the sample's rows: those that have a partner, and their partners."""
+        return np.array([self.rows, self.rows[partners]])[:, partners != NO_ROW]
 
     def shown(self, partners: np.ndarray) -> np.ndarray:
         """Keep the partners that come in the same call as their row."""

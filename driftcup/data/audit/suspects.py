@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from .correlations import best_lags, best_share, innovations, unit
-from .own_row import OwnRow
+from .entities import Entities
+from .own_row import FIT_ROWS, OwnRow
 from .sample import AuditSample
 from .series import NO_ROW, Series, places_in_runs
 
@@ -47,6 +48,8 @@ class Suspect:
         The places of the key's columns, and of the column that tells.
     lag, gap
         How much later the telling row is: in the entity's rows, or else in time.
+    reach
+        For an echo, the share of the rows that it holds for, which are all that `rows` has.
     """
 
     kind: str
@@ -60,6 +63,7 @@ class Suspect:
     column: int | None = None
     lag: int = 0
     gap: float = 0.0
+    reach: float | None = None
 
 
 def later_rows(series: Series, own: OwnRow) -> Iterator[Suspect]:
@@ -74,7 +78,7 @@ def later_rows(series: Series, own: OwnRow) -> Iterator[Suspect]:
     shown = np.cumsum(np.bincount(series.after)[::-1])[::-1][1 : longest + 1] / count
     shares, lags = best_lags(residuals, forward, shown * (shown >= LEAST_SHOWN))
     earlier, past_lags = best_lags(residuals[:, ::-1], backward[:, ::-1], np.ones(longest))
-    is_suspect = _stands_out(shares, earlier, count)
+    is_suspect = _stands_out(shares, earlier, count) & ~own.is_clock
     named: list[int] = []
     for line in np.argsort(-shares, kind="stable"):
         column = int(own.sources[line])
@@ -93,7 +97,7 @@ def later_rows(series: Series, own: OwnRow) -> Iterator[Suspect]:
                 neutral=np.vstack([values, partners != NO_ROW]),
                 fair=np.vstack([_read(values, rows, series.rows_on(1)) for rows in mirrors]),
                 unfair=_read(values, partners, series.rows_on(-1)),
-                pairs=_pairs(series, partners),
+                pairs=series.pairs(partners),
                 entity=series.entities.columns,
                 column=column,
                 lag=lag,
@@ -111,24 +115,35 @@ def appears_again(series: Series, own: OwnRow) -> Iterator[Suspect]:
     residuals = own.residuals[:, series.rows]
     share = best_share(residuals, unfair)
     if _stands_out(share, best_share(residuals, fair), len(series.rows)):
-        pairs = _pairs(series, following)
+        pairs = series.pairs(following)
         entity = series.entities.columns
         yield Suspect(APPEARS_AGAIN, share, series.rows, fair[:0], fair, unfair, pairs, entity)
 
 
 def position(sample: AuditSample, own: OwnRow) -> Iterator[Suspect]:
-    """Look at a row's place among those of its time, or without a time among those of its batch."""
+    """Look at a row's place among those of its time, or without a time among those of its batch.
+
+    That is its place as it is shown, and by a column such as a row number if there is one.
+    """
     runs = sample.batch if sample.time is None else sample.time
     starts = np.append(True, np.diff(runs) != 0)
     before, after = places_in_runs(starts)
-    unfair = np.array([(before + 0.5) / (before + after + 1), before == 0, after == 0], np.float32)
-    trend = unfair[:0] if sample.time is not None else _trend(own.residuals, starts)
-    share = best_share(own.residuals - trend if len(trend) else own.residuals, unfair)
-    if _stands_out(share, 0, len(starts)):
-        rows = np.arange(0, len(starts), 1 + len(starts) // 20_000)
-        neutral = np.vstack([trend, before + after])[:, rows]
-        no_pairs = np.empty((2, 0), int)
-        yield Suspect(POSITION, share, rows, neutral, neutral[:0], unfair[:, rows], no_pairs)
+    places = np.array([(before + 0.5) / (before + after + 1), before == 0, after == 0], np.float32)
+    trend = places[:0] if sample.time is not None else _trend(own.residuals, starts)
+    residuals = own.residuals - trend if len(trend) else own.residuals
+    ways: dict[int | None, np.ndarray] = {None: places}
+    line = Series.of(sample, Entities((), np.zeros(len(runs), int))).counter(own.signals)
+    if line is not None:
+        ranks = np.argsort(np.lexsort([own.signals[line], runs]))
+        ways[int(own.sources[line])] = places[:, ranks]
+    for column, unfair in ways.items():
+        if _stands_out(share := best_share(residuals, unfair), 0, len(runs)):
+            rows = np.arange(0, len(runs), 1 + len(runs) // FIT_ROWS)
+            neutral = np.vstack([trend, before + after])[:, rows]
+            no_pairs = np.empty((2, 0), int)
+            yield Suspect(
+                POSITION, share, rows, neutral, neutral[:0], unfair[:, rows], no_pairs, (), column
+            )
 
 
 def _stands_out(later: np.ndarray | float, earlier: np.ndarray | float, count: int) -> np.ndarray:
@@ -166,10 +181,6 @@ def _visits(series: Series, partners: np.ndarray, count: np.ndarray) -> np.ndarr
     """Return whether there is another visit, how many, and how near the next is, as a rank."""
     waits = np.where(partners == NO_ROW, np.inf, np.abs(series.time[partners] - series.time))
     return np.array([count > 0, np.log1p(count), pd.Series(waits).rank(pct=True)], np.float32)
-
-
-def _pairs(series: Series, partners: np.ndarray) -> np.ndarray:
-    return np.array([series.rows, series.rows[partners]])[:, partners != NO_ROW]
 
 
 def _trend(residuals: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Turning the protocol's raw batches into calls of a model, in the child or in any process."""
 
+import collections
+import copy
 import importlib
 import inspect
 import os
@@ -18,6 +20,7 @@ from .interfaces import AutoML3, Native, is_automl3
 from .spill import keep
 
 IMPORTABLE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "importable")
+CONTAINERS = (list, dict, set, collections.deque)
 WHOLE_BATCHES = (
     "update failed after a batch in steps, but works if predict first sees its rows together; so "
     "that call is added before each update, and is not scored"
@@ -62,7 +65,7 @@ class Driver:
         )
         self._live = live
         self._info = info
-        self._needs_whole_batch = False
+        self._needs_whole_batch: Optional[bool] = None  # until its first update
         self._arrived: List[Tuple[pd.DataFrame, np.ndarray, np.ndarray]] = []
         random.seed(info.seed)
         np.random.seed(info.seed)
@@ -109,20 +112,27 @@ class Driver:
     def _update_after_steps(self, X: pd.DataFrame, y: np.ndarray) -> None:
         """Update a model, even one that pairs the labels with what its last ``predict`` kept.
 
-        Such a model fails on the first labels, since that call had only one step. From then on it
-        predicts the labelled rows once more, together, before it gets them. That is not scored.
+        Such a model fails on the first labels, since that call had only one step. It then gets its
+        attributes back, and from then on predicts the labelled rows once more, together, before it
+        gets their labels. That is not scored.
         """
         if self._needs_whole_batch:
             self.interface.predict(X.copy())
+        if self._needs_whole_batch is not None:
             self.interface.update(X, y)
             return
-        copy = keep(X)
+        self._needs_whole_batch = False
+        rows = keep(X)
+        attributes = getattr(self.interface.model, "__dict__", {})
+        before = {k: copy.copy(v) if type(v) in CONTAINERS else v for k, v in attributes.items()}
         try:
             self.interface.update(X, y)
         except (ValueError, IndexError, AssertionError) as error:
+            attributes.clear()
+            attributes.update(before)
             self._needs_whole_batch = True
             try:
-                self._update_after_steps(copy(), y)
+                self._update_after_steps(rows(), y)
             except Exception:
                 raise error from None
             self._info.report("whole-batches", WHOLE_BATCHES)

@@ -116,3 +116,24 @@ def test_awkward_columns_do_not_trouble_it(prepare):
     table = table.assign(empty=np.nan, same=1, huge=awkward, id=table.index.map("n{}".format))
     with np.errstate(all="raise", under="ignore"):
         assert prepare(table).step == "time"
+
+
+def test_a_total_that_steps_cannot_hide_is_named_by_prepare_and_by_check(prepare, capsys):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"t": np.arange(4000) // 40, "shop": rng.choice([*"abcde"], 4000)})
+    table["y"] = rng.gamma(2, size=4000)
+    table["total"] = table.groupby("shop")["y"].cumsum() - table["y"]
+    dataset = prepare(table)
+    printed = capsys.readouterr().out
+    assert "Leak closed" not in printed
+    for text in (printed, *leak_warnings(dataset)[:1]):
+        assert "'total' for the same 'shop', 1 row later" in text
+        assert "leave 'total' out with --drop" in text
+    assert leak_warnings(dataset)
+
+
+def test_a_row_number_undoes_the_shuffle_of_a_sorted_file(prepare, capsys):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"t": rng.integers(0, 200, 4000), "y": rng.integers(0, 2, 4000)})
+    prepare(table.sort_values(["t", "y"]).assign(number=range(4000)))
+    assert "leave 'number' out with --drop" in capsys.readouterr().out
