@@ -8,6 +8,7 @@ harness   The wall time of a run in steps of one row, against the same run in wh
 """
 
 import argparse
+import itertools
 import os
 import subprocess
 import sys
@@ -62,13 +63,16 @@ def audit(folder):
     rng = np.random.default_rng(0)
     y = rng.normal(size=(1000, 1000)).round(3)
     met = True
-    for width, lag in ((6, 0), (6, 1), (20, 0), (20, 1)):
-        more = {f"x{n}": rng.normal(size=y.shape).round(3) for n in range(width - 5)}
-        more |= {"x0": earlier(y, lag)} if lag else {}
+    copy = earlier(y, 1)
+    noise = rng.normal(size=y.shape).round(3)
+    leaks = {"no leak": noise, "a copy": copy, "a noisy copy": (copy + noise).round(3)}
+    for width, (leak, column) in itertools.product((6, 20), leaks.items()):
+        more = {f"x{n}": rng.normal(size=y.shape).round(3) for n in range(width - 6)}
+        more["before"] = column
         panel(rng, y, **more).round({"noise": 3}).to_csv(folder / "t.csv", index=False)
         plain, audited = (cpu_seconds(folder, mode) for mode in ("without", "with"))
         print(
-            f"{width} columns, {'a leak' if lag else 'no leak'}: {plain:.1f} s without the audit, "
+            f"{width} columns, {leak}: {plain:.1f} s without the audit, "
             f"{audited:.1f} s with it; it adds {audited / plain - 1:.2f} (limit {MOST_ADDED})"
         )
         met &= audited <= (1 + MOST_ADDED) * plain

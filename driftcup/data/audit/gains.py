@@ -16,6 +16,7 @@ TREES = {
     **{"lambda_l2": 10, "num_threads": 1, "force_col_wise": True, "verbose": -1},
 }
 ROUNDS = 25
+COPY = 0.99  # an echo that removes so much is a copy of the label, and needs no further trial
 
 
 class Gains:
@@ -27,6 +28,8 @@ class Gains:
 
     def of(self, suspect: Suspect) -> float:
         """Return the share of a fair model's squared error that it removes; 0 if it is no leak."""
+        if suspect.reach and suspect.share > COPY * suspect.reach:
+            return suspect.share
         rows = suspect.rows
         own = self._own
         if (key := rows.tobytes()) not in self._expected:
