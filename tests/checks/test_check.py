@@ -39,7 +39,7 @@ def dataset(root, spoil):
             ["repeated batches"],
             lambda bs: bs[3].update({k: np.r_[v[:200], bs[3][k][200:]] for k, v in bs[1].items()}),
         ),
-        (["labels in runs"], lambda bs: [b["y"].sort() for b in bs]),
+        (["labels in runs", "leak"], lambda bs: [b["y"].sort() for b in bs]),
         (["unmatched categories"], lambda bs: bs[0].update(id=np.char.add(bs[0]["id"], ".0"))),
         (["one-class batch"], lambda bs: bs[2]["y"].fill(0)),
         (["giveaway column"], lambda bs: [b.update(x=b["x"] + b["y"]) for b in bs]),
@@ -68,4 +68,4 @@ def test_the_work_on_each_column_shows_as_progress(tmp_path):
     opened, lines = open_one(dataset(tmp_path, lambda batches: None)), []
     assert not list(flaws(opened, read_arrays(opened, lines.append), lines.append))
     assert "d: looking for personal data in column 2 of 2" in lines
-    assert lines[-1] == "d: predicting the label from column 2 of 2"
+    assert lines[-2] == "d: predicting the label from column 2 of 2"

@@ -371,9 +371,9 @@ def test_a_label_that_repeats_the_targets_name_is_no_header(prepare):
 
 
 def test_awkward_but_valid_cells(prepare):
-    rows = '20240101, "red",-999.0,2024-01-01,"Good.\nCheap, fast, solid, neat, new, mine",{}\n'
-    table = "day,colour,x,until,review,Sold\n" + "".join(map(rows.format, "aba"))
-    table = table.replace("2024-01-01", "2200-12-31", 1).replace("-999.0", "2.5", 1)
+    rows = '2024010{}, "red",-999.0,2024-01-02,"Good.\nCheap, fast, solid, neat, new, mine",{}\n'
+    table = "day,colour,x,until,review,Sold\n" + "".join(map(rows.format, "123", "aba"))
+    table = table.replace("2024-01-02", "2200-12-31", 1).replace("-999.0", "2.5", 1)
     X, _ = joined(prepare(table, dates="%Y%m%d", missing=["-999"]))
     assert (list(X["colour"]), list(X["x"])) == (["red"] * 3, [2.5, "-", "-"])
     assert X["until"][0] > X["until"][1] == X["day"][1]

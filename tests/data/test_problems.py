@@ -216,7 +216,8 @@ def test_prepare_points_out_what_is_seldom_meant(prepare, sales, capsys):
     assert not notes(code=brier + "\nHIGHER_IS_BETTER, WORST = False, 1")
     known = sales["day"].where(sales.index % 9 > 0, pd.Timestamp("1900-01-01"))
     assert "in 20 rows 'k' is before 'day'" in notes(table=sales.assign(k=known), label_time="k")
-    assert "test batch 3 of 3 has only 2 rows" in notes(table=sales[:93], every="month")
+    gap = sales.drop(range(62, 91))
+    assert "test batch 2 of 5 has only 2 rows" in notes(table=gap, every="month")
 
 
 def test_prepare_says_how_many_training_batches_would_do(prepare, sales):

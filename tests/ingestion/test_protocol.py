@@ -62,6 +62,7 @@ def test_info_holds_the_task_and_the_settings(submission, data, tmp_path):
         "feature_types": ["Numerical", "Categorical"],
         "n_test_batches": 3,
         "label_delay": 0,
+        "stepped": False,
         "time_budget": 9.5,
         "memory_limit": 900,
         "cores": 1,

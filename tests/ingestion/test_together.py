@@ -95,7 +95,7 @@ def test_every_row_reaches_update_as_it_reached_predict(tmp_path, monkeypatch, c
     timing, metric = TIMINGS[seed % len(TIMINGS)], METRICS[seed % len(METRICS)]
     features, table = draw_table(rng, metric)
     kinds = {"tags": "multi-value", "id": "numerical"}
-    how = {"time": "time", "every": "day", "drop": ["time", "known"], "kinds": kinds, **timing}
+    how = {"time": "time", "batches": BATCHES, "drop": ["time", "known"], "kinds": kinds, **timing}
     monkeypatch.setenv("DRIFTCUP_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(batch_cache, "SMALL_BYTES", 0)
     monkeypatch.setattr(reader, "PRELOAD_BYTES", rng.choice([0, reader.PRELOAD_BYTES]))

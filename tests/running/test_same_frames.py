@@ -7,7 +7,10 @@ import pandas as pd
 import pytest
 
 import driftcup
-from driftcup_ingestion import STABLE_CODES
+from driftcup.data.from_table import table_datasets
+from driftcup.data.in_memory import hold_in_memory
+from driftcup.data.options import TableOptions
+from driftcup_ingestion import STABLE_CODES, find_datasets
 
 # Its predictions depend on every value, code and dtype that it has been given so far.
 MODEL = """
@@ -71,6 +74,7 @@ def test_both_give_the_same_frames_and_the_same_score(tmp_path, seed):
         "train_batches": int(rng.integers(1, 3)),
         "shuffle": bool(rng.integers(2)),
         "metric": str(rng.choice(["auc", "rmse"])),
+        "step": ["auto", "week"][seed % 2],
         **TIMINGS[seed % 3],
     }
     (tmp_path / "model").mkdir()
@@ -80,6 +84,8 @@ def test_both_give_the_same_frames_and_the_same_score(tmp_path, seed):
     result = driftcup.evaluate(
         runpy.run_path(tmp_path / "model/model.py")["Model"], frame, "y", **options
     )
+    (built,) = table_datasets(frame, TableOptions.of(target="y", **options), print)
+    assert vars(hold_in_memory(built).header).items() <= vars(find_datasets(data)[0]).items()
     assert ran.ok
     assert result.score == ran.scores["table"]
     last = np.loadtxt(ran.out / f"predictions/table_test{len(result.predictions)}.predict")

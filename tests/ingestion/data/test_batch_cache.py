@@ -38,7 +38,8 @@ def frames(data, folder=None):
     batches, builder = [], FrameBuilder(dataset.feature_types, dataset.feature_names, True)
     batches += [builder.build(rows.features.buffers) for rows in source.training()]
     for number in range(1, source.n_test + 1):
-        batches.append(builder.build(source.next_test().buffers))
+        _, (step,) = source.next_test(number)
+        batches.append(builder.build(step.features.buffers))
         late = (rows.features for rows in source.arriving(number))
         batches += [builder.build(features.buffers) for features in late if features]
     return batches

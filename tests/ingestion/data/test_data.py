@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from driftcup import load
-from driftcup.data.in_memory import hold_in_memory
 from driftcup.data.writer import Description, write_dataset
 from driftcup_ingestion.child.wire import STABLE_CODES
 from driftcup_ingestion.data import arrow_parser, parser, reader
@@ -75,7 +74,8 @@ def test_both_parsers_give_the_same_buffers(tmp_path_factory, rows, trailing_spa
     end = " \n" if trailing_space else "\n"
     path.write_bytes("".join(f"{number!r} {text}{end}" for number, text in rows).encode())
     known = parser.BatchParser(["Numerical", "Categorical"])
-    known.read(parser.MemoryFile("first", b"1 a\n"))
+    path.with_name("first.data").write_bytes(b"1 a\n")
+    known.read(path.with_name("first.data"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(arrow_parser, "PIECE_BYTES", 30)
         patch.setattr(arrow_parser, "LARGE_BYTES", large)
@@ -99,7 +99,7 @@ def test_both_parsers_give_the_same_buffers(tmp_path_factory, rows, trailing_spa
         ("d_public.info", b"name", b"label_delay = soon\nname", "label_delay must be a whole"),
         ("d_public.info", b"name", b"is_sparse = 1\nname", "sparse data is not supported"),
         ("d_public.info", b"60", b"soon", "time_budget must be a positive number"),
-        ("d_public.info", b"name", b"format_version = 3\nname", "newer driftcup"),
+        ("d_public.info", b"name", b"format_version = 4\nname", "newer driftcup"),
     ],
 )
 @pytest.mark.parametrize("preload", [0, reader.PRELOAD_BYTES])
@@ -160,4 +160,3 @@ def test_the_reader_and_the_scorers_own_reader_agree_with_the_writer(
     assert [read_solution(path).tolist() for path in theirs.solutions] == labels[n_train:]
     assert (theirs.name, theirs.info) == (ours.name, ours.info)
     assert (ours.name, ours.n_classes, ours.class_names()) == (name, n_classes, classes)
-    assert vars(hold_in_memory(description, batches).header).items() <= vars(ours).items()

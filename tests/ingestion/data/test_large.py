@@ -45,7 +45,8 @@ def test_small_and_large_files_continue_one_numbering(tmp_path):
     ids = [f"u{n * 7919 % 12_000}" for n in range(sum(sizes))]
     days = pd.Timestamp("2025-01-01") + pd.to_timedelta(pd.Index(range(6)).repeat(sizes), "D")
     table = pd.DataFrame({"id": ids, "day": days, "y": [n % 2 for n in range(len(ids))]})
-    batches = driftcup.load(driftcup.prepare(table, "y", tmp_path, time="day", every="day"))
+    options = {"time": "day", "batches": 6, "keep_order": True, "step": "batch"}
+    batches = driftcup.load(driftcup.prepare(table, "y", tmp_path, **options))
     assert [value for X, _ in batches for value in X["id"]] == ids
     first = {value: code for code, value in enumerate(dict.fromkeys(ids))}
     for X, _ in batches:

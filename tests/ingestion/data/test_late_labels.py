@@ -47,9 +47,9 @@ class Spy:
 
 
 def table(seed, rows):
-    """Rows with tied times, and labels that are known early, late, very late or never."""
+    """Rows with labels that are known early, late, very late or never."""
     rng = np.random.default_rng(seed)
-    time = np.sort(rng.integers(0, rows, rows))
+    time = np.cumsum(rng.integers(1, 3, rows))
     wait = rng.choice([-rows, 0, 1, rows // 5, rows // 2, np.nan], rows)
     wait[:2] = -rows  # so that fit has two classes
     ids = np.arange(rows)

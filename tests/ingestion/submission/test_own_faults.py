@@ -16,11 +16,12 @@ def bad_codes(monkeypatch):
     """Make the harness send codes that the second test batch has no categories for."""
     next_test, calls = BatchSource.next_test, []
 
-    def spoilt(source):
-        calls.append(batch := next_test(source))
+    def spoilt(source, number):
+        rows, (step,) = next_test(source, number)
+        calls.append(step)
         if len(calls) % 2 == 0:
-            batch.buffers[1][:] = 99
-        return batch
+            step.features.buffers[1][:] = 99
+        return rows, [step]
 
     monkeypatch.setattr(BatchSource, "next_test", spoilt)
 
