@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .own_row import OwnRow, folds, ridge, standardised
-from .suspects import OVERWHELMING, Suspect
+from .suspects import LATER_ROW, OVERWHELMING, Suspect
 
 LEAST_GAIN = 0.03
 LEAST_ERRORS = 4  # standard errors; half as many will do for an overwhelming gain
@@ -35,25 +35,33 @@ class Gains:
         if (key := rows.tobytes()) not in self._expected:
             self._expected[key] = self._predict(own.predictors[:, rows], rows)
         judged = slice(None if suspect.reach is None else 1)  # an echo is of the first target
-        common = np.vstack([self._expected[key], suspect.neutral])
 
         def errors(*lines: np.ndarray) -> np.ndarray:
-            predictions = self._predict(np.vstack([common, *lines]), rows)
+            predictions = self._predict(np.vstack([suspect.neutral, *lines]), rows)
             return ((own.targets[:, rows] - predictions)[judged] ** 2).sum(axis=0)
 
-        fair = errors()
+        def is_one_sided(known: np.ndarray) -> bool:
+            """Tell whether, beside what is `known`, later rows add far more than earlier ones."""
+            both = errors(known, suspect.fair, suspect.unfair).sum()
+            from_later = errors(known, suspect.fair).sum() - both
+            return bool(from_later > BETTER * (errors(known, suspect.unfair).sum() - both))
+
+        expected = self._expected[key]
+        fair = errors(expected)
         if len(suspect.fair):  # lines that are of no use would only make a model worse
-            fair = min(fair, errors(suspect.fair), key=np.sum)
-        both = errors(suspect.fair, suspect.unfair)
-        saved = fair.sum() - both.sum()
-        gain = float(saved / (fair.sum() + 1e-12))
-        certainty = _standard_errors(fair[np.argsort(rows)], both[np.argsort(rows)])
+            fair = min(fair, errors(expected, suspect.fair), key=np.sum)
+        unfair = errors(expected, suspect.fair, suspect.unfair)
+        gain = float(1 - unfair.sum() / (fair.sum() + 1e-12))
+        certainty = _standard_errors(fair[np.argsort(rows)], unfair[np.argsort(rows)])
         if gain > OVERWHELMING:
-            return gain * (suspect.reach or 1) if certainty > LEAST_ERRORS / 2 else 0.0
-        if suspect.reach or gain < LEAST_GAIN or certainty < LEAST_ERRORS:
-            return 0.0
-        from_earlier_rows = errors(suspect.unfair).sum() - both.sum()
-        return gain if saved > BETTER * from_earlier_rows else 0.0
+            is_leak = certainty > LEAST_ERRORS / 2
+        else:
+            is_leak = not suspect.reach and gain > LEAST_GAIN and certainty > LEAST_ERRORS
+            is_leak = is_leak and is_one_sided(expected)
+        # A row with lags of a sensor has its past already, so the column is tried alone as well.
+        if is_leak and suspect.kind == LATER_ROW and not suspect.reach:
+            is_leak = is_one_sided(expected[:0])
+        return gain * (suspect.reach or 1) if is_leak else 0.0
 
     def _predict(self, lines: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Predict each fold from the other, by a linear model and trees on what that leaves."""

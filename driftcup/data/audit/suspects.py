@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .correlations import best_lags, best_share, innovations, unit
+from .correlations import at_each_lag, best_lags, best_share, innovations, surprises, unit
 from .entities import Entities
 from .own_row import FIT_ROWS, OwnRow
 from .sample import AuditSample
@@ -24,6 +24,7 @@ BETTER = 1.5  # how many times as much as the earlier rows
 OVERWHELMING = 0.5  # a share that no averaging of earlier and later rows can give
 LEAST_SHOWN = 0.02  # of the rows, whose partner at a lag comes in the same call
 OFTEN = 0.1
+DERIVED = 0.65  # the correlation with what was new in another column earlier
 SUSPECTS_PER_KEY = 3
 LATER_ROW = "later row"
 APPEARS_AGAIN = "appears again"
@@ -80,10 +81,16 @@ def later_rows(series: Series, own: OwnRow) -> Iterator[Suspect]:
     earlier, past_lags = best_lags(residuals[:, ::-1], backward[:, ::-1], np.ones(longest))
     is_suspect = _stands_out(shares, earlier, count) & ~own.is_clock
     named: list[int] = []
+    new = surprises(signals, series.rows_on(-1) != NO_ROW)[:, ::-1] if is_suspect.any() else signals
     for line in np.argsort(-shares, kind="stable"):
         column = int(own.sources[line])
         if is_suspect[line] and column not in named and len(named) < SUSPECTS_PER_KEY:
             named.append(column)
+            if (
+                np.abs(at_each_lag(new[line], new[own.sources != column], longest)).max(initial=0)
+                > DERIVED
+            ):
+                continue  # a lag or a rolling mean of another column, which tells the same sooner
             lag = int(lags[line])
             gap = _steady_gap(series, lag, residuals, forward[line])
             partners = series.shown(series.time_on(gap) if gap else series.rows_on(lag))
