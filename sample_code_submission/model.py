@@ -16,7 +16,7 @@ import pandas as pd
 
 from driftcup_learner.info import CompetitionInfo
 from driftcup_learner.learner import Learner
-from driftcup_learner.pending import FINAL, Pending
+from driftcup_learner.pending import ANSWER, Pending
 
 
 class Model(Learner):
@@ -40,7 +40,7 @@ class Model(Learner):
         with self.plan.predicting():
             self.newest = self.read(X)
             predictions = self.strategy.predict(self.newest)
-        kept = {**self.strategy.member_predictions(), FINAL: predictions}
+        kept = {**self.strategy.member_predictions(), ANSWER: predictions}
         self.pending.add_predictions(self.plan.batch, kept)
         return self.history.objective.answer(predictions)
 

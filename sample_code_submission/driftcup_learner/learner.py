@@ -8,7 +8,7 @@ import pandas as pd
 from .history import History
 from .info import Info
 from .options import assemble
-from .pending import FINAL, NewLabels
+from .pending import ANSWER, NewLabels
 from .plan import Plan
 
 
@@ -50,8 +50,8 @@ class Learner:
         """Tell the detector which predictions were correct. Return the row of its alarm, if any."""
         y = labels.rows.y
         of_members = dict(labels.predictions)
-        final = of_members.pop(FINAL)
-        correct = self.strategy.correct(final, y)
+        answer = of_members.pop(ANSWER)
+        correct = self.strategy.correct(answer, y)
         watched = self.strategy.watched(y)
         self.strategy.recall(of_members)
         alarm = self.detector.first_alarm(correct[watched])

@@ -9,7 +9,7 @@ import numpy as np
 from .rows import Rows
 
 Predictions = dict[str, np.ndarray]  # by the ensemble member's name
-FINAL = ""  # the name of the prediction that was handed in
+ANSWER = ""  # the name of the prediction that was handed in
 MAX_VALUES = 20_000_000
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..adaptive.strategy import Adaptive
 from ..learner import Learner
-from ..pending import FINAL, NewLabels, Predictions
+from ..pending import ANSWER, NewLabels, Predictions
 from ..plan import OpenEndedPlan
 from ..rows import Rows
 
@@ -169,7 +169,7 @@ class StreamLearner:
         if not self._strategy.pool.fitted:
             self._fit(X)
         predictions = self._member_predictions(X)
-        predictions[FINAL] = self._strategy.blend(predictions)
+        predictions[ANSWER] = self._strategy.blend(predictions)
         rows = Rows(X, y, np.full(len(y), self._n_rounds))
         alarm = self.learner.learn(NewLabels(rows, np.arange(len(y)), predictions))
         if alarm is not None:
