@@ -29,4 +29,9 @@ class CompetitionInfo(Info, Protocol):
     """In a competition, ``info`` also says which rows the labels belong to."""
 
     label_delay: int | None  # in batches; None if each row's label comes at its own time
-    batch: int  # the batch that the current call's rows are from
+    batch: int  # the batch that the current call's rows are from; in update, maybe an old one
+
+
+def is_stepped(info: Info) -> bool:
+    """Tell whether batches come in steps. An ``info`` that does not say has whole batches."""
+    return getattr(info, "stepped", False)

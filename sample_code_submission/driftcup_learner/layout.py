@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 ITEMS_PER_LIST = 3
+FEW_ROWS = 50  # up to here, taking a frame apart into columns costs more than its values do
 
 
 class Layout:
@@ -45,6 +46,8 @@ class Layout:
 
     def matrix(self, X: pd.DataFrame) -> np.ndarray:
         """Return a frame's rows as float64."""
+        if len(X) <= FEW_ROWS:
+            return self._from_values(X.to_numpy(object))
         matrix = np.empty((len(X), self.width))
         place = 0
         for position, kind in enumerate(self._kinds):
@@ -53,11 +56,34 @@ class Layout:
             place += block.shape[1]
         return matrix
 
+    def _from_values(self, values: np.ndarray) -> np.ndarray:
+        """Convert all columns of a kind at once, without a look at the categories not in use."""
+        kinds = np.array(self._kinds)
+        is_list = kinds == "Multi-value"
+        is_category = kinds == "Categorical"
+        is_number = ~(is_list | is_category)
+        places = np.array(sorted(self.numbers + self.times + self.keys))
+        matrix = np.full((len(values), self.width), np.nan)
+        matrix[:, places[is_number]] = _finite(values[:, is_number].astype(float))
+        if self.keys:
+            rows, columns = np.nonzero(pd.notna(values) & is_category)
+            matrix[rows, places[columns]] = _keys(values[rows, columns])
+        if self.lists:
+            rows, columns = np.nonzero(pd.notna(values) & is_list)
+            spans = places[columns, None] + np.arange(1 + ITEMS_PER_LIST)
+            matrix[rows[:, None], spans] = _split(values[rows, columns])
+        return matrix
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isfinite(values), values, np.nan).clip(-1e30, 1e30)
+
 
 def _as_numbers(column: pd.Series, kind: str) -> np.ndarray:
     if kind in ("Time", "Numerical"):
-        values = column.to_numpy(float)[:, None]
-        return np.where(np.isfinite(values), values, np.nan).clip(-1e30, 1e30)
+        return _finite(column.to_numpy(float)[:, None])
+    if len(column.cat.categories) > len(column):  # a step has the categories of all before it
+        column = column.cat.remove_unused_categories()
     texts = np.asarray(column.cat.categories, dtype=object)
     table = _keys(texts)[:, None] if kind == "Categorical" else _split(texts)
     missing = np.full((1, table.shape[1]), np.nan)  # the row that code -1 picks

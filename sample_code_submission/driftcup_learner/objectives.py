@@ -30,6 +30,8 @@ class Objective(ABC):
         In regression, the mean and standard deviation by which labels are encoded, once known.
     ranks
         Whether only the order of a batch's predictions counts.
+    has_cut
+        Whether a row's answer depends on a `cut`, which is chosen for a batch as a whole.
     Linear, Network, RandomForest, ExtraTrees, Boosting
         scikit-learn's estimators for it.
     """
@@ -51,9 +53,20 @@ class Objective(ABC):
         """Return labels as the learner keeps them."""
         return y
 
+    @property
+    def has_cut(self) -> bool:
+        return self.metric == "f1_metric" and self.width == 2
+
+    def cut(self, predictions: np.ndarray) -> float:
+        """Return the probability from which a row of this batch should count as positive."""
+        # F1 is best when the cut is at half of the F1 that can be expected (Lipton et al., 2014).
+        ordered = np.sort(predictions[:, 1])[::-1]
+        expected = 2 * ordered.cumsum() / (ordered.sum() + np.arange(1, len(ordered) + 1))
+        return max(expected.max() / 2, 1e-9)
+
     @abstractmethod
-    def answer(self, predictions: np.ndarray) -> np.ndarray:
-        """Return what to hand in under the metric."""
+    def answer(self, predictions: np.ndarray, cut: float | None = None) -> np.ndarray:
+        """Return what to hand in under the metric. Without a `cut`, these rows choose their own."""
 
     @abstractmethod
     def targets(self, y: np.ndarray) -> np.ndarray:
@@ -136,15 +149,12 @@ class ClassificationObjective(Objective):
         self.width = n_classes
         self.ranks = metric in losses.RANKING_METRICS
 
-    def answer(self, predictions: np.ndarray) -> np.ndarray:
+    def answer(self, predictions: np.ndarray, cut: float | None = None) -> np.ndarray:
         if self.metric == "logloss_metric":  # a class that no member has seen may still come
             return 0.999 * predictions + 0.001 / self.width
-        if self.metric != "f1_metric" or self.width > 2:
+        if not self.has_cut:
             return predictions
-        # F1 is best when the cut is at half of the F1 that can be expected (Lipton et al., 2014).
-        ordered = np.sort(predictions[:, 1])[::-1]
-        expected = 2 * ordered.cumsum() / (ordered.sum() + np.arange(1, len(ordered) + 1))
-        return np.interp(predictions[:, 1], [0, max(expected.max() / 2, 1e-9), 1], [0, 0.5, 1])
+        return np.interp(predictions[:, 1], [0, cut or self.cut(predictions), 1], [0, 0.5, 1])
 
     def targets(self, y: np.ndarray) -> np.ndarray:
         return y[:, None] == np.arange(self.width)
@@ -213,7 +223,7 @@ class RegressionObjective(Objective):
         mean, spread = self.scale
         return ((y - mean) / spread).clip(-1e12, 1e12)
 
-    def answer(self, predictions: np.ndarray) -> np.ndarray:
+    def answer(self, predictions: np.ndarray, cut: float | None = None) -> np.ndarray:
         assert self.scale
         mean, spread = self.scale
         values = predictions[:, 0].astype(float) * spread + mean

@@ -13,12 +13,13 @@ FIRST_SECONDS = 24.0
 
 
 class Plan:
-    """Tells each step how long it may take, from ``info.time_left()`` and what predicting costs.
+    """Tells each task how long it may take, from ``info.time_left()`` and what predicting costs.
 
     Attributes
     ----------
     batch
-        How many test batches have been predicted.
+        How many test batches have been predicted or begun, which is the number of the newest.
+        ``info.batch`` is the batch of the current call's rows, an older one if labels are late.
     """
 
     def __init__(self, info: Info) -> None:

@@ -10,6 +10,7 @@ from .history import History
 from .info import Info
 from .pending import Predictions
 from .plan import Plan
+from .roster import Roster, Voter
 from .search import Search
 
 
@@ -52,6 +53,13 @@ class Strategy(ABC):
     def adapt(self) -> None:
         """Take in a batch that raised an alarm."""
 
+    def prepare(self, typical: np.ndarray, batch_size: int) -> Roster:
+        """Return the members for a batch that comes in steps. By default `predict` gets each step.
+
+        The batch is not known yet. It is expected to have `batch_size` rows like the `typical`.
+        """
+        return Roster([Voter(type(self).__name__, 1.0, self.predict)])
+
     def member_predictions(self) -> Predictions:
         """Return each member's predictions for the last batch, to get them back in `recall`."""
         return {}
@@ -61,9 +69,13 @@ class Strategy(ABC):
 
     def fall_back(self, X: np.ndarray, reason: str) -> np.ndarray:
         """Return the class shares or the target's mean, and say so."""
-        prior = "class shares" if self.info.n_classes else "target's mean"
-        self.info.report("warning", f"{reason}, so this batch gets the {prior}")
+        self.warn_of_prior(reason)
         return self.history.prior(len(X))
+
+    def warn_of_prior(self, reason: str, who_gets: str = "this batch gets") -> None:
+        """Say that rows get the class shares or the target's mean."""
+        prior = "class shares" if self.info.n_classes else "target's mean"
+        self.info.report("warning", f"{reason}, so {who_gets} the {prior}")
 
     def correct(self, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Return the detector's input: one bit per row."""

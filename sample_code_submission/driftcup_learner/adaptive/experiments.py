@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..info import Info
+from ..info import Info, is_stepped
 from ..layout import Layout
 from ..objectives import ClassificationObjective, Objective, objective_for
 from ..rows import Rows
@@ -49,6 +49,8 @@ class Experiments:
         features, fitting = self._encode(rows, constructed or ConstructedFeatures())
         predict = learn(learner, fitting)
         del features.train
+        if is_stepped(self._info):  # a batch's own medians will not be known in time
+            return Chain(features.centred_on(rows.X[rows.batch == rows.batch[-1]]), predict)
         return Chain(features.transform, predict)
 
     def losses(self, predict: Predictor, rows: Rows) -> np.ndarray:

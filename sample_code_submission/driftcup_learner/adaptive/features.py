@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -94,9 +95,16 @@ class Features:
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         """Encode a new batch. A very small one is centred on the newest labelled rows' medians."""
-        is_small = len(X) < self._tuning.min_batch_rows
-        medians = self._newest_medians if is_small else self._constructed.medians(X)
+        encode = self.centred_on(X)
+        return encode(X)
 
+    def centred_on(self, typical: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """Return a `transform` that centres all rows on the medians of the `typical` ones."""
+        is_small = len(typical) < self._tuning.min_batch_rows
+        medians = self._newest_medians if is_small else self._constructed.medians(typical)
+        return partial(self._transform, medians)
+
+    def _transform(self, medians: np.ndarray, X: np.ndarray) -> np.ndarray:
         def encode(rows: np.ndarray) -> np.ndarray:
             return self._assemble(rows, medians, [one.transform(rows) for one in self._categories])
 

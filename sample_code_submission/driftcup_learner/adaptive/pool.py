@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..info import Info
 from ..layout import Layout
 from ..objectives import objective_for
 from ..pending import Predictions
+from ..roster import Voter
 from ..rows import CELLS_AT_ONCE, Rows
 from ..search import Search
 from ..search.ensemble import Member
@@ -32,6 +34,7 @@ class _Workload:
     batch_size: int
     X: np.ndarray
     features: Features
+    encode: Predictor
     encoded: np.ndarray  # X, through the features
     steadiness: np.ndarray
 
@@ -40,7 +43,8 @@ class _Workload:
 class _Outcome:
     """A fitted member, its predictions for the batch, and the labels that it was fitted on."""
 
-    predictor: Predictor
+    encode: Predictor
+    predict: Predictor  # takes what `encode` returns
     predictions: np.ndarray
     y: np.ndarray
 
@@ -82,22 +86,45 @@ class Pool:
 
     def predict(self, rows: Rows, X: np.ndarray, batch_size: int, seconds: float) -> Predictions:
         """Fit members on `rows` while time lasts, weightiest first, and let each predict `X`."""
+        predictions: Predictions = {}
+        self.fitted = {}
+        for name, outcome in self._fit_members(rows, X, batch_size, seconds, is_stand_in=False):
+            predictions[name] = outcome.predictions
+            if self.keeps_fitted:
+                self.fitted[name] = Chain(outcome.encode, outcome.predict)
+            del outcome  # before the next member needs the memory
+        return predictions
+
+    def prepare(
+        self, rows: Rows, typical: np.ndarray, batch_size: int, seconds: float
+    ) -> tuple[list[Voter], Predictions]:
+        """Fit members for a batch like `typical`. Return them, and their predictions for that."""
+        voters = []
+        predictions = {}
+        members = self._fit_members(rows, typical, batch_size, seconds, is_stand_in=True)
+        for name, outcome in members:
+            voters.append(Voter(name, self.weights.in_blend(name), outcome.predict, outcome.encode))
+            predictions[name] = outcome.predictions
+        return voters, predictions
+
+    def _fit_members(
+        self, rows: Rows, X: np.ndarray, batch_size: int, seconds: float, is_stand_in: bool
+    ) -> Iterator[tuple[str, _Outcome]]:
         tuning = self._tuning
         started = time.monotonic()
         deadline = started + seconds
         least = min(tuning.min_member_seconds, seconds / tuning.min_member_one_in)
-        work = self._encode(rows, X, batch_size, tuning.feature_share * seconds)
+        work = self._encode(rows, X, batch_size, tuning.feature_share * seconds, is_stand_in)
         self._costs["features"] = (len(work.rows), time.monotonic() - started)
         priorities = self._priorities(seconds)
-        predictions: Predictions = {}
-        self.fitted = {}
+        has_member = False
         for name in list(priorities):
             started = time.monotonic()
             left = deadline - started
             share = max(tuning.min_member_share, priorities[name] / sum(priorities.values()))
             allowed = max(least, left * share)
             del priorities[name]
-            if predictions and left < least:
+            if has_member and left < least:
                 break
             if name in self._recipes:
                 outcome = self._fit_recipe(name, work, started, allowed)
@@ -109,14 +136,12 @@ class Pool:
                 self._costs[name] = (len(outcome.y), time.monotonic() - started)
             has_failed = name in self.pipelines and not outcome.predictions.any()
             if not has_failed:
-                predictions[name] = outcome.predictions
-                if self.keeps_fitted:
-                    self.fitted[name] = outcome.predictor
+                has_member = True
+                yield name, outcome
             del outcome  # before the next member needs the memory
             if work.features.train.size > CELLS_AT_ONCE:
                 gc.collect()  # scipy's optimiser leaves its copy of the rows in a cycle
         del work.features.train
-        return predictions
 
     def drop_weightless_pipelines(self) -> None:
         """Drop the pipelines that have been voted on, and have next to no weight."""
@@ -126,16 +151,23 @@ class Pool:
                 print(f"{name} has earned no weight, and is dropped")
                 del self.pipelines[name]
 
-    def _encode(self, rows: Rows, X: np.ndarray, batch_size: int, seconds: float) -> _Workload:
+    def _encode(
+        self, rows: Rows, X: np.ndarray, batch_size: int, seconds: float, is_stand_in: bool
+    ) -> _Workload:
         """Encode the batch, and as many of the newest rows as `seconds` and the memory allow."""
         tuning = self._tuning
         max_rows = self._rows_in_memory(rows, batch_size)
         affordable = self._affordable("features", seconds, tuning.feature_cells_per_second)
         rows = rows[-min(tuning.encoded_rows_per_fitted * max_rows, affordable) :]
-        features = self._features(rows, X)
-        encoded = features.transform(X)
+        if is_stand_in:  # its categories may be among those of `rows`, and must not count twice
+            features = self._features(rows, X[:0])
+            encode = features.centred_on(X)
+        else:
+            features = self._features(rows, X)
+            encode = features.transform
+        encoded = encode(X)
         steady = steadiness(features.train, encoded, tuning)
-        return _Workload(rows, max_rows, batch_size, X, features, encoded, steady)
+        return _Workload(rows, max_rows, batch_size, X, features, encode, encoded, steady)
 
     def _features(self, rows: Rows, unlabelled: np.ndarray) -> Features:
         return Features(
@@ -178,7 +210,7 @@ class Pool:
             boosting=recipe.boosting,
         )
         predict = learn(LEARNERS[recipe.learner], fitting)
-        return _Outcome(Chain(work.features.transform, predict), predict(work.encoded), fitting.y)
+        return _Outcome(work.encode, predict, predict(work.encoded), fitting.y)
 
     def _fit_pipeline(self, name: str, work: _Workload, started: float, seconds: float) -> _Outcome:
         planned = self._tuning.pipeline_fit_share * seconds
@@ -190,7 +222,7 @@ class Pool:
                 member = self._search.refit(member, rows, started + planned)
             except ValueError as error:  # its hyperparameters may not suit so few rows, say
                 print(f"{name} stays as it was: {error}")
-        return _Outcome(member.predict, member.predict(work.X), rows.y)
+        return _Outcome(np.asarray, member.predict, member.predict(work.X), rows.y)
 
     def _least_seconds(self, pipeline: Member, n_rows: int) -> float:
         """Return the time that must be left for a pipeline to be fitted and to predict."""

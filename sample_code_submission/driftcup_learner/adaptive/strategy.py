@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,6 +13,7 @@ from ..info import Info
 from ..losses import misranked, rarer_class
 from ..pending import Predictions
 from ..plan import Plan
+from ..roster import Roster, balanced
 from ..rows import Rows
 from ..search import Search
 from ..strategy import Strategy
@@ -86,6 +88,25 @@ class Adaptive(Strategy):
         self.predictions = {}
         if self.plan.is_exhausted():
             return self.fall_back(X, "no time left for any model")
+        with self._fitting(len(X)) as seconds:
+            self.predictions = self.pool.predict(self.concepts.rows(), X, len(X), seconds)
+        return self.blend(self.predictions)
+
+    def prepare(self, typical: np.ndarray, batch_size: int) -> Roster:
+        """Fit the members as if the `typical` rows were the batch, and keep them for its steps."""
+        self.predictions = {}
+        if self.plan.is_exhausted():
+            self.warn_of_prior("no time left for any model")
+            return Roster()
+        with self._fitting(batch_size) as seconds:
+            rows = self.concepts.rows()
+            voters, predictions = self.pool.prepare(rows, typical, batch_size, seconds)
+        class_shares = self._class_shares(self.pool.weights.blend(predictions))
+        return Roster(voters, class_shares, is_judged=True)
+
+    @contextmanager
+    def _fitting(self, batch_size: int) -> Iterator[float]:
+        """Surround a batch's fit: choose pipelines and features, and give its time."""
         rows = self.concepts.rows()
         self.pool.drop_weightless_pipelines()
         self._search_again_if_it_pays(rows)
@@ -93,22 +114,24 @@ class Adaptive(Strategy):
             if self.plan.for_batch() > self.tuning.seconds_to_construct:
                 self.pool.constructed = self.construct(rows)
                 if self._n_untried >= self.tuning.min_concept_rows:
-                    self._find_first_weights(rows, len(X))
-            seconds = self.tuning.ensemble_share * self.plan.for_batch()
-            self.predictions = self.pool.predict(rows, X, len(X), seconds)
+                    self._find_first_weights(rows, batch_size)
+            yield self.tuning.ensemble_share * self.plan.for_batch()
         self._n_untried = 0
         self.info.report("ensemble", str(self.pool.weights))
-        return self.blend(self.predictions)
 
     def blend(self, predictions: Predictions) -> np.ndarray:
         """Return the weighted mean of the members' predictions."""
         blended = self.pool.weights.blend(predictions)
-        if self.info.metric == "bac_metric":  # every class counts the same, however rare
-            rows = self.concepts.rows()
-            so_far = (np.bincount(rows.y, minlength=self.objective.width) + 1) / len(rows)
-            blended /= np.maximum(so_far, blended.mean(axis=0))
-            blended /= blended.sum(axis=1, keepdims=True)
-        return blended
+        class_shares = self._class_shares(blended)
+        return blended if class_shares is None else balanced(blended, class_shares)
+
+    def _class_shares(self, blended: np.ndarray) -> np.ndarray | None:
+        """Return how common each class is, if every class counts the same, however rare."""
+        if self.info.metric != "bac_metric":
+            return None
+        rows = self.concepts.rows()
+        so_far = (np.bincount(rows.y, minlength=self.objective.width) + 1) / len(rows)
+        return np.maximum(so_far, blended.mean(axis=0))
 
     def member_predictions(self) -> Predictions:
         """Return each member's predictions, from which the labels will decide the weights."""

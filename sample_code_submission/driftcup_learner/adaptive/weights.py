@@ -33,9 +33,13 @@ class Weights:
         """Return how many votes a member's weight rests on, faded ones counting in part."""
         return self._vote_counts[name]
 
+    def in_blend(self, name: str) -> float:
+        """Return what a member counts for in a blend, which is never quite 0."""
+        return self[name] + self._tuning.weight_floor
+
     def blend(self, predictions: Predictions) -> np.ndarray:
         """Return the weighted mean of the members' predictions."""
-        weights = {name: self[name] + self._tuning.weight_floor for name in predictions}
+        weights = {name: self.in_blend(name) for name in predictions}
         total = sum(weight * predictions[name].astype(float) for name, weight in weights.items())
         return np.asarray(total) / sum(weights.values())
 

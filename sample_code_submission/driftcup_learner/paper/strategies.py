@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from ..history import History
 from ..info import Info
 from ..plan import Plan
+from ..roster import Roster, Voter
 from ..rows import Rows, sample_of
 from ..search import Search
 from ..search.ensemble import SELECTION_ROUNDS, Ensemble, Member
@@ -44,6 +46,17 @@ class Base(Strategy):
         if probabilities is None:
             return self.fall_back(X, "no time left for any model" if self.pool else "no model yet")
         return probabilities
+
+    def prepare(self, typical: np.ndarray, batch_size: int) -> Roster:
+        """Return the ensemble as it is, since only alarms change it."""
+        if not self.pool:
+            self.warn_of_prior("no model yet")
+        shared = LastEncoding()
+        voters = [
+            Voter(member.name, weight, partial(member.predict, shared=shared))
+            for member, weight in self.ensemble.weights.items()
+        ]
+        return Roster(voters)
 
     def carry_on(self) -> None:
         """No alarm: change nothing, unless earlier work is still owed."""
