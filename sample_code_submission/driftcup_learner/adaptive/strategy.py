@@ -131,6 +131,8 @@ class Adaptive(Strategy):
             return None
         rows = self.concepts.rows()
         so_far = (np.bincount(rows.y, minlength=self.objective.width) + 1) / len(rows)
+        if len(blended) < self.tuning.min_batch_rows:  # too few to show their own shares
+            return so_far
         return np.maximum(so_far, blended.mean(axis=0))
 
     def member_predictions(self) -> Predictions:

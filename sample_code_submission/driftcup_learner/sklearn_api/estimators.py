@@ -168,9 +168,9 @@ class DriftClassifier(ClassifierMixin, _DriftEstimator):
     metric : {"acc", "auc", "ap", "bac", "f1", "logloss"}, optional
         The metric to do well on. The default is ``"acc"``.
     detector : str or object, default="fhddm"
-        The drift detector. ``"fhddm"`` is :class:`FHDDM` on windows of several sizes. ``"auto"``
-        takes its thresholds from the stream itself. It may also be a detector object, such as one
-        of river's, which is copied.
+        The drift detector. ``"fhddm"`` and ``"stacked"`` are :class:`FHDDM` on windows of several
+        sizes. ``"auto"`` takes its thresholds from the stream itself. It may also be a detector
+        object, such as one of river's, which is copied.
     feature_types : list of str, optional
         ``"Time"``, ``"Numerical"``, ``"Categorical"`` or ``"Multi-value"`` for each column. By
         default they are inferred from the columns that ``fit`` gets.
@@ -304,9 +304,9 @@ class DriftRegressor(RegressorMixin, _DriftEstimator):
     metric : {"r2", "rmse", "mae", "rmsle", "wape"}, optional
         The metric to do well on. The default is ``"r2"``.
     detector : str or object, default="fhddm"
-        The drift detector. ``"fhddm"`` is :class:`FHDDM` on windows of several sizes. ``"auto"``
-        takes its thresholds from the stream itself. It may also be a detector object, such as one
-        of river's, which is copied.
+        The drift detector. ``"fhddm"`` and ``"stacked"`` are :class:`FHDDM` on windows of several
+        sizes. ``"auto"`` takes its thresholds from the stream itself. It may also be a detector
+        object, such as one of river's, which is copied.
     feature_types : list of str, optional
         ``"Time"``, ``"Numerical"``, ``"Categorical"`` or ``"Multi-value"`` for each column. By
         default they are inferred from the columns that ``fit`` gets.

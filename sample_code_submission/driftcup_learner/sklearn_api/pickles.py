@@ -42,8 +42,8 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     An estimator that was pickled by this release, with the same versions of scikit-learn and
     LightGBM, continues exactly where it stopped. Any other keeps its parameters, its labelled rows
-    and its alarms. Its ensemble is then fitted again, so its predictions can differ a little, and
-    its drift detector starts afresh.
+    and its alarms. Its ensemble is then fitted again, so a row's prediction can differ noticeably,
+    and its drift detector starts afresh.
 
     .. warning::
        Opening a pickle can run any code. Open only files that you trust.
