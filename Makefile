@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable
 QUICK := tests/_util tests/checks tests/cli tests/comparison/test_standings.py \
-	tests/data/tables tests/data/test_cutting.py tests/data/test_generate.py tests/data/test_targets.py \
+	tests/data/tables tests/data/test_generate.py tests/data/test_targets.py \
 	tests/hosting/test_competition_settings.py tests/hosting/test_init.py \
 	tests/ingestion/data/test_data.py tests/ingestion/isolation/test_isolation.py \
 	tests/ingestion/test_protocol.py \

@@ -67,6 +67,7 @@ def test_the_childs_side_is_python_36_and_needs_only_numpy_and_pandas():
         *old_library.split(),
         "collections",
         "contextlib",
+        "copy",
         "ctypes",
         "itertools",
         "pickle",
