@@ -14,6 +14,7 @@ from driftcup.data.writer import Description
 from driftcup_ingestion import Echo, Ticker
 from driftcup_scoring import Metric, Scorer, as_arrays, form_for
 
+from .audit.leaks import Leak
 from .metric_choice import try_metric
 from .tables.column import Column
 
@@ -26,7 +27,7 @@ class TableDataset:
 
     If it is anonymised, `key` leads from its names to the table's. `time` names the feature that
     orders the rows, and `original_labels` is the target as a typed table has it. `open_leaks` has a
-    sentence on each leak that the audit found and no step closes.
+    sentence on each leak that the audit found and no step closes. `closed_leaks` has the others.
     """
 
     description: Description
@@ -39,6 +40,7 @@ class TableDataset:
     time: str | None = None
     original_labels: pd.Series | None = None
     open_leaks: Sequence[str] = ()
+    closed_leaks: Sequence[Leak] = ()
 
     def batches(self, echo: Echo) -> Iterator[tuple[Iterator[pa.Table], np.ndarray]]:
         """Yield each batch's features, in pieces, and its labels."""

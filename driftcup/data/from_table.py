@@ -109,6 +109,7 @@ def _datasets(
             time=next((c.name for c in features if c is table.clock), None),
             original_labels=None if options.anonymise else table.target_column.original,
             open_leaks=phases.warnings,
+            closed_leaks=phases.closed,
         )
         for cuts, steps, n_train in zip(phases.phases, phases.steps, (options.train_batches, 1))
     ]

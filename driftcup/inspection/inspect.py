@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -105,9 +106,10 @@ def inspect(
         if path := dataset_path(data, chosen):
             datasets = open_datasets(path, trusted)
             opened = [with_overrides(one, chosen) for one in datasets]
+            closed: Sequence[Leak] = ()
         else:
-            opened = _written(data, chosen, held.enter_context(temporary_folder()), echo)
-        result = Inspection([_examine(*one, seed, Ticker(echo)) for one in opened], folder)
+            opened, closed = _written(data, chosen, held.enter_context(temporary_folder()), echo)
+        result = Inspection([_examine(*one, closed, seed, Ticker(echo)) for one in opened], folder)
         if folder:
             result.write(holder)
             for file in MARKS:
@@ -117,8 +119,8 @@ def inspect(
 
 def _written(
     table: object, options: TableOptions, folder: Path, echo: Echo
-) -> list[tuple[Dataset, Scorer, list[str]]]:
-    """Write a table's phases as `prepare` would, and open them."""
+) -> tuple[list[tuple[Dataset, Scorer, list[str]]], Sequence[Leak]]:
+    """Write a table's phases as `prepare` would. Return them, and the leaks that steps close."""
     phases = table_datasets(table, options, echo)
     opened: list[tuple[Dataset, Scorer, list[str]]] = []
     notes = [note for note in phases[0].notes if AS_REGRESSION in note]
@@ -127,17 +129,25 @@ def _written(
         (dataset,) = open_datasets(folder / phase)
         name = f"{dataset.name} ({phase})" if len(phases) > 1 else dataset.name
         opened.append((dataset, replace(built.scorer(), name=name), notes))
-    return opened
+    return opened, phases[0].closed_leaks
 
 
-def _examine(dataset: Dataset, scorer: Scorer, notes: list[str], seed: int, tick: Echo) -> Findings:
+def _examine(
+    dataset: Dataset,
+    scorer: Scorer,
+    notes: list[str],
+    closed: Sequence[Leak],
+    seed: int,
+    tick: Echo,
+) -> Findings:
     def step(text: str) -> None:
         tick(f"{scorer.name}: {text}")
 
     sampler = Sampler(dataset, seed)
-    leaks: list[Leak] = []
+    leaks = list(closed)
     found = flaws(dataset, sampler.batches(tick), tick, scorer, leaks.append)
     warnings = [f"[{rule}]: {message}" for rule, message in found]
+    warnings += [f"[leak]: {leak.text}; `prepare` closes this with steps" for leak in closed]
     sample = sampler.sample()
     step("comparing the columns")
     columns = column_drifts(sample, seed)

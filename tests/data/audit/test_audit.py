@@ -137,3 +137,10 @@ def test_a_row_number_undoes_the_shuffle_of_a_sorted_file(prepare, capsys):
     table = pd.DataFrame({"t": rng.integers(0, 200, 4000), "y": rng.integers(0, 2, 4000)})
     prepare(table.sort_values(["t", "y"]).assign(number=range(4000)))
     assert "leave 'number' out with --drop" in capsys.readouterr().out
+
+
+def test_inspect_names_the_leak_of_a_table_that_steps_would_close():
+    table = yesterday(np.random.default_rng(0))
+    result = driftcup.inspect(table, "y", time="t", label_delay=1, out=None, quiet=True)
+    assert [leak.columns for leak in result.datasets[0].leaks] == [["shop", "before"]]
+    assert "`prepare` closes this with steps" in repr(result)
