@@ -75,21 +75,22 @@ def later_rows(series: Series, own: OwnRow) -> Iterator[Suspect]:
         return
     signals = own.signals[:, series.rows]
     residuals = unit(own.residuals[:, series.rows])
-    forward, backward = innovations(signals, series.rows_on(-1) != NO_ROW)
+    previous = series.rows_on(-1)
+    forward, backward = innovations(signals, previous != NO_ROW)
     shown = np.cumsum(np.bincount(series.after)[::-1])[::-1][1 : longest + 1] / count
     shares, lags = best_lags(residuals, forward, shown * (shown >= LEAST_SHOWN))
     earlier, past_lags = best_lags(residuals[:, ::-1], backward[:, ::-1], np.ones(longest))
     is_suspect = _stands_out(shares, earlier, count) & ~own.is_clock
+    if not is_suspect.any():
+        return
     named: list[int] = []
-    new = surprises(signals, series.rows_on(-1) != NO_ROW)[:, ::-1] if is_suspect.any() else signals
+    new = surprises(signals, previous != NO_ROW)[:, ::-1]
     for line in np.argsort(-shares, kind="stable"):
         column = int(own.sources[line])
         if is_suspect[line] and column not in named and len(named) < SUSPECTS_PER_KEY:
             named.append(column)
-            if (
-                np.abs(at_each_lag(new[line], new[own.sources != column], longest)).max(initial=0)
-                > DERIVED
-            ):
+            with_others = at_each_lag(new[line], new[own.sources != column], longest)
+            if np.abs(with_others).max(initial=0) > DERIVED:
                 continue  # a lag or a rolling mean of another column, which tells the same sooner
             lag = int(lags[line])
             gap = _steady_gap(series, lag, residuals, forward[line])
@@ -103,7 +104,7 @@ def later_rows(series: Series, own: OwnRow) -> Iterator[Suspect]:
                 series.rows,
                 neutral=np.vstack([values, partners != NO_ROW]),
                 fair=np.vstack([_read(values, rows, series.rows_on(1)) for rows in mirrors]),
-                unfair=_read(values, partners, series.rows_on(-1)),
+                unfair=_read(values, partners, previous),
                 pairs=series.pairs(partners),
                 entity=series.entities.columns,
                 column=column,
