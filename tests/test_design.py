@@ -24,8 +24,8 @@ FUNCTIONS = [name for name in driftcup.__all__ if name.islower() and name[0] != 
 
 # Each part of driftcup/ may import only those before it.
 LAYERS = [
-    *("kit", "_util", "data", "running", "submissions", "checks", "comparison", "inspection"),
-    *("hosting", "lesson", "cli", "__init__", "__main__"),
+    *("kit", "_util", "uncertainty", "data", "running", "submissions", "checks", "comparison"),
+    *("inspection", "hosting", "lesson", "cli", "__init__", "__main__"),
 ]
 
 

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import pandas as pd
 
 from driftcup_ingestion import UsageError, printable
 from driftcup_scoring import PALETTE, Chart, Markup, format_score, fragment, table, tag
 
-from .standings import LEVEL, Cell, EntryOutcome, friedman, standings_of
+from .._util.text_tables import aligned
+from ..uncertainty import LEAST_BATCHES, LEVEL
+from .standings import Cell, EntryOutcome, friedman, standings_of
 
 LEGEND = (
-    "Scores are means over seeds (± one standard deviation). * is best on the dataset; ~ is behind "
-    f"the best by no more than noise (t-test paired over batches, Holm-corrected, p ≥ {LEVEL})."
+    "Scores are means over seeds (± one standard deviation). * is best on the dataset; ~ cannot be "
+    f"told from the best. A gap is real if its {1 - LEVEL:.0%} interval lies above 0."
 )
+NAMED = 12  # entries in a sentence
 
 
 class Leaderboard:
@@ -26,18 +30,44 @@ class Leaderboard:
         Every run, failures included.
     standings
         The entries, best first.
+    best_cells
+        For each dataset, the cell of the entry that is best on it.
     """
 
     def __init__(self, runs: Sequence[EntryOutcome]) -> None:
         self.runs = list(runs)
         self.standings = standings_of(runs)
         self._datasets = list(self.standings[0].cells)
+        self.best_cells = {
+            name: min((line.cells[name] for line in self.standings), key=lambda cell: cell.rank)
+            for name in self._datasets
+        }
         self._failed = [run for run in runs if run.result.status != "ok" or run.result.cause]
 
     @property
     def ok(self) -> bool:
         """Whether every run finished."""
         return all(run.result.status == "ok" for run in self.runs)
+
+    @cached_property
+    def _friedman_test(self) -> tuple[float, float] | None:
+        return friedman(self.standings)
+
+    @property
+    def tied_for_first(self) -> list[str]:
+        """The entries that this data cannot tell from the best, which is the first of them.
+
+        Over several datasets, these are the entries that are really behind the best on no more
+        datasets than the leader is, unless their mean rank is really worse than the leader's.
+        """
+        leader = self.standings[0]
+        p_value, difference = self._friedman_test or (1.0, 0.0)
+        return [
+            line.entry
+            for line in self.standings
+            if line.losses <= leader.losses
+            and (p_value >= LEVEL or line.mean_rank - leader.mean_rank <= difference)
+        ]
 
     def batch_scores(self, dataset: str) -> pd.DataFrame:
         """Return a dataset's scores, a row per batch and a column per entry, over all seeds."""
@@ -50,14 +80,13 @@ class Leaderboard:
         return means.set_axis(pd.RangeIndex(1, len(means) + 1, name="batch"))
 
     def __repr__(self) -> str:
-        rows = [[printable(cell, 80) for cell in row] for row in self._table()]
-        widths = [max(map(len, column)) for column in zip(*rows)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        remarks = [printable(text, 2000) for text in self._remarks()]
+        tables = [self._table(), *([self._gap_table()] if len(self._datasets) > 1 else [])]
+        lines = [line for rows in tables for line in [*aligned(rows), ""]]
+        remarks = [printable(text, 2000) for text in [*self._verdicts(), *self._remarks()]]
         failures = [
             printable("{} on {}, seed {}: {}".format(*row), 700) for row in self._failures()
         ]
-        return "\n".join([*lines, "", LEGEND, self._verdict(), *remarks, *failures])
+        return "\n".join([*lines, LEGEND, *remarks, *failures])
 
     def _remarks(self) -> list[str]:
         return []
@@ -66,11 +95,10 @@ class Leaderboard:
         return fragment(*self._html())
 
     def _html(self) -> list[Markup]:
-        header, *rows = self._table()
-        unbroken = [
-            [row[0], *(c.replace(" ", "\N{NO-BREAK SPACE}") for c in row[1:])] for row in rows
-        ]
-        parts = [table(header, unbroken), tag("p", LEGEND, " ", self._verdict(), class_="quiet")]
+        parts = [_unbroken(self._table())]
+        if len(self._datasets) > 1:
+            parts.append(_unbroken(self._gap_table()))
+        parts += [tag("p", LEGEND, class_="quiet"), *(tag("p", text) for text in self._verdicts())]
         parts += [tag("p", text, class_="warning") for text in self._remarks()]
         parts += [self._chart(dataset) for dataset in self._datasets]
         if self._failed:
@@ -96,10 +124,13 @@ class Leaderboard:
         return tag("div", tag("h3", title), chart.html(title), tag("p", *legend, class_="quiet"))
 
     def _table(self) -> list[list[str]]:
+        """Lay the standings out. The gaps on a single dataset fit in too."""
+        alone = self._datasets if len(self._datasets) == 1 else []
         header = [
             "Entry",
             "Mean rank",
             *map(self._heading, self._datasets),
+            *("Gap (interval)" for _ in alone),
             "Time (s)",
             "Peak (MB)",
             "Failed",
@@ -109,6 +140,7 @@ class Leaderboard:
                 line.entry,
                 f"{line.mean_rank:.2f}",
                 *(self._cell(line.cells[dataset], dataset) for dataset in self._datasets),
+                *(gap_text(line.cells[dataset]) for dataset in alone),
                 f"{line.seconds:.1f}",
                 f"{line.peak_memory_mb:.0f}",
                 str(line.failures),
@@ -118,6 +150,10 @@ class Leaderboard:
         gauged = all(line.peak_memory_mb or line.failures for line in self.standings)
         return rows if gauged else [row[:-2] + row[-1:] for row in rows]  # only a sandbox has one
 
+    def _gap_table(self) -> list[list[str]]:
+        rows = [[line.entry, *map(gap_text, line.cells.values())] for line in self.standings]
+        return [["Gap (interval)", *self._datasets], *rows]
+
     def _heading(self, dataset: str) -> str:
         higher = next(run.result.higher_is_better for run in self.runs if run.dataset == dataset)
         return dataset if higher else f"{dataset} (lower is better)"
@@ -126,14 +162,29 @@ class Leaderboard:
         text = format_score(cell.mean)
         if cell.spread is not None:
             text += f" ±{format_score(cell.spread)}"
-        if cell.rank == min(line.cells[dataset].rank for line in self.standings):
+        if cell.rank == self.best_cells[dataset].rank:
             return f"{text} *"
-        return f"{text} ~" if cell.p_value is None or cell.p_value >= LEVEL else text
+        return text if cell.is_behind else f"{text} ~"
 
-    def _verdict(self) -> str:
-        test = friedman(self.standings)
+    def _verdicts(self) -> list[str]:
+        """Say who is first, where that cannot be told, and whether the ranks differ."""
+        if len(self.standings) < 2:
+            return []
+        short = [name for name, cell in self.best_cells.items() if not cell.interval]
+        tied = self.tied_for_first
+        names = ", ".join(tied[:NAMED]) + f" and {len(tied) - NAMED} more" * (len(tied) > NAMED)
+        sentences = [f"Tied for first: {names}." if tied[1:] else f"Alone in first place: {names}."]
+        if short:
+            sentences.append(
+                f"There are too few batches to tell whether a gap is real on {', '.join(short)}; "
+                f"it takes at least {LEAST_BATCHES} that are scored."
+            )
+        return sentences + ([self._friedman()] if len(self._datasets) > 1 else [])
+
+    def _friedman(self) -> str:
+        test = self._friedman_test
         if not test:
-            return "Friedman's test across datasets needs three entries and two datasets."
+            return "Friedman's test across datasets needs three entries."
         p_value, difference = test
         if p_value >= LEVEL:
             return f"Friedman's test: p = {p_value:.2g}, so the order of mean ranks may be noise."
@@ -148,3 +199,17 @@ class Leaderboard:
             (r.entry, r.dataset, r.seed, r.result.public_cause if public else r.result.cause)
             for r in self._failed
         ]
+
+
+def gap_text(cell: Cell) -> str:
+    """Write a gap to the best with its interval. The best itself has none."""
+    if not cell.gap and cell.p_value is None:
+        return ""
+    ends = " to ".join(map(format_score, cell.interval)) if cell.interval else "too few batches"
+    return f"{format_score(cell.gap)} ({ends})"
+
+
+def _unbroken(rows: list[list[str]]) -> Markup:
+    header, *body = rows
+    lines = [[row[0], *(c.replace(" ", "\N{NO-BREAK SPACE}") for c in row[1:])] for row in body]
+    return table(header, lines)

@@ -12,7 +12,8 @@ import scipy  # which imports its slow stats module on first use, so no worker w
 
 from driftcup_scoring import DatasetScore
 
-LEVEL = 0.05
+from ..uncertainty import LEAST_BATCHES, LEVEL, Gap, gaps_to_best
+
 DECIMALS = 10  # scores that agree this far are tied, as on Codabench
 
 
@@ -79,16 +80,26 @@ class Cell:
     ----------
     mean, spread
         The score's mean and standard deviation over seeds; one seed has no spread.
+    gap, interval
+        How far the entry is behind the dataset's best, and the lowest and the highest that the true
+        gap can be. A negative value would put it ahead. The best entry has a gap of 0.
     p_value
-        Of the gap to the dataset's best entry: a t-test paired over batches, with Holm's
-        correction. None for the best entry, and where there is one batch only. It is 0 for an
-        entry that failed where the best did not, since a penalty is no noise.
+        Under 0.05, the gap is real. It is 0 for an entry that failed where the best did not, since
+        a penalty is no noise. It is None for the best entry. With too few batches to tell, both it
+        and the interval are None.
     """
 
     mean: float
     spread: float | None
     rank: float
     p_value: float | None
+    gap: float
+    interval: tuple[float, float] | None
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the gap to the best is real."""
+        return self.p_value is not None and self.p_value < LEVEL
 
 
 @dataclass(frozen=True)
@@ -101,6 +112,11 @@ class Standing:
     seconds: float
     peak_memory_mb: float
     failures: int
+
+    @property
+    def losses(self) -> int:
+        """On how many datasets the entry is really behind the best."""
+        return sum(cell.is_behind for cell in self.cells.values())
 
 
 def standings_of(runs: Sequence[EntryOutcome]) -> list[Standing]:
@@ -145,38 +161,45 @@ def _cells(by_entry: dict[str, list[Outcome]]) -> dict[str, Cell]:
     means = np.array([own.mean() for own in scores])
     higher_is_better = next(iter(by_entry.values()))[0].higher_is_better
     ranks = scipy.stats.rankdata((-means if higher_is_better else means).round(DECIMALS))
-    batches = [
-        np.mean([[s for s in result.batch_scores if s is not None] for result in results], axis=0)
-        for results in by_entry.values()
-    ]
     best = int(ranks.argmin())
-    others = [index for index in range(len(means)) if index != best and len(batches[best]) > 1]
-    p_values = _holm({index: _paired(batches[best] - batches[index]) for index in others})
-    penalised = [any(result.is_penalised for result in results) for results in by_entry.values()]
-    if not penalised[best]:
-        p_values.update({index: 0.0 for index in others if penalised[index]})
+    gaps = _gaps(list(by_entry.values()), best, 1 if higher_is_better else -1)
     return {
         entry: Cell(
             mean=float(means[index]),
             spread=float(scores[index].std(ddof=1)) if len(scores[index]) > 1 else None,
             rank=float(ranks[index]),
-            p_value=p_values.get(index),
+            p_value=gaps[index].p_value,
+            gap=max(0.0, gaps[index].size),
+            interval=gaps[index].interval,
         )
         for index, entry in enumerate(by_entry)
     }
 
 
-def _paired(gaps: np.ndarray) -> float:
-    gaps = gaps.round(DECIMALS)
-    if not np.ptp(gaps):  # no variance, which leaves a t-test undefined
-        return 0.0 if gaps[0] else 1.0
-    return float(scipy.stats.ttest_1samp(gaps, 0).pvalue)
+def _gaps(entries: list[list[Outcome]], best: int, sign: int) -> dict[int, Gap]:
+    """Judge each entry's gap to the `best`, from its batches in all its seeds."""
+    scores = [
+        np.array([[s for s in result.batch_scores if s is not None] or [0.0] for result in results])
+        for results in entries
+    ]
+    means = sign * np.array([own.mean(axis=0) for own in scores])
+    behind = (means[best] - means).round(DECIMALS)
+    luck = np.array([_luck_of_seeds(own) for own in scores])
+    penalised = [any(result.is_penalised for result in results) for results in entries]
+    failed = [index for index, has in enumerate(penalised) if has and not penalised[best]]
+    rivals = [index for index in range(len(entries)) if index not in (best, *failed)]
+    gaps = dict(zip(rivals, gaps_to_best(behind[rivals], np.hypot(luck[rivals], luck[best]))))
+    for index in failed:
+        size = float(behind[index].mean())
+        gaps[index] = Gap(size, (size, size), 0.0) if size else Gap(0.0, (0.0, 0.0), 1.0)
+    return {**gaps, best: Gap(0.0, (0.0, 0.0) if behind.shape[1] >= LEAST_BATCHES else None)}
 
 
-def _holm(p_values: dict[int, float]) -> dict[int, float]:
-    adjusted = {}
-    highest = 0.0
-    for passed, index in enumerate(sorted(p_values, key=p_values.__getitem__)):
-        highest = max(highest, min(1.0, (len(p_values) - passed) * p_values[index]))
-        adjusted[index] = highest
-    return adjusted
+def _luck_of_seeds(scores: np.ndarray) -> float:
+    """Return the standard error from seeds that are better, or worse, in every batch alike."""
+    seeds, batches = scores.shape
+    if min(seeds, batches) < 2:
+        return 0.0
+    surplus = scores - scores.mean(axis=0)
+    passing = surplus.var(axis=1, ddof=1).sum() / (seeds - 1) / batches
+    return math.sqrt(max(0.0, scores.mean(axis=1).var(ddof=1) - passing) / seeds)

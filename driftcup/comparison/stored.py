@@ -63,11 +63,22 @@ class Comparison(Leaderboard):
     def _leaderboard_rows(self) -> Iterable[Sequence[object]]:
         ends = ("", "_spread", "_rank", "_p_value")
         per_dataset = [dataset + end for dataset in self._datasets for end in ends]
-        yield ["entry", "mean_rank", *per_dataset, "seconds", "peak_memory_mb", "failures"]
+        gaps = [name + end for name in self._datasets for end in ("_gap", "_low", "_high")]
+        costs = ["seconds", "peak_memory_mb", "failures"]
+        yield ["entry", "mean_rank", *per_dataset, *costs, "tied_for_first", *gaps]
+        tied = set(self.tied_for_first)
         for line in self.standings:
-            cells = [value for cell in line.cells.values() for value in asdict(cell).values()]
-            costs = [round(line.seconds, 3), line.peak_memory_mb, line.failures]
-            yield [line.entry, line.mean_rank, *cells, *costs]
+            cells = line.cells.values()
+            yield [
+                line.entry,
+                line.mean_rank,
+                *(value for c in cells for value in (c.mean, c.spread, c.rank, c.p_value)),
+                round(line.seconds, 3),
+                line.peak_memory_mb,
+                line.failures,
+                line.entry in tied,
+                *(value for c in cells for value in (c.gap, *(c.interval or (None, None)))),
+            ]
 
     def _run_rows(self) -> Iterable[Sequence[object]]:
         facts = ["score", "metric", "status", "cause", "seconds", "peak_memory_mb"]
