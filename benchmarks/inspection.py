@@ -1,6 +1,6 @@
 """How often `inspect` is right on generated streams, where the truth is known.
 
-usage: python benchmarks/inspection.py [--seeds 20] [--rows 10000]
+usage: python benchmarks/inspection.py [--seeds 20] [--rows 10000] [--correlation 0.95]
 """
 
 import argparse
@@ -11,6 +11,7 @@ import pandas as pd
 
 import driftcup
 from driftcup.data.streams import STREAMS
+from uncertainty import wandering
 
 STEADY = ["sea", "stagger", "friedman"]
 
@@ -61,12 +62,32 @@ def trials(seed, rows):
     yield "four planted columns: the rule moves (wrong)", found.rule_moves
 
 
+def wandering_trials(seed, rows, correlation):
+    """The same, on streams without drift whose neighbouring rows hang together."""
+    a, b, noise = wandering(np.random.default_rng(seed), (3, rows), correlation)
+    columns = pd.DataFrame({"a": a, "b": b, "kind": pd.cut(b, [-9, -1, 0, 1, 9], labels=[*"wxyz"])})
+    targets = {"noise": noise > 0, "noisy level": noise, "rule": a + noise > 0, "level": a + noise}
+    for name, y in targets.items():
+        options = {"metric": "auc" if y.dtype == bool else "r2", "out": None, "quiet": True}
+        found = driftcup.inspect(columns.assign(y=y), "y", **options).datasets[0]
+        yield f"wandering {name}: learnable{' (wrong)' * ('nois' in name)}", found.learnable
+        yield f"wandering {name}: a column moved (wrong)", bool(found.moved)
+        yield f"wandering {name}: the label moved (wrong)", found.label.moved
+        yield f"wandering {name}: updating pays (wrong)", found.updating_pays
+        yield f"wandering {name}: the rule moves (wrong)", found.rule_moves
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--rows", type=int, default=10_000)
+    parser.add_argument("--correlation", type=float, default=0.95, help="of neighbouring rows")
     arguments = parser.parse_args()
-    answers = pd.DataFrame(dict(trials(seed, arguments.rows)) for seed in range(arguments.seeds))
+    rows = arguments.rows
+    answers = pd.DataFrame(
+        dict([*trials(seed, rows), *wandering_trials(seed, rows, arguments.correlation)])
+        for seed in range(arguments.seeds)
+    )
     print(f"Times yes, of {arguments.seeds}:\n{answers.sum().to_string()}")
 
 

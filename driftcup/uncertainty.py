@@ -19,6 +19,8 @@ LEAST_BATCHES = 4
 MOST_WAVES = 20  # of a longer series only the slowest are used, so brief dependence plays no part
 CORRELATIONS = np.linspace(-0.9, 0.9, 37)  # between neighbours
 LOG_PRIOR = -0.5 * ((CORRELATIONS - 0.3) / 0.3) ** 2  # scores on real streams tend to persist
+# Inside a stretch of a stream, what persists longer than this from block to block is no noise.
+MOST_INSIDE = 0.5
 MOST_POOLED = 3  # series' worth of evidence that a board's other gaps lend; they share the best
 
 
@@ -40,6 +42,10 @@ class Estimate:
     def margin(self, tries: float = 1) -> float:
         """Return half the width of the interval, which holds 0 unless `p_value` is under LEVEL."""
         return float(-self.error * scipy.special.stdtrit(self.freedom, LEVEL / 2 / tries))
+
+    def least_lead(self, tries: int = 1) -> float:
+        """Return the margin for a question with one side: is the mean above 0?"""
+        return self.margin(tries / 2)
 
     def widened(self, error: float) -> Estimate:
         """Add a standard error from another source, which the series does not show."""
@@ -100,29 +106,36 @@ def mean_of_stretches(blocks: np.ndarray) -> Estimate:
     power = _power(blocks)
     totals = power.sum(axis=1)
     if not totals.any():
-        return Estimate(float(blocks.mean()), 0.0, 1.0)
+        return Estimate(float(blocks.mean()), 0.0, blocks.size)
     shares = totals / totals.sum()
     worth = 1 / np.sum(shares**2)  # a few noisy stretches can outweigh all others
     fit, variances = _fits(power.mean(axis=0, keepdims=True))
-    variance = _averaged(worth * fit, variances)[0] / blocks.size
+    capped = np.minimum(np.arange(len(CORRELATIONS)), np.abs(CORRELATIONS - MOST_INSIDE).argmin())
+    variance = _averaged(worth * fit, variances[:, capped])[0] / blocks.size
     # The strength of the dependence is estimated too, which triples the variance of the variance.
     freedom = power.shape[1] * max(1.0, worth / 3)
     return Estimate(float(blocks.mean()), float(np.sqrt(variance)), freedom)
 
 
-def stretches_differ(blocks: np.ndarray, least_error: float = 0.0) -> float:
-    """Return the p-value of the differences between such stretches' means.
+def shares_differ(counts: np.ndarray) -> float:
+    """Return the p-value of the differences between such stretches in how their rows are binned.
 
-    `least_error` is the standard error that their overall mean has even if nothing hangs together.
+    `counts` has the rows by stretch, block and bin. Pearson's statistic is held against the noise
+    inside the stretches, which is gauged along each principal axis, since bins move together.
     """
-    count = len(blocks)
-    noise = mean_of_stretches(blocks)
-    spread = blocks.mean(axis=1).var(ddof=1) / count
-    error = max(noise.error, least_error)
-    if not error:
-        return 0.0 if spread else 1.0
-    freedom = noise.freedom if noise.error else np.inf
-    return float(scipy.special.fdtrc(count - 1, min(freedom, 1e6), spread / error**2))
+    stretches, blocks, bins = counts.shape
+    expected = counts.sum(axis=2, keepdims=True) * counts.sum(axis=(0, 1)) / counts.sum()
+    residuals = (counts - expected) / np.sqrt(expected.clip(1e-12))
+    means = residuals.mean(axis=1, keepdims=True)
+    inside = (residuals - means).reshape(-1, bins)
+    axes = np.linalg.eigh(inside.T @ inside)[1][:, 1:]  # the shares' sum cannot move
+    noises = [mean_of_stretches(residuals @ axis) for axis in axes.T]
+    # No axis is taken to be steadier than independent rows would make it.
+    variances = np.array([max(1 / blocks, stretches * noise.error**2) for noise in noises])
+    worth = variances.sum() ** 2 / np.sum(variances**2)
+    freedom = variances.sum() ** 2 / np.sum(variances**2 / [noise.freedom for noise in noises])
+    ratio = np.sum(means**2) / (stretches - 1) / variances.sum()
+    return float(scipy.special.fdtrc((stretches - 1) * worth, freedom, ratio))
 
 
 def _tries(rivals: int, each_alone: bool) -> float:
@@ -161,7 +174,7 @@ def _power(series: np.ndarray) -> np.ndarray:
 
 
 def _fits(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each row and correlation, return the log likelihood, and length × variance of the mean."""
+    """By row and correlation, return the log likelihood, and length × variance of the mean."""
     count = power.shape[1]
     expected = _expected_power(count + 1)
     scale = power @ (1 / expected[:, 1:]).T / count

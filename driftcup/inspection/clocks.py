@@ -7,9 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from driftcup_ingestion import TEXT_KINDS
+
 from .sampling import Sample
 
 STRAY = 0.01  # the share of rows that may be out of order
+LEAST_RUN = 20  # rows with one value, on average, for text to name a period and not a thing
 CALENDAR = ("year", "quarter", "month", "day", "day_of_week", "day_of_year", "hour")
 
 
@@ -24,13 +27,24 @@ class Clocks:
     def counts_time(self, place: int) -> bool:
         """Tell whether a column only ever runs one way, or is a field of the clock's calendar."""
         codes = pd.factorize(self._sample.X.iloc[:, place])[0]
-        return self._runs(place) or any(_is_same(codes, field) for field in self._calendar)
+        if any(_is_same(codes, field) for field in self._calendar):
+            return True
+        return self._runs(place) and not self._has_short_runs(place)
+
+    def is_passing_text(self, place: int) -> bool:
+        """Tell whether a text column's values come once, or in a few rows running, as ids do."""
+        return self._has_short_runs(place) and self._runs(place)
 
     def ages(self, place: int) -> np.ndarray | None:
         """Return a Time column's distance from the table's clock, if there is one."""
         if self._clock is None or self._sample.kinds[place] != "Time":
             return None
         return self._clock - self._numbers(place)
+
+    def _has_short_runs(self, place: int) -> bool:
+        column = self._sample.X.iloc[:, place]
+        is_text = self._sample.kinds[place] in TEXT_KINDS
+        return is_text and column.count() < LEAST_RUN * len(column.cat.categories)
 
     def _runs(self, place: int) -> bool:
         values = self._numbers(place)

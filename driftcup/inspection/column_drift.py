@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,15 @@ from scipy import stats
 from driftcup_ingestion import TEXT_KINDS
 
 from ..data.arrays import hashes
+from ..uncertainty import LEVEL, shares_differ
+from .binning import Binning, common, first_met, of_numbers, one_of_each, quantiles
 from .clocks import Clocks
 from .findings import ColumnDrift
-from .sampling import Sample
+from .sampling import BLOCKS, Sample
+from .texts import is_free_text, items, words
 
-LEVEL = 0.01  # the chance that any steady column of a dataset tests as moved
 LEAST_SIZE = 0.05
-BINS = 10
-LEVELS = 30
 LINES = 4
-LEAST_EXPECTED = 10  # rows of a bin in a typical period, for the test to hold
 
 
 @dataclass(frozen=True)
@@ -31,38 +30,40 @@ class Change:
     size: float = 0.0
     period: int = 0
     p_value: float = 1.0
-    matters: bool = False
+    is_large: bool = False
+
+    @property
+    def matters(self) -> bool:
+        """Whether it is large enough, and real."""
+        return self.is_large and self.p_value < LEVEL
 
 
 def column_drifts(sample: Sample, seed: int) -> list[ColumnDrift]:
     """Describe each column, in the table's order."""
     rng = np.random.default_rng(seed)
     clocks = Clocks(sample)
-    level = LEVEL / len(sample.kinds)
+    blocks = sample.blocks()
+    changes = [_clearest(_views(sample, k, clocks, rng), blocks) for k in range(len(sample.kinds))]
+    corrected = stats.false_discovery_control([change.p_value for change in changes])
     found = []
     for place, (name, column) in enumerate(sample.X.items()):
         kind = sample.kinds[place]
+        change = replace(changes[place], p_value=float(corrected[place]))
         new = []
         if kind in TEXT_KINDS:
-            values, lengths = _items(column, rng) if kind == "Multi-value" else (column, None)
+            values = one_of_each(items(column), rng) if kind == "Multi-value" else column
             codes = values.cat.codes.to_numpy()
-            levels = values.cat.categories
-            views = [_common(codes), _first_met(codes, sample.period, rng)]
-            views += [] if lengths is None else [_quantiles(lengths, sample.period)]
-            unseen = ~np.isin(hashes(levels), sample.trained_on[place])
+            unseen = ~np.isin(hashes(values.cat.categories), sample.trained_on[place])
             new = _per_period(np.append(unseen, False)[codes], sample.period)
-            lines = _shares(codes, levels, sample.period)
+            lines = _shares(codes, values.cat.categories, sample.period)
         else:
-            views = [_quantiles(column.to_numpy(), sample.period)]
             lines = _percentiles(column, sample.period)
-        change = _clearest(views, sample.period, level)
         # A second time, such as a date of joining, moves only if its distance from the clock does.
-        ages = clocks.ages(place) if change.matters else None
+        ages = clocks.ages(place) if change.is_large else None
         follows = (
-            ages is not None
-            and not _clearest([_quantiles(ages, sample.period)], sample.period, level).matters
+            ages is not None and not _clearest(of_numbers(ages, sample.period), blocks).matters
         )
-        is_clock = change.matters and (follows or clocks.counts_time(place))
+        is_clock = change.is_large and (follows or clocks.counts_time(place))
         gaps = _per_period(column.isna().to_numpy(), sample.period)
         found.append(_drift(str(name), kind, change, is_clock, lines, gaps, new))
     return found
@@ -74,13 +75,31 @@ def label_drift(sample: Sample, classes: Sequence[str]) -> ColumnDrift:
     period = sample.period
     if classes:
         kind = "Categorical"
-        bins = _common(y)
+        views = [Binning(common(y), has_values=True)]
         lines = _shares(y, classes, period)
     else:
         kind = "Numerical"
-        bins = _quantiles(y, period)
+        views = of_numbers(y, period)
         lines = _percentiles(pd.Series(y), period)
-    return _drift("the label", kind, _clearest([bins], period, LEVEL), False, lines, [], [])
+    return _drift("the label", kind, _clearest(views, sample.blocks()), False, lines, [], [])
+
+
+def _views(sample: Sample, place: int, clocks: Clocks, rng: np.random.Generator) -> list[Binning]:
+    """List the ways to bin a column. Lists and free text go by one of their parts."""
+    column = sample.X.iloc[:, place]
+    kind = sample.kinds[place]
+    if kind not in TEXT_KINDS:
+        return of_numbers(column.to_numpy(), sample.period)
+    views = []
+    if is_free_text(column):
+        views.append(Binning(common(one_of_each(words(column), rng).cat.codes.to_numpy())))
+    if kind == "Multi-value":
+        views.append(Binning(quantiles(items(column).str.len().to_numpy(float), sample.period)))
+        column = one_of_each(items(column), rng)
+    codes = column.cat.codes.to_numpy()
+    if not clocks.is_passing_text(place):
+        views.append(Binning(first_met(codes, sample.period, rng)))
+    return [Binning(common(codes), has_values=True), *views]
 
 
 def _drift(
@@ -97,23 +116,28 @@ def _drift(
     return ColumnDrift(name, kind, moved, is_clock, *facts, lines, gaps, new)
 
 
-def _clearest(views: list[np.ndarray], period: np.ndarray, level: float) -> Change:
-    """Return the largest change among ways to bin a column. The first bins its own values."""
-    changes = (_change(bins, period, level / len(views), bins is views[0]) for bins in views)
-    return max(changes, key=lambda change: (change.matters, change.size))
+def _clearest(views: list[Binning], blocks: np.ndarray) -> Change:
+    """Return the largest change among ways to bin a column, with the clearest one's p-value."""
+    changes = [_change(view, blocks) for view in views]
+    tried = sum(change != Change() for change in changes) or 1
+    large = [change for change in changes if change.is_large] or changes
+    p_value = min(1.0, tried * min(change.p_value for change in large))
+    return replace(max(large, key=lambda change: change.size), p_value=p_value)
 
 
-def _change(bins: np.ndarray, period: np.ndarray, level: float, are_values: bool) -> Change:
-    """Test and measure how the bins' shares differ. A row whose bin is negative is left out."""
-    counts = _counts(bins, period)
-    rows = counts.sum(axis=1)
-    shares = counts.sum(axis=0) / max(1, counts.sum())
-    is_rare = shares * np.median(rows) < LEAST_EXPECTED
-    counts = np.column_stack([counts[:, ~is_rare], counts[:, is_rare].sum(axis=1)])
-    counts = counts[:, counts.any(axis=0)]
+def _change(view: Binning, blocks: np.ndarray) -> Change:
+    """Test and measure how the bins' shares differ between the periods."""
+    periods = blocks[-1] // BLOCKS + 1
+    by_block = _counts(view.bins, blocks, periods * BLOCKS).reshape(periods, BLOCKS, -1)
+    rows = by_block.sum(axis=(1, 2))
+    shares = by_block.sum(axis=(0, 1)) / max(1, rows.sum())
+    is_rare = shares * np.median(rows) < view.least_expected
+    by_block = np.dstack([by_block[:, :, ~is_rare], by_block[:, :, is_rare].sum(axis=2)])
+    by_block = by_block[:, :, by_block.any(axis=(0, 1))]
+    counts = by_block.sum(axis=1)
     if counts.shape[1] < 2 or not rows[0] or np.count_nonzero(rows) < 2:
         return Change()
-    p_value = stats.chi2_contingency(counts[rows > 0], lambda_="log-likelihood").pvalue
+    p_value = shares_differ(by_block[rows > 0])
     shares = counts.sum(axis=0) / counts.sum()
     rows = rows.clip(1e-9)
     distances = np.abs(counts / rows[:, None] - counts[0] / rows[0]).sum(axis=1) / 2
@@ -121,57 +145,16 @@ def _change(bins: np.ndarray, period: np.ndarray, level: float, are_values: bool
     by_chance = np.sqrt(shares * (1 - shares)).sum() * np.sqrt((1 / rows + 1 / rows[0]) / 2 / np.pi)
     sizes = np.sqrt((distances**2 - (1.5 * by_chance) ** 2).clip(0))
     # A rare value that doubles matters too.
-    least = np.clip((1 - shares.max()) / 2, 0.01, LEAST_SIZE) if are_values else LEAST_SIZE
-    matters = bool(p_value < level and sizes.max() >= least)
-    return Change(float(sizes.max()), int(sizes.argmax()), float(p_value), matters)
+    least = np.clip((1 - shares.max()) / 2, 0.01, LEAST_SIZE) if view.has_values else LEAST_SIZE
+    size = float(sizes.max())
+    return Change(size * view.share, int(sizes.argmax()), p_value, bool(size >= least))
 
 
-def _counts(bins: np.ndarray, period: np.ndarray) -> np.ndarray:
-    """Return how many rows each period has in each bin."""
-    shape = period[-1] + 1, max(1, int(bins.max()) + 1)
-    cells = (period * shape[1] + bins)[bins >= 0]
-    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
-
-
-def _quantiles(values: np.ndarray, period: np.ndarray) -> np.ndarray:
-    """Bin numbers by their deciles, or more coarsely where a period has too few to fill those.
-
-    A value that is itself an edge, and a missing one, get bins of their own.
-    """
-    known = ~np.isnan(values)
-    typical = np.median(np.bincount(period)) * known.mean()
-    bins = int(np.clip(typical / (1.2 * LEAST_EXPECTED), 2, BINS))
-    edges = np.unique(np.quantile(values[known] if known.any() else 0, np.arange(1, bins) / bins))
-    below, above = (np.searchsorted(edges, values, side) for side in ("left", "right"))
-    return np.where(known, 1 + below + above, 0)
-
-
-def _common(codes: np.ndarray) -> np.ndarray:
-    """Bin categories as the commonest ones, "missing" among them, and all others."""
-    ranks = np.argsort(np.argsort(-np.bincount(codes.astype(int) + 1), kind="stable"))
-    return np.minimum(ranks, LEVELS)[codes.astype(int) + 1]
-
-
-def _first_met(codes: np.ndarray, period: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Bin half of the rows by the period in which the other half first has their category.
-
-    That shows ids that turn over, however rare each is. Steady ones fall alike in every period.
-    """
-    is_guide = rng.random(len(codes)) < 0.5
-    codes = codes.astype(int) + 1
-    first = np.full(codes.max() + 1, period[-1] + 1)
-    met, where = np.unique(codes[is_guide], return_index=True)
-    first[met] = period[is_guide][where]
-    return np.where(is_guide, -1, first[codes])
-
-
-def _items(column: pd.Series, rng: np.random.Generator) -> tuple[pd.Series, np.ndarray]:
-    """Return one item of each row's list, drawn at random, and the list's length."""
-    lists = [text.split(",") for text in column.cat.categories] + [[None]]
-    rows = [lists[code] for code in column.cat.codes.tolist()]
-    lengths = np.array([len(row) for row in rows], dtype=float)
-    items = [row[index] for row, index in zip(rows, rng.integers(lengths).tolist())]
-    return pd.Series(items, dtype="category"), lengths
+def _counts(bins: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    """Return how many rows each of `count` groups has in each bin."""
+    width = max(1, int(bins.max()) + 1)
+    cells = (groups * width + bins)[bins >= 0]
+    return np.bincount(cells, minlength=count * width).reshape(count, width)
 
 
 def _per_period(values: np.ndarray, period: np.ndarray) -> list[float]:
@@ -181,7 +164,7 @@ def _per_period(values: np.ndarray, period: np.ndarray) -> list[float]:
 def _shares(
     codes: np.ndarray, names: Sequence[str], period: np.ndarray
 ) -> dict[str, list[float | None]]:
-    shares = _counts(codes.astype(int), period) / np.bincount(period)[:, None]
+    shares = _counts(codes.astype(int), period, period[-1] + 1) / np.bincount(period)[:, None]
     changed = np.argsort(-np.ptp(shares, axis=0), kind="stable")[: min(LINES, len(names))]
     if len(names) == 2 and codes.min() >= 0 and shares.shape[1] == 2:  # one tells the other
         changed = shares.mean(axis=0).argmin(keepdims=True)

@@ -11,8 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from driftcup_ingestion import TEXT_KINDS
+
 from ..data.arrays import hashes
 from .sampling import Sample
+from .texts import is_free_text, items, words
 
 FOLDS = 5
 SMOOTHING = 20  # rows' worth of "no effect" that each category starts with
@@ -29,7 +32,8 @@ class SampleColumns:
     numbers, times
         A column for each Numerical column or length of a list, and for each Time column.
     indicators
-        For each text column, how often each row holds each of its values.
+        For each text column, how often each row holds each of its values. Free text has
+        another for its words.
     """
 
     def __init__(self, sample: Sample, hidden: Collection[int] = ()) -> None:
@@ -39,13 +43,16 @@ class SampleColumns:
             if place in hidden:
                 column = column.mask(np.ones(len(column), bool))
             found.setdefault(kind, []).append(column)
+            if kind in TEXT_KINDS and is_free_text(column):
+                found.setdefault("words", []).append(words(column).explode())
             if kind == "Multi-value":
-                lengths = _items(column).str.len().where(column.notna())
+                lengths = items(column).str.len().where(column.notna())
                 found.setdefault("Numerical", []).append(lengths)
         self.numbers = _side_by_side(found.get("Numerical", []), len(sample.y))
         self.times = _side_by_side(found.get("Time", []), len(sample.y))
         texts = [column.astype(object) for column in found.get("Categorical", [])]
-        texts += [_items(c).str[:MOST_ITEMS].explode() for c in found.get("Multi-value", [])]
+        texts += [items(c).str[:MOST_ITEMS].explode() for c in found.get("Multi-value", [])]
+        texts += found.get("words", [])
         self.indicators = [_indicator(values, len(sample.y)) for values in texts]
 
 
@@ -128,11 +135,6 @@ def _calendar(times: np.ndarray, origin: float) -> list[np.ndarray]:
         return []
     angle = seconds % DAY * (2 * np.pi / DAY)
     return [seconds % DAY, (seconds // DAY + 3) % 7, np.sin(angle), np.cos(angle)]
-
-
-def _items(column: pd.Series) -> pd.Series:
-    lists = [text.split(",") for text in column.cat.categories]
-    return pd.Series([*lists, []], dtype=object).take(column.cat.codes).set_axis(column.index)
 
 
 def _side_by_side(columns: list[pd.Series], rows: int) -> np.ndarray:

@@ -9,12 +9,11 @@ import numpy as np
 
 from driftcup_scoring import Scorer, is_own
 
+from ..uncertainty import Estimate, mean_of_stretches
 from .findings import Gain
-from .sampling import Sample
+from .sampling import BLOCKS, Sample
 
 BATCHES_PER_PERIOD = 24
-BLOCKS = 10
-ERRORS = 2.5  # standard errors in a margin, which luck passes about once in a hundred times
 
 
 @dataclass(frozen=True)
@@ -25,20 +24,24 @@ class BlockScores:
     """
 
     values: np.ndarray
+    periods: np.ndarray
 
     @property
     def mean(self) -> float:
         """The dataset's score."""
         return float(self.values[:, 0].mean())
 
-    @property
-    def error(self) -> float:
-        """The standard error of the mean, by the jackknife."""
-        variances = (BLOCKS - 1) * self.values[:, 1:].var(axis=1)
-        return float(np.sqrt(variances.sum()) / len(variances))
+    def estimate(self) -> Estimate:
+        """Return the mean with its noise, from what each block adds to its batch's score."""
+        whole, without = np.split(self.values, [1], axis=1)
+        shares = whole + (BLOCKS - 1) * (without.mean(axis=1, keepdims=True) - without)
+        periods = np.unique(self.periods)
+        # Batches can be short, so their shares are joined into as many blocks for each period.
+        sums = [shares[self.periods == one].reshape(BLOCKS, -1).sum(axis=1) for one in periods]
+        return mean_of_stretches(np.array(sums) * len(periods) / len(shares))
 
     def __sub__(self, other: BlockScores) -> BlockScores:
-        return BlockScores(self.values - other.values)
+        return BlockScores(self.values - other.values, self.periods)
 
 
 class SampleScorer:
@@ -77,9 +80,8 @@ class SampleScorer:
 
     def scores(self, predictions: list[np.ndarray], blocks: bool = True) -> BlockScores:
         """Score the predictions for each period's `rows`."""
-        return BlockScores(
-            np.vstack([self.period(k, p, blocks) for k, p in enumerate(predictions, 1)])
-        )
+        lines = [self.period(k, values, blocks) for k, values in enumerate(predictions, 1)]
+        return BlockScores(np.vstack(lines), self.periods)
 
     def period(self, period: int, predictions: np.ndarray, blocks: bool) -> np.ndarray:
         """Return the lines of `BlockScores` for one period."""
@@ -98,12 +100,15 @@ class SampleScorer:
         return np.array(lines, dtype=float).reshape(len(lines), 1 + n_blocks)
 
     def gain_over(
-        self, model: BlockScores, baseline: BlockScores, luck: float = 0, least: float = 0
+        self, model: BlockScores, baseline: BlockScores, tries: int = 1, luck: float = 0
     ) -> Gain:
-        """Hold two models against each other. `luck` is a standard error from their training."""
+        """Hold the best of so many `tries` against a baseline.
+
+        `luck` is a standard error from their training.
+        """
         gain = model - baseline
-        noise = ERRORS * float(np.hypot(gain.error, luck))
-        return Gain(model.mean, baseline.mean, self.sign * gain.mean + 0.0, noise, least)
+        noise = gain.estimate().widened(luck).least_lead(tries)
+        return Gain(model.mean, baseline.mean, self.sign * gain.mean + 0.0, noise)
 
     def _perfect(self, rows: np.ndarray) -> float | None:
         return self._score(rows, self._scorer.task.perfect(self._sample.y[rows]))

@@ -11,16 +11,15 @@ import numpy as np
 from driftcup_scoring import METRICS, Scorer
 
 from .findings import Gain, Learning, Resolution
-from .jackknife import ERRORS, BlockScores, SampleScorer
+from .jackknife import BlockScores, SampleScorer
 from .models import Models
-from .sampling import Sample
+from .sampling import BLOCKS, Sample
 
-TWINS = 4  # static models on resampled rows, which show how much of a score is training's luck
+TWINS = 6  # static models on resampled rows, which show how much of a score is training's luck
 LEAST_GAIN = 0.02  # of the way from a constant's score to a perfect one
+LEAST_LEARNT = 0.002  # likewise; two constants from different rows can be that far apart
 LEAST_WINDOW = 500
-TrainingRows = list[
-    np.ndarray
-]  # the rows that a model has learnt from, for each period after training
+TrainingRows = list[np.ndarray]  # what a model has learnt from, for each period after training
 
 
 class Experiment:
@@ -60,11 +59,13 @@ class Experiment:
         twin_scores = [scoring.scores(values, blocks=False).mean for values in others[len(grid) :]]
         luck = float(np.std(twin_scores, ddof=1) * np.sqrt(1 + 1 / len(known)))
         best = self._best(scores.values())
-        learning = scoring.gain_over(best, constant)
-        least = LEAST_GAIN * abs(scoring.perfect() - constant.mean)
+        span = abs(scoring.perfect() - constant.mean)
+        learning = scoring.gain_over(best, constant, tries=len(scores))
+        learning = replace(learning, least=LEAST_LEARNT * span)
+        updating = scoring.gain_over(scores["newest rows"], scores["static"], luck=luck)
         return Learning(
             learning=learning,
-            updating=scoring.gain_over(scores["newest rows"], scores["static"], luck, least),
+            updating=replace(updating, least=LEAST_GAIN * span),
             ranking=None if learning.won else self._ranking(every, constants[0]),
             resolution=self._resolution(best, scores["all rows"] - scores["newest rows"]),
             rows=window,
@@ -127,7 +128,8 @@ class Experiment:
     def _resolution(self, best: BlockScores, gap: BlockScores) -> Resolution:
         """Scale the noise on the scored rows to that on all test rows."""
         share = sum(map(len, self._scoring.rows)) / sum(map(len, self._scorer.labels))
-        alike, unrelated = (ERRORS * e * share**0.5 for e in (gap.error, best.error * 2**0.5))
+        alike = gap.estimate().margin() * share**0.5
+        unrelated = best.estimate().margin() * (2 * share) ** 0.5
         return Resolution(alike, max(alike, unrelated))
 
     def _by_period(self, scores: BlockScores) -> list[float | None]:
@@ -142,4 +144,7 @@ class Experiment:
         return np.sort(self._rng.permutation(rows)[:count])
 
     def _resample(self, rows: np.ndarray) -> np.ndarray:
-        return np.sort(self._rng.choice(rows, len(rows)))
+        """Draw runs of rows with replacement, since neighbours are seldom independent."""
+        runs = np.array_split(rows, min(len(rows), BLOCKS))
+        drawn = np.sort(self._rng.integers(len(runs), size=len(runs)))
+        return np.concatenate([runs[index] for index in drawn])

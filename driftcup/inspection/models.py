@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import lightgbm
 import numpy as np
 
+from ..uncertainty import mean_of_stretches
 from .features import Encoder, SampleColumns
 from .objectives import ClassObjective, NumberObjective, Objective
 from .sampling import Sample
@@ -15,8 +16,8 @@ Model = Callable[[np.ndarray], np.ndarray]  # from row numbers to probabilities,
 ROUNDS = 80  # at most
 TREES = 250  # at most; with many classes, a round has a tree for each
 LEAST_CHANGE = 0.02  # by which knowing the period must lower the loss
-ERRORS = 3  # and by how many standard errors
 RULE_PERIODS = 4  # how many periods' worth of rows that test learns from
+RULE_BLOCKS = 12  # in a period; every third is held out
 
 
 class Models:
@@ -41,8 +42,8 @@ class Models:
         return lambda others: predict(encoder.transform(others))
 
     def constant(self, rows: np.ndarray) -> Model:
-        """Return the class shares, or the mean target, of these rows."""
-        prior = self._objective.targets(rows).mean(axis=0)
+        """Return the best constant prediction for these rows."""
+        prior = self._objective.constant(rows)
         return lambda others: np.tile(prior, (len(others), 1))
 
     def answer(self, predictions: np.ndarray) -> np.ndarray:
@@ -53,14 +54,18 @@ class Models:
         """Tell whether knowing a row's period helps to predict its label, beyond its features.
 
         Where only the features move it cannot help, however far they go. The `clocks` are hidden.
+        Whole runs of rows are held out, or the period would help to find a row's neighbours.
         """
         sample = self._sample
         rng = np.random.default_rng(seed)
         count = RULE_PERIODS * np.bincount(sample.period).max()
         chosen = np.sort(rng.permutation(len(sample.y))[: 2 * count])
-        is_test = rng.random(len(chosen)) < 0.35
-        train = rng.permutation(chosen[~is_test])
+        block = sample.blocks(RULE_BLOCKS)
+        is_test = block[chosen] % 3 == 1
         test = chosen[is_test]
+        train = chosen[~is_test]
+        # Runs of these rows are held out in their turn, and each is to have a mix of periods.
+        train = train[np.argsort(rng.permutation(block.max() + 1)[block[train]], kind="stable")]
         if min(len(train), len(test)) < 20:
             return False
         encoder = Encoder(SampleColumns(sample, clocks), train, self._objective.for_encoding(train))
@@ -71,10 +76,11 @@ class Models:
         for told in (map(rng.permutation, periods), periods):
             X_train, X_test = map(np.column_stack, zip(X, told))
             predict = self._boost(X_train, train, leaves=31)
-            losses.append(((predict(X_test) - self._objective.targets(test)) ** 2).sum(axis=1))
-        gains = losses[0] - losses[1]
-        noise = ERRORS * gains.std() / len(gains) ** 0.5
-        return bool(gains.mean() > max(noise, LEAST_CHANGE * losses[0].mean(), 1e-4))
+            losses.append(self._objective.losses(predict(X_test), test))
+        held = len(np.bincount(sample.period)) * RULE_BLOCKS // 3
+        sums = np.bincount(block[test] // 3, losses[0] - losses[1], held)
+        gain = mean_of_stretches(sums.reshape(-1, RULE_BLOCKS // 3) * held / len(test))
+        return bool(gain.mean > max(gain.least_lead(), LEAST_CHANGE * losses[0].mean(), 1e-4))
 
     def _boost(self, X: np.ndarray, rows: np.ndarray, leaves: int = 15) -> Model:
         """Boost until a fifth of the rows, held out in five stretches, is predicted no better."""

@@ -25,6 +25,14 @@ class ClassObjective:
         """Return the perfect prediction."""
         return self._y[rows, None] == np.arange(self._n_classes)
 
+    def constant(self, rows: np.ndarray) -> np.ndarray:
+        """Return the classes' shares."""
+        return np.asarray(self.targets(rows).mean(axis=0))
+
+    def losses(self, predictions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Return each row's Brier score."""
+        return np.asarray(((predictions - self.targets(rows)) ** 2).sum(axis=1))
+
     def for_encoding(self, rows: np.ndarray) -> np.ndarray:
         """Return the targets of the commonest classes."""
         by_size = np.argsort(-np.bincount(self._y[rows]), kind="stable")
@@ -63,6 +71,7 @@ class NumberObjective:
     """Regression, with the labels `y`."""
 
     def __init__(self, y: np.ndarray, metric: str) -> None:
+        self._power = 1 if metric in ("mae_metric", "wape_metric") else 2
         self._in_logs = metric == "rmsle_metric"
         y = np.log1p(y.clip(0)) if self._in_logs else y
         self._mean = y.mean()
@@ -73,13 +82,21 @@ class NumberObjective:
         """Return the perfect prediction."""
         return self._y[rows, None]
 
+    def constant(self, rows: np.ndarray) -> np.ndarray:
+        """Return the best constant: the median where errors count by their size, else the mean."""
+        return np.asarray((np.median if self._power == 1 else np.mean)(self.targets(rows), axis=0))
+
+    def losses(self, predictions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Return each row's error, squared unless the metric takes it as it is."""
+        return np.asarray(np.abs(predictions[:, 0] - self._y[rows]) ** self._power)
+
     def for_encoding(self, rows: np.ndarray) -> np.ndarray:
         """Return the targets by whose mean a category is described."""
         return self.targets(rows)
 
     def for_boosting(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
         """Return the one column that trees will fill, their labels, and LightGBM's objective."""
-        return np.zeros(1, int), self._y[rows], {"objective": "regression"}
+        return np.zeros(1, int), self._y[rows], {"objective": f"l{self._power}"}
 
     def from_trees(self, output: np.ndarray) -> np.ndarray:
         """Return LightGBM's output as a column."""

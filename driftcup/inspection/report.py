@@ -96,7 +96,9 @@ def _drifts(found: Findings) -> Iterator[Markup]:
     groups = {
         "More columns that moved": moved[LISTED:],
         "Columns that merely count time": [c for c in found.columns if c.counts_time],
-        "Steady columns": [c for c in found.columns if not (c.moved or c.counts_time)],
+        "Columns that are steady, or merely wander": [
+            c for c in found.columns if not (c.moved or c.counts_time)
+        ],
     }
     for title, columns in groups.items():
         if columns:

@@ -16,6 +16,7 @@ MOST_PERIODS = 12  # after the training period; more test batches than this shar
 CELLS_PER_PERIOD = 1_000_000
 LEAST_ROWS = 400
 MOST_ROWS = 15_000
+BLOCKS = 10  # runs of rows, by which the noise inside a period is gauged
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ class Sample:
     def rows_of(self, period: int) -> np.ndarray:
         """Return the row numbers of a period."""
         return np.flatnonzero(self.period == period)
+
+    def blocks(self, count: int = BLOCKS) -> np.ndarray:
+        """Cut each period into so many runs of rows, and return the number of each row's run."""
+        sizes = np.bincount(self.period)
+        place = np.arange(len(self.y)) - np.searchsorted(self.period, self.period)
+        return np.asarray(self.period * count + place * count // sizes[self.period])
 
     def known_before(self, batch: int) -> np.ndarray:
         """Return the rows whose labels a model has when it predicts a test batch."""

@@ -7,6 +7,7 @@ import math
 from .findings import ColumnDrift, Findings, Gain, Period
 
 NAMED = 5  # columns in a sentence
+WANDERS = 0.2  # a change this large is worth a word even if it may be chance
 VAGUE = 5  # times the least gain that matters: noise beyond that can hide a large one
 
 
@@ -60,9 +61,10 @@ def _scores(found: Findings) -> list[tuple[str, str]]:
     if models.ranking and models.ranking.won:
         auc = figure(models.ranking.model, models.ranking.noise)
         learning += f" It does rank the rows (normalised AUC {auc}), so consider --metric auc."
-    updating = _gain(models.updating, "Refitted on the newest rows, a model", "a static one")
-    if models.updating.noise < models.updating.gain and not models.updating.won:
-        updating += " That is real, but too little to matter."
+    paid = models.updating
+    is_vague = 0 < VAGUE * paid.least < min(paid.noise, paid.gain + paid.noise)
+    otherwise = "Too few rows to tell" if is_vague else "No"
+    updating = _gain(paid, "Refitted on the newest rows, a model", "a static one", otherwise)
     alike, unrelated = (figure(gap, gap * 3) for gap in vars(models.resolution).values())
     noise = (
         f"A gap under {alike} between similar models, or under {unrelated} between unrelated ones."
@@ -76,16 +78,17 @@ def _scores(found: Findings) -> list[tuple[str, str]]:
     ]
 
 
-def _gain(compared: Gain, model: str, baseline: str) -> str:
+def _gain(compared: Gain, model: str, baseline: str, otherwise: str = "No") -> str:
     scale = max(abs(compared.model), abs(compared.baseline))
     digits = len(figure(scale, compared.noise).partition(".")[2])
     own, other, gain, noise = (
         f"{round(value, digits) + 0.0:,.{digits}f}"
         for value in (compared.model, compared.baseline, compared.gain, compared.noise)
     )
-    is_vague = 0 < VAGUE * compared.least < min(compared.noise, compared.gain + compared.noise)
-    answer = "Yes" if compared.won else "Too few rows to tell" if is_vague else "No"
-    return f"{answer}. {model} scores {own} and {baseline} {other}: a gain of {gain} +/- {noise}."
+    answer = "Yes" if compared.won else otherwise
+    text = f"{answer}. {model} scores {own} and {baseline} {other}: a gain of {gain} +/- {noise}."
+    is_slight = max(compared.noise, 1e-12) < compared.gain and not compared.won
+    return f"{text} That is real, but too little to matter." if is_slight else text
 
 
 def _moves(found: Findings) -> str:
@@ -101,6 +104,9 @@ def _moves(found: Findings) -> str:
         sentences.append(f"The label moves ({label.size:.0%}, most in {place}).")
     else:
         sentences.append("The label is steady.")
+    unproven = (column for column in found.columns if not (column.moved or column.counts_time))
+    if wandering := [_short(column.name) for column in unproven if column.size >= WANDERS]:
+        sentences.append(f"Wandering, inside batches as much as between them: {_some(wandering)}.")
     if found.clocks:
         sentences.append(f"Merely counting time: {_some(list(map(_short, found.clocks)))}.")
     return " ".join(sentences)
