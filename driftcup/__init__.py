@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     from .hosting.codabench.publish import publish
     from .hosting.init import init
     from .inspection.inspect import inspect
+    from .inspection.policies.study import RetrainingStudy
     from .inspection.result import Inspection
+    from .inspection.retraining import retraining
     from .running.evaluate import evaluate
     from .running.results import Evaluation
     from .running.run import run
@@ -49,6 +51,8 @@ else:
         "init": ".hosting.init",
         "inspect": ".inspection.inspect",
         "Inspection": ".inspection.result",
+        "retraining": ".inspection.retraining",
+        "RetrainingStudy": ".inspection.policies.study",
         "run": ".running.run",
     }
 
@@ -63,6 +67,7 @@ __all__ = [
     "Evaluation",
     "Info",
     "Inspection",
+    "RetrainingStudy",
     "UsageError",
     "__version__",
     "bundle",
@@ -78,6 +83,7 @@ __all__ = [
     "prepare",
     "publish",
     "rank",
+    "retraining",
     "run",
 ]
 

@@ -15,6 +15,7 @@ import numpy as np
 import scipy  # which imports its slow modules on first use, so no worker waits for them
 
 LEVEL = 0.05
+DECIMALS = 10  # scores that agree this far are tied, as on Codabench
 LEAST_BATCHES = 4
 MOST_WAVES = 20  # of a longer series only the slowest are used, so brief dependence plays no part
 CORRELATIONS = np.linspace(-0.9, 0.9, 37)  # between neighbours

@@ -1,10 +1,11 @@
-"""Tables for a terminal."""
+"""Tables as text."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
 from driftcup_ingestion import printable
+from driftcup_scoring import format_score
 
 
 def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
@@ -12,3 +13,9 @@ def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
     cells = [[printable(cell, 80) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def gap_text(gap: float, interval: tuple[float, float] | None) -> str:
+    """Write a gap to the best with its interval."""
+    ends = " to ".join(map(format_score, interval)) if interval else "too few batches"
+    return f"{format_score(gap)} ({ends})"

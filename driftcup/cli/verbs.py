@@ -52,11 +52,12 @@ def _new_dataset(parser: ArgumentParser) -> None:
     _terms(parser)
 
 
-def _terms(parser: ArgumentParser) -> None:
+def _terms(parser: ArgumentParser, budget: bool = True) -> None:
     add = parser.add_argument
     add("--name", help="the dataset's name")
     add("--batches", type=int, metavar="N", help="equal batches, training included (default: 10)")
-    add("--time-budget", type=float, metavar="S", help="default: 300 s, and more with steps")
+    if budget:
+        add("--time-budget", type=float, metavar="S", help="default: 300 s, and more with steps")
     add("--seed", type=int, metavar="N", help="default: 0")
     add(
         "--metric",
@@ -127,6 +128,29 @@ def _inspect(parser: ArgumentParser) -> None:
     _trusted(parser)
     _terms(parser)
     _table(parser)
+
+
+def _retraining(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    parser.set_defaults(model="lightgbm", out="driftcup_retraining")
+    add("data", help="with --target, a table; or one dataset")
+    add("--target", metavar="COL", help="a table's column of labels")
+    add("--out", metavar="DIR", help="for the page and its JSON (default: driftcup_retraining)")
+    add(
+        "--refit-cost", type=float, metavar="C", help="of one fit, in the metric's units on a batch"
+    )
+    add("--intervals", nargs="+", metavar="N", help="batches between fits (default: 1 2 4 ...)")
+    add("--windows", nargs="+", metavar="N", help="batches to fit on (default: 1 2 4 ... all)")
+    _cluster(parser, "fits at once (default: one, in this process)")
+    _trusted(parser)
+    _terms(parser, budget=False)
+    _table(parser)
+
+
+def _cluster(parser: ArgumentParser, workers: str) -> None:
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--workers", type=int, metavar="N", help=workers)
+    where("--scheduler", metavar="ADDRESS", help="use this Dask cluster")
 
 
 def _table(parser: ArgumentParser) -> None:
@@ -220,9 +244,7 @@ def _compare(parser: ArgumentParser) -> None:
     add("--data", required=True, metavar="DIR", help=DATA)
     add("--out", required=True, metavar="DIR", help="keeps the runs; the same command resumes")
     add("--seeds", type=int, metavar="N", help="run seeds 0 to N-1 (default: 1)")
-    where = parser.add_mutually_exclusive_group().add_argument
-    where("--workers", type=int, metavar="N", help="runs at once (default: as cores allow)")
-    where("--scheduler", metavar="ADDRESS", help="use this Dask cluster")
+    _cluster(parser, "runs at once (default: as cores allow)")
     add("--retry-failed", action="store_true", help="run again what failed last time")
     add_options(parser, seed=False, cores="1")
 
@@ -250,6 +272,12 @@ VERBS = {
         "see what there is to learn in a dataset or a table, and what drifts",
         "sales.csv --target churned --time date --every month",
         "{0}\n\nReport: {0.out}/inspection.html",
+    ),
+    "retraining": Verb(
+        _retraining,
+        "find out how often to retrain a model, and on how much history",
+        "sales.csv --target churned --time date --every month",
+        "\n{0}\nReport: {0.out}/retraining.html",
     ),
     "generate": Verb(
         _generate,

@@ -1,4 +1,4 @@
-"""Sending a comparison's jobs to Dask, on a local cluster or an existing one."""
+"""Sending work to Dask, on a local cluster or an existing one."""
 
 from __future__ import annotations
 
@@ -29,6 +29,7 @@ QUIET = {
     "distributed.admin.tick.interval": "500ms",
     "distributed.admin.system-monitor.interval": "5s",
     "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.large-graph-warning-threshold": "1TB",  # a study sends its table, once
     # A worker that is handed one job at a time never has a queue while another is idle.
     "distributed.scheduler.worker-saturation": 1.0,
 }
@@ -38,19 +39,9 @@ def dispatch(
     jobs: Sequence[Job], workers: int | None, scheduler: str | None, echo: Echo
 ) -> Generator[tuple[Job, Outcome], None, None]:
     """Yield each job with its result, as it finishes. Dask repeats the job of a lost worker."""
-    with ExitStack() as stack:
-        stack.enter_context(dask.config.set(QUIET))
-        stack.enter_context(_variables_restored())
-        log = logging.getLogger("distributed.client")  # it prints tracebacks for a lost scheduler
-        stack.callback(log.setLevel, log.level)
-        log.setLevel(logging.CRITICAL)
-        client = (
-            stack.enter_context(_connect(scheduler))
-            if scheduler
-            else _start(jobs, workers, stack, echo)
-        )
-        if scheduler and not client.nthreads():
-            echo(f"Waiting for a worker to join {scheduler} ...")
+    room = max(1, len(usable_cores()) // (jobs[0].settings.cores or 1))
+    kept = ", which keeps the finished runs"
+    with connected(workers, scheduler, room, len(jobs), echo, kept) as client:
         batch = uuid.uuid4().hex[:8]
         futures = {
             client.submit(partial(execute, job), key=f"run-{batch}{index}", priority=-index): job
@@ -63,14 +54,41 @@ def dispatch(
             except KilledWorker:
                 raise UsageError(
                     f"workers died again and again under {job.entry} on {job.dataset}; lower "
-                    "--memory-limit and run the same command, which keeps the finished runs"
-                ) from None
-            except CancelledError:
-                raise UsageError(
-                    "the connection to Dask's scheduler was lost; once it is back, run the same "
-                    "command, which keeps the finished runs"
+                    f"--memory-limit and run the same command{kept}"
                 ) from None
             future.release()  # or Dask would run it again if its worker were lost
+
+
+@contextmanager
+def connected(
+    workers: int | None, scheduler: str | None, room: int, tasks: int, echo: Echo, kept: str = ""
+) -> Iterator[Client]:
+    """Yield a client of `scheduler`, or of a local cluster that has `room` for so many workers.
+
+    `kept` ends the advice to run a command again.
+    """
+    with ExitStack() as stack:
+        stack.enter_context(dask.config.set(QUIET))
+        stack.enter_context(_variables_restored())
+        log = logging.getLogger("distributed.client")  # it prints tracebacks for a lost scheduler
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
+        if scheduler:
+            client = stack.enter_context(_connect(scheduler))
+            if not client.nthreads():
+                echo(f"Waiting for a worker to join {scheduler} ...")
+        else:
+            if workers and workers > room:
+                note = f"this machine has cores for {room} runs at once, so {room} workers are used"
+                echo(f"Note: {note}")
+            client = _start(min(workers or room, room, tasks), stack)
+        try:
+            yield client
+        except CancelledError:
+            raise UsageError(
+                "the connection to Dask's scheduler was lost; once it is back, run the same "
+                f"command{kept}"
+            ) from None
 
 
 @contextmanager
@@ -96,15 +114,12 @@ def _connect(address: str) -> Client:
         ) from None
 
 
-def _start(jobs: Sequence[Job], workers: int | None, stack: ExitStack, echo: Echo) -> Client:
-    room = max(1, len(usable_cores()) // (jobs[0].settings.cores or 1))
-    if workers and workers > room:
-        echo(f"Note: this machine has cores for {room} runs at once, so {room} workers are used")
+def _start(workers: int, stack: ExitStack) -> Client:
     # Every address is given: left to itself, Dask finds its own by aiming a socket at a public one.
     scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="driftcup-dask-"))
     with _deaf_to_ctrl_c():
         cluster = LocalCluster(
-            n_workers=min(workers or room, room, len(jobs)),
+            n_workers=workers,
             threads_per_worker=1,
             processes=True,
             protocol="tcp://",

@@ -15,7 +15,7 @@ from driftcup_ingestion import printable, public_details
 from driftcup_scoring import DatasetScore, Markup, document, format_score, section, table, tag
 
 from .._util.file_names import file_names
-from .leaderboard import gap_text
+from .leaderboard import gap_of
 from .out_folder import FEEDBACK
 from .standings import Standing
 from .stored import Comparison
@@ -61,7 +61,7 @@ def _standing(line: Standing, comparison: Comparison) -> list[Markup]:
     places = f"Place {place}" if tied == 1 else f"Tied for places {place} to {place + tied - 1}"
     for dataset, cell in line.cells.items():
         best = format_score(comparison.best_cells[dataset].mean)
-        rows.append([dataset, format_score(cell.mean), f"{cell.rank:g}", best, gap_text(cell)])
+        rows.append([dataset, format_score(cell.mean), f"{cell.rank:g}", best, gap_of(cell)])
     is_level = place > 1 and line.entry in comparison.tied_for_first
     level = " This data cannot tell it from the best entry." * is_level
     return [

@@ -8,9 +8,10 @@ from functools import cached_property
 import pandas as pd
 
 from driftcup_ingestion import UsageError, printable
-from driftcup_scoring import PALETTE, Chart, Markup, format_score, fragment, table, tag
+from driftcup_scoring import PALETTE, Markup, format_score, fragment, table, tag
 
-from .._util.text_tables import aligned
+from .._util.line_charts import line_chart
+from .._util.text_tables import aligned, gap_text
 from ..uncertainty import LEAST_BATCHES, LEVEL
 from .standings import Cell, EntryOutcome, friedman, standings_of
 
@@ -113,15 +114,9 @@ class Leaderboard:
         # A failed batch's penalty would flatten the other lines, so it sits at the edge.
         failed = {run.entry for run in self._failed if run.dataset == dataset}
         whole = scores[[entry for entry in leaders if entry not in failed] or leaders]
-        chart = Chart(1, len(scores), whole.stack().dropna().tolist() or [0], height=180)
-        legend: list[object] = []
-        for (entry, values), colour in zip(scores.items(), PALETTE):
-            points = [None if pd.isna(value) else value for value in values]
-            chart.line(points, colour)
-            chart.dots(points, colour=colour)
-            legend += [tag("span", "■\N{NO-BREAK SPACE}", style=f"color:{colour}"), f"{entry} "]
         title = f"{self._heading(dataset)}: score per batch"
-        return tag("div", tag("h3", title), chart.html(title), tag("p", *legend, class_="quiet"))
+        span = whole.stack().dropna().tolist()
+        return tag("div", tag("h3", title), line_chart(dict(scores.items()), 1, 180, title, span))
 
     def _table(self) -> list[list[str]]:
         """Lay the standings out. The gaps on a single dataset fit in too."""
@@ -140,7 +135,7 @@ class Leaderboard:
                 line.entry,
                 f"{line.mean_rank:.2f}",
                 *(self._cell(line.cells[dataset], dataset) for dataset in self._datasets),
-                *(gap_text(line.cells[dataset]) for dataset in alone),
+                *(gap_of(line.cells[dataset]) for dataset in alone),
                 f"{line.seconds:.1f}",
                 f"{line.peak_memory_mb:.0f}",
                 str(line.failures),
@@ -151,7 +146,7 @@ class Leaderboard:
         return rows if gauged else [row[:-2] + row[-1:] for row in rows]  # only a sandbox has one
 
     def _gap_table(self) -> list[list[str]]:
-        rows = [[line.entry, *map(gap_text, line.cells.values())] for line in self.standings]
+        rows = [[line.entry, *map(gap_of, line.cells.values())] for line in self.standings]
         return [["Gap (interval)", *self._datasets], *rows]
 
     def _heading(self, dataset: str) -> str:
@@ -201,12 +196,9 @@ class Leaderboard:
         ]
 
 
-def gap_text(cell: Cell) -> str:
-    """Write a gap to the best with its interval. The best itself has none."""
-    if not cell.gap and cell.p_value is None:
-        return ""
-    ends = " to ".join(map(format_score, cell.interval)) if cell.interval else "too few batches"
-    return f"{format_score(cell.gap)} ({ends})"
+def gap_of(cell: Cell) -> str:
+    """Write a cell's gap. The best has none."""
+    return gap_text(cell.gap, cell.interval) if cell.gap or cell.p_value is not None else ""
 
 
 def _unbroken(rows: list[list[str]]) -> Markup:

@@ -12,9 +12,7 @@ import scipy  # which imports its slow stats module on first use, so no worker w
 
 from driftcup_scoring import DatasetScore
 
-from ..uncertainty import LEAST_BATCHES, LEVEL, Gap, gaps_to_best
-
-DECIMALS = 10  # scores that agree this far are tied, as on Codabench
+from ..uncertainty import DECIMALS, LEAST_BATCHES, LEVEL, Gap, gaps_to_best
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -26,8 +27,9 @@ class TableDataset:
     """A dataset that is ready to be written. `cuts` has each batch's row numbers.
 
     If it is anonymised, `key` leads from its names to the table's. `time` names the feature that
-    orders the rows, and `original_labels` is the target as a typed table has it. `open_leaks` has a
-    sentence on each leak that the audit found and no step closes. `closed_leaks` has the others.
+    orders the rows. `index` is the table's own, and `original_labels` is the target as a typed
+    table has it. `open_leaks` has a sentence on each leak that the audit found and no step closes.
+    `closed_leaks` has the others.
     """
 
     description: Description
@@ -36,6 +38,7 @@ class TableDataset:
     labels: np.ndarray
     cuts: list[np.ndarray]
     notes: list[str]
+    index: pd.Index
     key: dict[str, Any] | None = None
     time: str | None = None
     original_labels: pd.Series | None = None
@@ -53,19 +56,15 @@ class TableDataset:
 
     def scorer(self) -> Scorer:
         """Return what scores the dataset as its files would."""
-        about = self.description
-        n_train = self.description.train_batches
-        return Scorer(
-            name=about.name,
-            metric_name=about.metric,
-            metric=self.metric,
-            task=form_for(len(about.classes)),
-            labels=[self.labels[rows] for rows in self.cuts[n_train:]],
-            rows=lambda number: as_arrays(
-                about.score_columns[number - 1] if about.score_columns else {}
-            ),
-            dates=about.dates[n_train:],
-        )
+        tests = self.cuts[self.description.train_batches :]
+        return table_scorer(self.description, self.metric, [self.labels[rows] for rows in tests])
+
+    def own_classes(self) -> np.ndarray:
+        """Return each class as the table's owner has it, by its index."""
+        if self.original_labels is None:
+            return as_pandas_reads(self.description.classes)
+        found, rows = np.unique(self.labels, return_index=True)
+        return np.asarray(pd.Series(self.original_labels.take(rows[found >= 0]).tolist()))
 
     def cautions(self) -> list[str]:
         """Try the metric, and return what the organiser should look at again."""
@@ -83,3 +82,27 @@ class TableDataset:
                 "counts as much as any other; consider leaving those rows out, or --batches"
             )
         return cautions
+
+
+def table_scorer(about: Description, metric: Metric, labels: Sequence[np.ndarray]) -> Scorer:
+    """Return the scorer of a table's test batches, which have these `labels`."""
+    return Scorer(
+        name=about.name,
+        metric_name=about.metric,
+        metric=metric,
+        task=form_for(len(about.classes)),
+        labels=labels,
+        rows=lambda number: as_arrays(
+            about.score_columns[number - 1] if about.score_columns else {}
+        ),
+        dates=about.dates[about.train_batches :],
+    )
+
+
+def as_pandas_reads(classes: Sequence[str]) -> np.ndarray:
+    """Return classes' names as the labels that pandas would make of them in a text file."""
+    if {name.lower() for name in classes} == {"false", "true"}:
+        return np.array([name.lower() == "true" for name in classes])
+    if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", name) for name in classes):
+        return np.array([int(name) for name in classes])
+    return np.array(classes, dtype=object)

@@ -106,6 +106,7 @@ def _datasets(
             table.target.labels,
             cuts,
             table.notes,
+            table.index,
             time=next((c.name for c in features if c is table.clock), None),
             original_labels=None if options.anonymise else table.target_column.original,
             open_leaks=phases.warnings,

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from driftcup.data.writer import DEFAULT_TIME_BUDGET, Description, write_dataset
@@ -127,7 +128,9 @@ def generate(
         score_columns=[as_lists(scored, cut) for cut in cuts[1:] if scored],
     )
     features = [Column(key, columns[key][0], values) for key, values in arrays.items()]
-    built = TableDataset(description, chosen.metric, features, labels, cuts, [])
+    built = TableDataset(
+        description, chosen.metric, features, labels, cuts, [], pd.RangeIndex(rows)
+    )
     for caution in built.cautions():
         warnings.warn(caution, stacklevel=2)
     truth = {"format_version": FORMAT_VERSION, "kind": kind, "seed": seed, "drift": drift}

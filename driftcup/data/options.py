@@ -20,7 +20,7 @@ FOR_DATASETS_TOO = ("metric", "label_delay", "time_budget", "seed")
 
 
 class TableKeywords(TypedDict, total=False):
-    """The keywords that `prepare`, `evaluate` and `inspect` share, typed for editors."""
+    """The keywords that the functions which take a table share, typed for editors."""
 
     name: str | None
     time: str | None

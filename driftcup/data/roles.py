@@ -60,6 +60,8 @@ class ReadTable:
         The score columns, under the names that the organiser gave.
     label, row_numbers
         What messages call the table and each of its rows.
+    index
+        A DataFrame's own. The rows of any other table are counted from 0, as pandas would.
     """
 
     features: list[Column]
@@ -72,12 +74,14 @@ class ReadTable:
     label: str
     row_numbers: np.ndarray
     target_column: Column
+    index: pd.Index
 
 
 def read_table(
     given: object, options: TableOptions, task: TargetType, echo: Echo, originals: bool = False
 ) -> ReadTable:
     """Read a file or a table in memory. With `originals`, each column keeps its own."""
+    is_frame = isinstance(given, pd.DataFrame)
     with _opened(given, options, echo) as table:
         _name_columns(table)
         label = _find(table, options.target, "--target")
@@ -109,7 +113,8 @@ def read_table(
         unused = dropped - {time, known, *scored.values()}
         table, columns = _without_totals(table, options, kinds, unused, echo)
         for index in columns.keys() - retyped:
-            if originals and table.original and table.names[index] not in table.partitions:
+            is_kept = originals or (is_frame and index == label)
+            if is_kept and table.original and table.names[index] not in table.partitions:
                 columns[index] = replace(columns[index], original=table.original(index))
 
     filled = _filled(columns)
@@ -131,7 +136,13 @@ def read_table(
         label=table.label,
         row_numbers=table.row_numbers,
         target_column=columns[label],
+        index=given.index if isinstance(given, pd.DataFrame) else _from_zero(table.row_numbers),
     )
+
+
+def _from_zero(numbers: np.ndarray) -> pd.Index:
+    has_gaps = numbers[-1] - numbers[0] >= len(numbers)
+    return pd.Index(numbers - numbers[0]) if has_gaps else pd.RangeIndex(len(numbers))
 
 
 @contextmanager

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
 
 from driftcup_ingestion import DataError, Dataset
 from driftcup_scoring import (
+    BatchScore,
     Metric,
     Reference,
     ScoreColumns,
@@ -41,6 +45,15 @@ def scorer_of(dataset: Dataset, metric: Metric | None = None) -> Scorer:
     return Scorer(
         dataset.name, dataset.metric, metric, form_for(dataset.n_classes), labels, rows, dates
     )
+
+
+def score_rows(
+    scorer: Scorer, number: int, rows: np.ndarray, values: np.ndarray, columns: ScoreColumns
+) -> BatchScore:
+    """Score the predictions for some `rows` of a batch, whose score columns are `columns`."""
+    some = {name: column[rows] for name, column in columns.items()}
+    one = replace(scorer, labels=[scorer.labels[number - 1][rows]], rows=lambda _: some)
+    return one.score(1, values, others=False)
 
 
 @contextmanager

@@ -81,7 +81,7 @@ class Encoder:
         times = self._columns.times[rows]
         parts = [self._columns.numbers[rows], times - self._origins, times[:, 1:] - times[:, :1]]
         for values, origin in zip(times.T, self._origins):
-            parts += _calendar(values, origin)
+            parts += calendar(values, origin)
         for categories, indicator in zip(self._categories, self._columns.indicators):
             parts.append(categories.encode(indicator[rows], out_of_fold))
         return np.column_stack(parts).astype(np.float32)
@@ -128,7 +128,7 @@ def _folds(rows: int) -> list[np.ndarray]:
     return [np.flatnonzero(number == fold) for fold in range(FOLDS)]
 
 
-def _calendar(times: np.ndarray, origin: float) -> list[np.ndarray]:
+def calendar(times: np.ndarray, origin: float) -> list[np.ndarray]:
     """Return the time of day and the weekday, if these are Unix seconds or milliseconds."""
     seconds = times / 1000 if 1e11 < origin < 5e12 else times
     if not (1e8 < origin < 5e9 or 1e11 < origin < 5e12):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -18,8 +17,7 @@ from driftcup_scoring import Scorer
 
 from .._util.arguments import as_path
 from .._util.keywords import spelt_out
-from .._util.overwriting import refuse_overwrite
-from .._util.staging import claimed_folder, temporary_folder
+from .._util.staging import temporary_folder
 from ..checks.dataset_rules import flaws
 from ..data.audit.leaks import Leak
 from ..data.from_table import table_datasets
@@ -33,7 +31,8 @@ from .column_drift import column_drifts, label_drift
 from .findings import Findings, Period
 from .learning import Experiment
 from .models import Models
-from .result import MARKS, Inspection, is_inspection
+from .report_files import report_writer
+from .result import Inspection
 from .sampling import Sample, Sampler, batch_sizes
 
 if TYPE_CHECKING:
@@ -99,10 +98,7 @@ def inspect(
     echo = progress_printer(quiet)
     folder = None if out is None else as_path(out, "out")
     with ExitStack() as held:
-        if folder:
-            holder = held.enter_context(claimed_folder(folder))
-            files = (folder / file for file in MARKS)
-            refuse_overwrite(files, is_inspection, force, "was not written by driftcup")
+        write = held.enter_context(report_writer(folder, "inspect", "inspection", force))
         if path := dataset_path(data, chosen):
             datasets = open_datasets(path, trusted)
             opened = [with_overrides(one, chosen) for one in datasets]
@@ -110,10 +106,7 @@ def inspect(
         else:
             opened, closed = _written(data, chosen, held.enter_context(temporary_folder()), echo)
         result = Inspection([_examine(*one, closed, seed, Ticker(echo)) for one in opened], folder)
-        if folder:
-            result.write(holder)
-            for file in MARKS:
-                os.replace(holder / file, folder / file)
+        write(result.content(), result.sections())
     return result
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from driftcup_scoring import Scorer, is_own
 
+from ..data.scorers import score_rows
 from ..uncertainty import Estimate, mean_of_stretches
 from .findings import Gain
 from .sampling import BLOCKS, Sample
@@ -122,9 +123,8 @@ class SampleScorer:
             values = values[again]
         if number not in self._columns:
             self._columns[number] = dict(scorer.rows(number))
-        columns = {k: v[self._sample.position[rows]] for k, v in self._columns[number].items()}
-        one = replace(scorer, labels=[self._sample.y[rows]], rows=lambda _: columns)
-        batch = one.score(1, values, others=False)
+        places = self._sample.position[rows]
+        batch = score_rows(scorer, number, places, values, self._columns[number])
         if not batch.valid and batch.cause not in self.failures:
             self.failures[batch.cause] = number
         return batch.score

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from driftcup_scoring import PALETTE, Chart, Markup, table, tag
+from driftcup_scoring import Markup, table, tag
 
+from .._util.line_charts import line_chart, shortened
 from .findings import ColumnDrift, Findings
 from .verdict import figure, headline, verdict, when
 
@@ -17,15 +18,11 @@ WORTH_SHOWING = 0.03  # a change in the share of missing values or of new catego
 STYLE = """
 .driftcup .verdict { margin: .8rem 0; padding: .4rem .9rem; background: #f3f6fa }
 .driftcup .verdict p { margin: .45rem 0 }
-.driftcup .key { font-size: .82em; margin-left: 3rem }
-.driftcup .key span { margin-right: .9em; display: inline-block }
-.driftcup .key i { display: inline-block; width: 1em; height: .25em; margin: 0 .35em .2em 0 }
 .driftcup .grid { table-layout: fixed; font-size: .85em }
 .driftcup .grid td, .driftcup .grid th { text-align: center; white-space: nowrap; padding: .3rem }
 .driftcup .name { display: block; min-width: 6em; overflow-wrap: anywhere }
 .driftcup .pair > div { min-width: 0 }
 """
-Lines = Mapping[str, Sequence["float | None"]]
 
 
 def section(found: Findings) -> Iterator[Markup]:
@@ -52,7 +49,7 @@ def _scores(found: Findings) -> Iterator[Markup]:
         "rows. The others are fitted again in each period, on as many of the newest rows whose "
         "labels have arrived, or on a sample of all."
     )
-    yield _chart(models.scores, 1, 190, f"{found.metric} in each period")
+    yield line_chart(models.scores, 1, 190, f"{found.metric} in each period")
     yield tag("h2", "Trained on one period, scored on another")
     yield _note(
         "Each line is a model, and darker is better. Without drift, all lines are alike. A line "
@@ -111,10 +108,10 @@ def _card(column: ColumnDrift, found: Findings) -> Markup:
     size = f"changes by {column.size:.0%}, most in {place}" if column.moved else "steady"
     shares = {"no value": column.gaps, "new categories": column.new}
     shown = {name: line for name, line in shares.items() if line and np.ptp(line) > WORTH_SHOWING}
-    charts = [_chart(column.lines, 0, 100, f"{column.name[:80]} in each period")]
+    charts = [line_chart(column.lines, 0, 100, f"{column.name[:80]} in each period")]
     if shown:
-        charts.append(_chart(shown, 0, 50, "the share of such rows"))
-    return tag("div", tag("h3", _cut(column.name, 120)), _note(size), *charts)
+        charts.append(line_chart(shown, 0, 50, "the share of such rows"))
+    return tag("div", tag("h3", shortened(column.name, 120)), _note(size), *charts)
 
 
 def _table(columns: Sequence[ColumnDrift], found: Findings) -> Markup:
@@ -124,7 +121,7 @@ def _table(columns: Sequence[ColumnDrift], found: Findings) -> Markup:
 
     rows = (
         [
-            tag("span", _cut(column.name, 200), class_="name"),
+            tag("span", shortened(column.name, 200), class_="name"),
             column.kind,
             f"{column.size:.0%}",
             when(found.periods[column.period]) if column.moved else "",
@@ -136,23 +133,5 @@ def _table(columns: Sequence[ColumnDrift], found: Findings) -> Markup:
     return table(["Column", "Kind", "Change", "Most in", "No value", "New categories"], rows)
 
 
-def _chart(lines: Lines, first: int, height: int, label: str) -> Markup:
-    values = [value for line in lines.values() for value in line if value is not None]
-    if not values:
-        return Markup()
-    last = first + len(next(iter(lines.values()))) - 1
-    chart = Chart(first, last, values, height)
-    keys = []
-    for (name, line), colour in zip(lines.items(), PALETTE):
-        chart.line(line, colour)
-        chart.dots(line, colour=colour, radius=2)
-        keys.append(tag("span", tag("i", style=f"background: {colour}"), _cut(name, 40)))
-    return tag("div", chart.html(label), tag("div", *keys, class_="key"))
-
-
 def _note(text: str) -> Markup:
     return tag("p", text, class_="quiet")
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"

@@ -1,24 +1,17 @@
-"""What `driftcup.inspect` returns, and the two files that it writes."""
+"""What `driftcup.inspect` returns."""
 
 from __future__ import annotations
 
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from driftcup_ingestion import printable
-from driftcup_scoring import Markup, document, fragment
+from driftcup_scoring import Markup, fragment
 
 from . import report
 from .findings import Findings
 from .verdict import headline, verdict
-
-FORMAT_VERSION = 1
-PAGE = "inspection.html"
-DATA = "inspection.json"
-TITLE = "driftcup inspect"
-# What the start of each file holds, if it is ours.
-MARKS = {PAGE: f"<title>{TITLE}</title>", DATA: f'"written_by": "{TITLE}"'}
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,12 +39,9 @@ class Inspection:
         """The columns that drift, most first, dataset by dataset."""
         return [name for found in self.datasets for name in found.moved]
 
-    def write(self, folder: Path) -> None:
-        """Write the page and its JSON."""
-        found = list(map(asdict, self.datasets))
-        content = {"format_version": FORMAT_VERSION, "written_by": TITLE, "datasets": found}
-        (folder / DATA).write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", "utf-8")
-        (folder / PAGE).write_text(document(TITLE, *self._sections()), "utf-8")
+    def content(self) -> dict[str, Any]:
+        """Return what ``inspection.json`` holds."""
+        return {"datasets": list(map(asdict, self.datasets))}
 
     def __repr__(self) -> str:
         parts = []
@@ -65,13 +55,8 @@ class Inspection:
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
-        return fragment(*self._sections())
+        return fragment(*self.sections())
 
-    def _sections(self) -> list[Markup]:
+    def sections(self) -> list[Markup]:
+        """Return the parts of the page."""
         return [tag for found in self.datasets for tag in report.section(found)]
-
-
-def is_inspection(path: Path) -> bool:
-    """Tell whether one of the two files was written by an earlier inspection."""
-    with path.open("rb") as file:
-        return MARKS[path.name].encode() in file.read(1000)

@@ -4,41 +4,27 @@ from __future__ import annotations
 
 import os
 import warnings
-from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from driftcup.data.in_memory import hold_in_memory
-from driftcup.data.writer import DEFAULT_TIME_BUDGET
 from driftcup_ingestion import (
-    BatchReader,
     BatchRecord,
-    BatchSource,
     DatasetRecord,
     Echo,
     Progress,
-    Referee,
-    SubmissionError,
     UsageError,
-    blank_record,
     progress_printer,
 )
 from driftcup_scoring import STANDARD, BatchScore, Scorer, read_dataset
 
 from .._util.arguments import wrong_kind
 from .._util.keywords import spelt_out
-from ..data.dataset import TableDataset
-from ..data.from_table import table_datasets
-from ..data.opening import open_one
 from ..data.options import TableKeywords, TableOptions
-from ..data.overrides import dataset_path, with_overrides
 from ..data.tables.arrow_tables import Table
-from ..data.tables.converter import ROUNDED
 from ..kit import PathLike
-from .estimators.inputs import TableInputs
 from .estimators.refitting import (
     Refit,
     Refitting,
@@ -46,10 +32,11 @@ from .estimators.refitting import (
     check_refit,
     default_refit,
 )
-from .estimators.structure import comes_from, is_a, is_estimator
-from .in_process import InProcess, begin_record
+from .estimators.structure import comes_from, is_estimator
+from .in_process import InProcess
 from .limits import make_settings
 from .results import Evaluation
+from .stream import open_stream
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -121,8 +108,6 @@ def evaluate(
     )
     estimator = as_estimator(model)
     _check_arguments(model, estimator, refit, time_feature, params)
-    if not metric and target is not None and estimator is not None and is_a("regressor", estimator):
-        metric = "r2"
     chosen = TableOptions.of(
         target=target,
         metric=metric,
@@ -131,42 +116,39 @@ def evaluate(
         time_budget=time_budget,
         **options,
     )
-    is_plain = estimator is not None and not comes_from("driftcup_learner", estimator)
-    source, scorer, classes, notes, table = _open(data, chosen, trusted, is_plain, echo)
-    if table and not is_plain:
-        notes += [f"{one.name!r} is {ROUNDED}" for one in table.features if one.note == ROUNDED]
+    stream = open_stream(data, chosen, trusted, estimator, echo)
     maker = model
     if estimator is not None:
         how = default_refit(estimator) if refit is None else refit
-        inputs = TableInputs(table, masked=bool(chosen.missing)) if table and is_plain else None
+        inputs = stream.inputs
         maker = partial(
             Refitting, estimator=estimator, refit=how, inputs=inputs, time_feature=time_feature
         )
-    budget = settings.time_budget or source.header.time_budget or DEFAULT_TIME_BUDGET
-    record = blank_record(source.header, source.n_test, replace(settings, time_budget=budget))
-    referee = Referee(source, record, begin_record("", settings, [record]))
-    with closing(InProcess(lambda: maker)) as player:
-        sink = _ScoreKeeper(scorer, record, player, echo)
-        try:
-            referee.play(player, player.clock, sink)
-        except SubmissionError as failure:
-            raise UsageError(f"{referee.place}: {failure}") from None
-        except Exception as error:
-            if hasattr(error, "add_note"):  # Python 3.11 on
-                error.add_note(f"driftcup.evaluate was in {referee.place}")
-            raise
-    if record.seconds > budget:
+    record = stream.record(settings)
+    player = InProcess(lambda: maker)
+    keeper = _ScoreKeeper(stream.scorer, record, player, echo)
+    stream.play(player, settings, record, keeper)
+    played = player.model
+    if record.seconds > (budget := record.time_budget):
         overrun = f"the model took {record.seconds:.1f} s, over its time budget of {budget:.4g} s"
         warnings.warn(f"{overrun}; `driftcup run` would have stopped it", stacklevel=3)
-    if is_estimator(player.model) and not any(e.kind == "no-update" for e in record.events):
-        name = type(player.model).__name__
+    notes = stream.notes
+    if is_estimator(played) and not any(event.kind == "no-update" for event in record.events):
+        name = type(played).__name__
         notes.append(f"{name} has no update, so it learnt only once; an instance would be refitted")
-    details = scorer.average(sink.scores, read_dataset(asdict(record)), notes)
+    details = stream.scorer.average(keeper.scores, read_dataset(asdict(record)), notes)
     for line in details.failures()[:5]:
         warnings.warn(line, stacklevel=3)
-    labels = [y.astype(scorer.task.label_type) for y in scorer.labels]
-    final = player.model.fitted if estimator is not None else player.model
-    return Evaluation(record, details, sink.predictions, labels, classes, final, sink.decisions)
+    return Evaluation(
+        record=record,
+        details=details,
+        predictions=keeper.predictions,
+        labels=[y.astype(stream.scorer.task.label_type) for y in stream.scorer.labels],
+        classes=stream.classes,
+        model=played if estimator is None else played.fitted,
+        decisions=keeper.decisions,
+        origin=stream.origin,
+    )
 
 
 def _check_arguments(
@@ -189,21 +171,6 @@ def _check_arguments(
         )
     if time_feature is False and (estimator is None or comes_from("driftcup_learner", estimator)):
         raise UsageError("this model always gets the time column; to hide it, name it in drop")
-
-
-def _open(
-    data: object, options: TableOptions, trusted: bool, is_plain: bool, echo: Echo
-) -> tuple[BatchSource, Scorer, list[str], list[str], TableDataset | None]:
-    """Return the batches, their scorer, the classes' names, notes, and the table if it is one."""
-    if not (path := dataset_path(data, options)):
-        # Nothing is published, and the same call must give the same aliases.
-        audit = bool(options.time) and not is_plain  # a plain estimator takes each row alone
-        built = table_datasets(data, options, echo, "evaluate", is_plain, audit)[0]
-        classes = list(built.description.classes)
-        notes = [*built.notes, *built.open_leaks]
-        return hold_in_memory(built), built.scorer(), classes, notes, built
-    dataset, scorer, notes = with_overrides(open_one(path, trusted), options)
-    return BatchReader([dataset]).take(dataset), scorer, dataset.class_names(), notes, None
 
 
 @dataclass

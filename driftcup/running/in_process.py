@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -33,6 +33,17 @@ def begin_record(name: str, settings: Settings, datasets: list[DatasetRecord]) -
     isolation = Isolation(False, 0, "the model ran in the harness's own process")
     cores = settings.cores or len(usable_cores())
     return replace(RunRecord.begin(name, settings, datasets, isolation, cores), debug=True)
+
+
+@contextmanager
+def random_states_kept() -> Iterator[None]:
+    """Put the global random generators back afterwards, since models are given seeded ones."""
+    states = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
 
 
 class Stopwatch:
@@ -72,7 +83,8 @@ class InProcess:
     def __init__(self, load: Callable[[], Any]) -> None:
         self.clock = Stopwatch()
         self._load = load
-        self._random_states = random.getstate(), np.random.get_state()
+        self._undo = ExitStack()
+        self._undo.enter_context(random_states_kept())
 
     @property
     def model(self) -> Any:
@@ -108,8 +120,7 @@ class InProcess:
 
     def close(self) -> None:
         """Leave the process as it was found."""
-        random.setstate(self._random_states[0])
-        np.random.set_state(self._random_states[1])
+        self._undo.close()
 
     @contextmanager
     def calling(self) -> Iterator[None]:

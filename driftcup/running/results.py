@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,11 @@ import numpy as np
 import pandas as pd
 
 from driftcup_ingestion import DatasetRecord, printable
-from driftcup_scoring import STANDARD, DatasetScore, fragment, headline, section
+from driftcup_scoring import STANDARD, DatasetScore, form_for, fragment, headline, section
+
+from .._util.plotting import new_figure
+from .origins import Origin
+from .segments import segment_scores
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,6 +36,8 @@ class Evaluation:
         The model, or the estimator's last clone, as it predicted the last batch.
     decisions
         For each test batch, the class indexes that an estimator's own ``predict`` chose; or None.
+    origin
+        Where the test rows came from, for `to_frame` and `by`.
     """
 
     record: DatasetRecord
@@ -40,6 +47,7 @@ class Evaluation:
     classes: list[str]
     model: Any
     decisions: list[np.ndarray | None]
+    origin: Origin
 
     @property
     def score(self) -> float:
@@ -82,19 +90,49 @@ class Evaluation:
                 columns[name.removesuffix("_metric")] = [b.others.get(name, np.nan) for b in scores]
         return pd.DataFrame(columns, pd.RangeIndex(1, len(batches) + 1, name="batch"))
 
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row per test row, under the table's own index: batch, label and prediction.
+
+        Classes are given as the table has them. Of two, `probability` is the model's score for
+        class 1, and of more, for the class that it predicted.
+        """
+        sizes = list(map(len, self.labels))
+        columns = {"batch": np.repeat(np.arange(1, len(sizes) + 1), sizes)}
+        labels = np.concatenate(self.labels)
+        classes = self.origin.classes
+        form = form_for(len(classes))
+        scores = [form.scores(own.reshape(len(own), -1), len(own)) for own in self.predictions]
+        if not len(classes):
+            columns.update(label=labels, prediction=np.concatenate(scores))
+            return pd.DataFrame(columns, self.origin.index)
+        chosen = np.concatenate(list(map(chosen_classes, scores, self.decisions)))
+        shown = 1 if len(classes) == 2 else chosen
+        columns.update(label=classes[labels], prediction=classes[chosen])
+        columns["probability"] = np.vstack(scores)[np.arange(len(labels)), shown]
+        return pd.DataFrame(columns, self.origin.index)
+
+    def by(self, column: Hashable) -> pd.DataFrame:
+        """Return the `score` and the `rows` of each value of a column, batch by batch.
+
+        It can be any of the table's, even a dropped one. Fractional numbers are cut into five
+        ranges. NaN is an undefined score, as AUC's is where a segment has one class.
+        """
+        scorer = self.origin.scorer()
+        answers = [
+            chosen if scorer.metric.decides and chosen is not None else values
+            for values, chosen in zip(self.predictions, self.decisions)
+        ]
+        return segment_scores(column, self.origin.column(column), scorer, answers)
+
     def plot(self, ax: Axes | None = None, label: str | None = None) -> Axes:
         """Draw the score of each batch, on `ax` if it is given, and shade those with an alarm."""
-        try:
-            from matplotlib import pyplot, ticker
-        except ImportError:
-            raise ImportError("plot needs matplotlib; run `pip install matplotlib`") from None
-        ax = ax or pyplot.subplots(figsize=(8, 3), layout="constrained")[1]
+        ax = ax or new_figure(8, 3).subplots()
         scores = self.batches["score"]
         (line,) = ax.plot(scores, marker="o", label=label)
         for batch in self._alarms():
             ax.axvspan(batch - 0.45, batch + 0.45, color=line.get_color(), alpha=0.1, linewidth=0)
         ax.set(xlabel="test batch", ylabel=self.details.caption, title=self.record.name)
-        ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+        ax.locator_params(axis="x", integer=True)
         if label:
             ax.legend()
         return ax
@@ -110,3 +148,8 @@ class Evaluation:
 
     def _alarms(self) -> set[int]:
         return {e.batch for e in self.record.events if e.kind == "alarm" and e.batch}
+
+
+def chosen_classes(scores: np.ndarray, decisions: np.ndarray | None) -> np.ndarray:
+    """Return an estimator's own decisions, or else the class with the highest score."""
+    return scores.argmax(axis=1) if decisions is None else decisions

@@ -110,7 +110,7 @@ from .isolation.cores import claim_cores as claim_cores, usable_cores as usable_
 from .isolation.landlock import reachable as reachable
 from .isolation.planning import plan_isolation as plan_isolation
 from .isolation.sandbox import require_sandbox as require_sandbox
-from .protocol import Message as Message, Referee as Referee
+from .protocol import Message as Message, Referee as Referee, Sink as Sink
 from .recording.output import Output as Output
 from .recording.progress import BatchScoring as BatchScoring, Progress as Progress
 from .recording.record import (

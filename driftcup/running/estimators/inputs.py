@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -94,7 +93,7 @@ class TableInputs:
         self._for_fit = training
         if about.arrivals:
             self._for_fit = training[np.concatenate(about.arrivals[: about.train_batches]) == 0]
-        self.labels = _own_labels(dataset) if about.classes else None
+        self.labels = dataset.own_classes() if about.classes else None
         self.time = next((n for n, c in self._columns.items() if c.name == dataset.time), None)
         self.text = [
             name
@@ -145,19 +144,3 @@ def _categorical(column: Column) -> pd.Series:
     texts = column.values.dictionary_decode().to_pandas()
     declared = column.declared() if column.categories is not None else None
     return texts.astype(pd.CategoricalDtype(declared, column.is_ordered))
-
-
-def _own_labels(dataset: TableDataset) -> np.ndarray:
-    classes = list(dataset.description.classes)
-    if dataset.original_labels is None:  # then as pandas would read them from the file
-        return _read_as_pandas_would(classes)
-    found, rows = np.unique(dataset.labels, return_index=True)
-    return np.asarray(pd.Series(dataset.original_labels.take(rows[found >= 0]).tolist()))
-
-
-def _read_as_pandas_would(classes: list[str]) -> np.ndarray:
-    if {name.lower() for name in classes} == {"false", "true"}:
-        return np.array([name.lower() == "true" for name in classes])
-    if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", name) for name in classes):
-        return np.array([int(name) for name in classes])
-    return np.array(classes, dtype=object)

@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
 from numbers import Integral
 from typing import Any, Literal, Union
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
 from driftcup_ingestion import Info, UsageError
-from driftcup_scoring import STANDARD
 
 from .fitted import Fitted
-from .inputs import OWN, BatchInputs, Form, Inputs
-from .libraries import clone_for_fit
+from .fitter import Fitter
+from .inputs import BatchInputs, Inputs
 from .river_models import RiverEstimator
-from .structure import comes_from, is_a, is_estimator
-from .wishes import text_dtype, wants_time
+from .structure import comes_from, is_estimator
 
 Refit = Union[int, Literal["all", "partial_fit"]]
-SAMPLE_ROWS = 50  # that a pipeline's selectors are tried on
 
 
 def as_estimator(model: object) -> Any:
@@ -71,15 +65,13 @@ class Refitting:
         inputs: Inputs | None = None,
         time_feature: bool | None = None,
     ) -> None:
-        _refuse_another_task(estimator, info)
         self._decisions: list[np.ndarray] = []
         self._info = info
-        self._estimator = _informed(estimator, info)
+        self._estimator = estimator
         self._refit = refit
         self._table = inputs
         self._time_feature = time_feature
         self._fitted: Fitted | None = None
-        self._form = Form()
         self._labelled: list[tuple[int, Any, np.ndarray]] = []
         self._stale = False
 
@@ -93,6 +85,7 @@ class Refitting:
         """Learn from the training data, which counts as one batch."""
         n_classes = self._info.n_classes
         self._inputs = self._table or BatchInputs(self._info.feature_types, list(X.columns))
+        self._fitter = Fitter(self._estimator, self._info, self._inputs, self._time_feature)
         self._shares = np.bincount(y, minlength=n_classes) / len(y) if n_classes else np.ones(1)
         self._labelled = [(0, self._inputs.piece(X, None), y)]
         self._fit_again()
@@ -130,7 +123,7 @@ class Refitting:
                 self._fit_again()
 
     def _rows(self, X: pd.DataFrame) -> pd.DataFrame:
-        return self._inputs.frame([self._inputs.piece(X, self._info.batch)], self._form)
+        return self._fitter.rows(self._inputs.piece(X, self._info.batch))
 
     def _fit_again(self) -> None:
         _, pieces, labels = zip(*self._labelled)
@@ -139,72 +132,6 @@ class Refitting:
         if self._info.n_classes and not np.ptp(y) and self._refit != "partial_fit":
             kept = "that class is predicted" if self._fitted is None else "the last fit stays"
             self._info.report("warning", f"the rows to fit on hold one class only, so {kept}")
-        elif self._fitted:
-            self._fit_in([self._form], pieces, y)
         else:
-            self._fit_in(self._forms(pieces), pieces, y)
-
-    def _forms(self, pieces: Sequence[Any]) -> list[Form]:
-        """List the forms to try: the owner's own, and then ever closer to a ``Model``'s."""
-        inputs = self._inputs
-        sample = inputs.frame([pieces[0][:SAMPLE_ROWS]], Form())
-        with_time = self._time_feature
-        if with_time is None:
-            with_time = inputs.time is None or wants_time(self._estimator, inputs.time, sample)
-        asked = text_dtype(self._estimator, sample, inputs.text)
-        forms = [Form(asked or OWN, False, with_time)]
-        dtypes = sample.dtypes if with_time else sample.dtypes[sample.columns != inputs.time]
-        if any(kind != "category" and not is_numeric_dtype(kind) for kind in dtypes):
-            forms.append(Form(asked or OWN, True, with_time))
-        if not asked and self._table and not all(map(is_numeric_dtype, dtypes)):
-            forms.append(Form("category", True, with_time))
-        return forms
-
-    def _fit_in(self, forms: list[Form], pieces: Sequence[Any], y: np.ndarray) -> None:
-        """Fit in the first form that the estimator takes. A traceback shows each one's error."""
-        form, *others = forms
-        will_grow = self._refit == "partial_fit" and not self._shares.all()
-        try:
-            X = self._inputs.frame(pieces, form)
-            self._fitted = Fitted(self._estimator, X, y, self._labels(), will_grow)
-            self._form = form
-        except Exception as error:
-            looked_up = isinstance(error, (KeyError, AttributeError))
-            is_missed = looked_up and repr(self._inputs.time) in str(error)
-            if is_missed and not form.with_time and self._time_feature is None:
-                others = [replace(one, with_time=True) for one in forms]
-            if not others:
-                raise
-            self._fit_in(others, pieces, y)
-
-    def _labels(self) -> np.ndarray | None:
-        """Return what to call each class. A regressor learns the score of class 1."""
-        if not self._info.n_classes:
-            return None
-        if self._inputs.labels is None or is_a("regressor", self._estimator):
-            return np.arange(self._info.n_classes)
-        return self._inputs.labels
-
-
-def _refuse_another_task(estimator: Any, info: Info) -> None:
-    last = estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator
-    name = type(last.model if isinstance(last, RiverEstimator) else last).__name__
-    if not info.n_classes and is_a("classifier", estimator):
-        raise UsageError(
-            f"{name} predicts classes, but {info.metric} is for regression; change one"
-        )
-    if (info.n_classes or 0) > 2 and is_a("regressor", estimator):
-        raise UsageError(
-            f"{name} is a regressor, but the labels are {info.n_classes} classes; give a "
-            "classifier, or make the dataset with metric='r2'"
-        )
-
-
-def _informed(estimator: Any, info: Info) -> Any:
-    """Tell our own learner the metric and the kinds, since its frames have times as numbers."""
-    if not comes_from("driftcup_learner", estimator):
-        return estimator
-    informed = clone_for_fit(estimator).estimator
-    informed.feature_types = estimator.feature_types or list(info.feature_types)
-    informed.metric = estimator.metric or (info.metric if info.metric in STANDARD else None)
-    return informed
+            will_grow = self._refit == "partial_fit" and not self._shares.all()
+            self._fitted = self._fitter.fit(pieces, y, will_grow)

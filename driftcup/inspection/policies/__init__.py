@@ -1,0 +1,1 @@
+"""The parts of `retraining`: the policies, their play on a stream, and the advice."""

@@ -1,0 +1,102 @@
+"""Holding the policies against the best one, and choosing among them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from driftcup_scoring import DatasetScore, Scorer
+
+from ...uncertainty import DECIMALS, Gap, gaps_to_best
+from .grid import ALARM, NEVER, Policy
+from .sweep import Course
+
+MOST_LOSS = 0.05  # of the way from chance to a perfect score; so much is not risked for fewer fits
+ALARM_COST = 2  # an alarm has to be watched, so its fits count double
+PASSED_OVER = (
+    "some cheaper policies are not proven to be worse, but scored too far below the best to be "
+    "advised; more batches would narrow their intervals"
+)
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A policy's course, with its score and its gap to the best."""
+
+    course: Course
+    result: DatasetScore
+    gap: Gap
+
+    @property
+    def fits(self) -> int:
+        """How many it made, the first included."""
+        return self.course.fits
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether its gap is real."""
+        return bool(self.gap.interval and self.gap.interval[0] > 0)
+
+
+def judge(courses: Sequence[Course], scorer: Scorer) -> list[Judged]:
+    """Score the policies, the cheapest first. Those that did the same count as one in the test."""
+    results = [scorer.average(course.scores, None) for course in courses]
+    sign = 1 if scorer.metric.higher_is_better else -1
+    scores = sign * np.array([[b.score for b in r.batches if b.score is not None] for r in results])
+    behind = (scores[scores.mean(axis=1).argmax()] - scores).round(DECIMALS)
+    distinct, places = np.unique(behind[behind.any(axis=1)], axis=0, return_inverse=True)
+    found = gaps_to_best(distinct, each_alone=True)
+    rivals = (found[place] for place in places.ravel())
+    level = gaps_to_best(np.zeros((1, scores.shape[1])))[0]
+    gaps = [next(rivals) if row.any() else level for row in behind]
+    return sorted(map(Judged, courses, results, gaps), key=_cost)
+
+
+def choose(judged: Sequence[Judged], scorer: Scorer, refit_cost: float) -> tuple[Judged, list[str]]:
+    """Return the policy to advise, and a warning if cheaper ones were passed over without proof."""
+    if refit_cost:
+        return min(judged, key=lambda one: one.gap.size + cost_per_batch(one, refit_cost)), []
+    least = scorer.skill(best_of(judged).result) - MOST_LOSS
+    level = [one for one in judged if not one.is_behind]
+    chosen = next(one for one in level if scorer.skill(one.result) >= least)
+    return chosen, [] if chosen is level[0] else [PASSED_OVER]
+
+
+def best_of(judged: Sequence[Judged]) -> Judged:
+    """Return the cheapest of the policies with the best score."""
+    return min(judged, key=lambda one: one.gap.size)
+
+
+def cost_per_batch(one: Judged, refit_cost: float) -> float:
+    """Spread the cost of a policy's fits over the batches, as the score is."""
+    return refit_cost * one.fits / len(one.result.batches)
+
+
+def _cost(one: Judged) -> tuple[int, float, bool]:
+    """Order by fits, and policies with as many by their scores."""
+    trigger = one.course.policy.trigger
+    return one.fits * (ALARM_COST if trigger == ALARM else 1), one.gap.size, trigger != NEVER
+
+
+def policy_table(judged: Sequence[Judged], refit_cost: float) -> pd.DataFrame:
+    """Return a row for each policy."""
+    policies: list[Policy] = [one.course.policy for one in judged]
+    low, high = zip(*(one.gap.interval or (np.nan, np.nan) for one in judged))
+    columns = {
+        "every": pd.array([policy.every for policy in policies], "Int64"),
+        "window": pd.array([policy.window for policy in policies], "Int64"),
+        "trigger": [policy.trigger for policy in policies],
+        "score": [one.result.score for one in judged],
+        "gap": [one.gap.size for one in judged],
+        "low": low,
+        "high": high,
+        "fits": [one.fits for one in judged],
+        "seconds": [one.course.seconds for one in judged],
+    }
+    if refit_cost:
+        sign = 1 if judged[0].result.higher_is_better else -1
+        columns["net"] = [o.result.score - sign * cost_per_batch(o, refit_cost) for o in judged]
+    return pd.DataFrame(columns)
