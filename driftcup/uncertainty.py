@@ -78,12 +78,13 @@ def gaps_to_best(
     luck
         For each rival, a standard error that is the same in all batches, such as that of seeds.
     each_alone
-        Hold the rate for each rival alone, which is enough for choosing one of them.
+        Hold the rate for each rival alone, which is enough for choosing one of them, and take none
+        to hang together as another does.
     """
     rivals, batches = gaps.shape
     if batches < LEAST_BATCHES or not rivals:
         return [Gap(float(row.mean())) for row in gaps]
-    estimates = _estimates(gaps)
+    estimates = _estimates(gaps, 0 if each_alone else MOST_POOLED)
     if luck is not None:
         estimates = [one.widened(error) for one, error in zip(estimates, luck)]
     estimates = _steadied(estimates, _tries(rivals, each_alone))
@@ -155,14 +156,14 @@ def _steadied(estimates: list[Estimate], tries: float) -> list[Estimate]:
     return [min(pair, key=lambda one: one.margin(tries)) for pair in zip(estimates, raised)]
 
 
-def _estimates(series: np.ndarray) -> list[Estimate]:
-    """Estimate each row's mean. The rows are taken to hang together about equally."""
+def _estimates(series: np.ndarray, most_pooled: float) -> list[Estimate]:
+    """Estimate each row's mean. The other rows help to tell how strongly it hangs together."""
     power = _power(series)
     varies = power.any(axis=1)
     variances = np.zeros(len(series))
     if varies.any():
         fit, given = _fits(power[varies])
-        pooled = fit.mean(axis=0) * min(MOST_POOLED, (len(fit) - 1) / 2)
+        pooled = fit.mean(axis=0) * min(most_pooled, (len(fit) - 1) / 2)
         variances[varies] = _averaged(fit + pooled, given) / series.shape[1]
     means = series.mean(axis=1).tolist()
     return [Estimate(m, float(np.sqrt(v)), power.shape[1]) for m, v in zip(means, variances)]

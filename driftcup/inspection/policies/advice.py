@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from .grid import ALARM, NEVER, Policy
 from .sweep import Course
 
 MOST_LOSS = 0.05  # of the way from chance to a perfect score; so much is not risked for fewer fits
+LEAST_CYCLES = 3  # of a schedule, for its pattern to be told from noise
 ALARM_COST = 2  # an alarm has to be watched, so its fits count double
 PASSED_OVER = (
     "some cheaper policies are not proven to be worse, but scored too far below the best to be "
@@ -46,13 +48,26 @@ def judge(courses: Sequence[Course], scorer: Scorer) -> list[Judged]:
     results = [scorer.average(course.scores, None) for course in courses]
     sign = 1 if scorer.metric.higher_is_better else -1
     scores = sign * np.array([[b.score for b in r.batches if b.score is not None] for r in results])
-    behind = (scores[scores.mean(axis=1).argmax()] - scores).round(DECIMALS)
+    best = scores.mean(axis=1).argmax()
+    counted = np.array([batch.batch for batch in results[0].batches if batch.score is not None])
+    cycles = [math.lcm(one.policy.every or 1, courses[best].policy.every or 1) for one in courses]
+    behind = (scores[best] - scores).round(DECIMALS)
+    behind = np.array([_evened(row, counted % cycle) for row, cycle in zip(behind, cycles)])
     distinct, places = np.unique(behind[behind.any(axis=1)], axis=0, return_inverse=True)
     found = gaps_to_best(distinct, each_alone=True)
     rivals = (found[place] for place in places.ravel())
     level = gaps_to_best(np.zeros((1, scores.shape[1])))[0]
     gaps = [next(rivals) if row.any() else level for row in behind]
     return sorted(map(Judged, courses, results, gaps), key=_cost)
+
+
+def _evened(gaps: np.ndarray, phases: np.ndarray) -> np.ndarray:
+    """Take out the rise and fall of a gap between one fit and the next, which is no noise."""
+    count = len(np.unique(phases))
+    if count == 1 or len(gaps) < LEAST_CYCLES * count:
+        return gaps
+    rest = gaps - pd.Series(gaps).groupby(phases).transform("mean").to_numpy()
+    return np.asarray(gaps.mean() + rest * math.sqrt((len(gaps) - 1) / (len(gaps) - count)))
 
 
 def choose(judged: Sequence[Judged], scorer: Scorer, refit_cost: float) -> tuple[Judged, list[str]]:

@@ -62,6 +62,7 @@ class Replay:
         self._fitter = recorder.fitter
         self._rules = stream.source.header.rules
         self._n_classes = stream.source.header.n_classes
+        self._needs_classes = stream.scorer.metric.decides
         self._seed = settings.seed
 
     def training_set(self, batch: int, window: int | None) -> TrainingSet:
@@ -93,7 +94,8 @@ class Replay:
         if model is None:
             shares = np.bincount(self.arrived[0].y, minlength=self._n_classes or 0)
             return np.tile(shares / shares.sum(), (sum(map(len, steps)), 1)), None
-        answers, decisions = zip(*(model.answer(self._fitter.rows(step)) for step in steps))
+        frames = map(self._fitter.rows, steps)
+        answers, decisions = zip(*(model.answer(X, self._needs_classes) for X in frames))
         try:
             valid = [
                 self._rules.validate(np.asarray(values, dtype=float), len(step))

@@ -42,14 +42,19 @@ class Fitted:
         """Learn from more rows."""
         self.estimator.partial_fit(self._library.for_predict(X), self._as_given(y))
 
-    def answer(self, X: pd.DataFrame) -> tuple[Any, np.ndarray | None]:
-        """Return the scores or the numbers, and the classes that ``predict`` chose, if it did."""
+    def answer(self, X: pd.DataFrame, decide: bool = True) -> tuple[Any, np.ndarray | None]:
+        """Return the scores or the numbers, and the classes that ``predict`` chose, if it did.
+
+        Unless it is to `decide`, a classifier that has scores is not asked for classes too.
+        """
         X = self._library.for_predict(X)
-        predicted = self.estimator.predict(X)
         if self._labels is None:
-            return predicted, None
-        decisions = self._indexes(predicted) if np.size(predicted) == len(X) else None
+            return self.estimator.predict(X), None
         scores = self._scores(X, len(self._labels))
+        if scores is not None and not decide:
+            return scores, None
+        predicted = self.estimator.predict(X)
+        decisions = self._indexes(predicted) if np.size(predicted) == len(X) else None
         if scores is None:
             scores = predicted if decisions is None else decisions
         return scores, decisions
