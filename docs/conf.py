@@ -43,9 +43,10 @@ INCLUDED = {
     "contributing": "CONTRIBUTING.md",
     "sample-data": "sample_data/README.md",
 }
-METHODS_FOR_USERS = ("plot", "batch_scores")  # a result's other methods serve to build it
+METHODS_FOR_USERS = ("plot", "batch_scores", "to_frame", "by")  # the others serve to build a result
 # The scoring program's own view of a run, which repeats the names of the ingestion program's.
 INNER_MODULES = ("driftcup_scoring.provenance", "driftcup_scoring.record")
+INNER_CLASSES = ("Origin", "Spans")  # which a result holds for its own methods
 RESULTS_PLACEHOLDER = ".. conf.py lists the result classes here."
 
 
@@ -71,7 +72,8 @@ def classes_in(hint):
     for argument in typing.get_args(hint):
         yield from classes_in(argument)
     module = hint.__module__ if inspect.isclass(hint) else ""
-    if module.startswith("driftcup") and module not in INNER_MODULES:
+    is_ours = module.startswith("driftcup") and module not in INNER_MODULES
+    if is_ours and hint.__name__ not in INNER_CLASSES:
         yield hint
 
 

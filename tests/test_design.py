@@ -110,7 +110,9 @@ def test_driftcup_can_be_imported_beside_a_clone_of_that_name(tmp_path):
     assert done.stdout.startswith("<function evaluate"), done.stderr
 
 
-@pytest.mark.parametrize("name", ["run", "check", "compare", "prepare", "evaluate", "inspect"])
+@pytest.mark.parametrize(
+    "name", ["run", "check", "compare", "prepare", "evaluate", "inspect", "retraining"]
+)
 def test_shared_keywords_are_described_and_no_others_are_taken(name):
     function = getattr(driftcup, name)
     described = re.findall(r"\w+", " ".join(re.findall(r"(?m)^\w[\w, ]*$", function.__doc__)))

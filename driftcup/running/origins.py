@@ -57,7 +57,7 @@ class TableOrigin:
         self._labels = [table.labels[rows] for rows in tests]
         self._all_labels = table.labels
         self._options = replace(options, metric=_from_anywhere(options.metric))
-        # A shallow copy keeps its order if the owner's frame is sorted in place.
+        # A shallow copy keeps its rows if the owner then rearranges the frame in place.
         is_frame = isinstance(given, pd.DataFrame)
         self._given = given.copy(deep=False) if is_frame else _from_anywhere(given)
         self.index = table.index[self._rows]
@@ -129,7 +129,8 @@ def _from_anywhere(given: Any) -> Any:
 
 
 def _whole_if_can(values: pd.Series) -> pd.Series:
-    return values.convert_dtypes(convert_string=False, convert_floating=False)
+    is_whole = values.dtype == float and not (values % 1).any()
+    return values.astype("Int64") if is_whole and values.abs().max() < 2**53 else values
 
 
 def _no_column(name: Hashable, names: Iterable[Hashable]) -> UsageError:

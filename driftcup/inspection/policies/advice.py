@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -75,9 +76,11 @@ def choose(judged: Sequence[Judged], scorer: Scorer, refit_cost: float) -> tuple
     if refit_cost:
         return min(judged, key=lambda one: one.gap.size + cost_per_batch(one, refit_cost)), []
     least = scorer.skill(best_of(judged).result) - MOST_LOSS
-    level = [one for one in judged if not one.is_behind]
-    chosen = next(one for one in level if scorer.skill(one.result) >= least)
-    return chosen, [] if chosen is level[0] else [PASSED_OVER]
+    # A policy must not win by a wide interval over one that costs as much and scored better.
+    leaders = (next(same) for _, same in groupby(judged, lambda one: _cost(one)[0]))
+    chosen = next(one for one in leaders if not one.is_behind and scorer.skill(one.result) >= least)
+    is_cheapest = chosen is next(one for one in judged if not one.is_behind)
+    return chosen, [] if is_cheapest else [PASSED_OVER]
 
 
 def best_of(judged: Sequence[Judged]) -> Judged:

@@ -110,7 +110,7 @@ class RetrainingStudy:
         }
         roles = {place: role for role, place in reversed(shown.items())}
         by_batch = {role: self.batch_scores[place] for place, role in reversed(roles.items())}
-        ageing = self.ageing.set_index("age").reindex(range(len(self.batch_scores)))
+        ageing = self.ageing.set_index("age").reindex(range(max([0, *self.ageing["age"]]) + 1))
         aged = {"a model that old": ageing["score"], "a fresh one": ageing["fresh"]}
         return [
             tag("h1", f"How often to retrain on {self.name}"),
@@ -170,7 +170,8 @@ def ageing_table(aged: Mapping[tuple[int, int], BatchScore]) -> pd.DataFrame:
     scores = {key: batch.outcome()[0] for key, batch in aged.items()}
     pairs = [(age, score, scores.get((batch, 0))) for (batch, age), score in scores.items()]
     frame = pd.DataFrame(pairs, columns=["age", "score", "fresh"], dtype=float).dropna()
-    by_age = frame.astype({"age": int}).groupby("age")
+    oldest = max(1, 2 * max((batch for batch, _ in aged), default=0) // 3)  # few models get older
+    by_age = frame[frame["age"] <= oldest].astype({"age": int}).groupby("age")
     return by_age.mean().assign(batches=by_age.size()).reset_index()
 
 
