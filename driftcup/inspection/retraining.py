@@ -100,8 +100,8 @@ def retraining(
     Examples
     --------
     >>> study = driftcup.retraining("lightgbm", "sample_data/stagger", quiet=True)
-    >>> study.advice.every, study.advice.window
-    (1, 1)
+    >>> study.advice.trigger, study.advice.window
+    ('alarm', 1)
     """
     estimator = _estimator(model, time_feature)
     _check_numbers(refit_cost, workers, scheduler)

@@ -66,7 +66,7 @@ def test_a_turning_rule_needs_every_batch_on_a_short_window_unless_fits_cost_too
     assert study.ageing["score"][:5].is_monotonic_decreasing
     assert row_of(study, 2, 1)["low"] > 0
     assert [ax.get_title()[:6] for ax in study.plot().axes] == ["Polici", "Ageing"]
-    costly = study_of(frame, refit_cost=0.5)
+    costly = study_of(frame, drop=["day"], refit_cost=0.5)
     best = costly.policies.loc[costly.policies["net"].idxmax()]
     assert 1 < best["every"] == costly.advice.every
     assert best["net"] == pytest.approx(best["score"] - 0.5 * best["fits"] / 9)

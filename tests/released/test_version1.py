@@ -82,7 +82,7 @@ def test_its_comparison_resumes_with_nothing_to_do(tmp_path, capsys):
         "opposite": [-score for score in BATCH_SCORES],
     }
     for name in ("leaderboard.csv", "runs.csv"):
-        then = pd.read_csv(STORED / "ranking" / name)
+        then = pd.read_csv(STORED / "ranking" / name).filter(regex="(?<!_p_value)$")  # judged anew
         pd.testing.assert_frame_equal(pd.read_csv(out / name)[then.columns], then)
 
 

@@ -212,7 +212,7 @@ def test_its_comparison_resumes_with_nothing_to_do(tmp_path, capsys):
     runs = read_json(stored / "comparison.json")["runs"]
     assert_holds(read_json(out / "comparison.json")["runs"], runs)
     for name in ("leaderboard.csv", "runs.csv"):
-        then = pd.read_csv(stored / name)
+        then = pd.read_csv(stored / name).filter(regex="(?<!_p_value)$")  # which are judged anew
         pd.testing.assert_frame_equal(pd.read_csv(out / name)[then.columns], then)
     (copies,) = out.glob("before-upgrade-*")
     for name in ("leaderboard.csv", "leaderboard.html", "feedback/smooth.html"):

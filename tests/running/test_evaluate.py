@@ -218,7 +218,7 @@ def test_results_show_themselves_with_users_text_as_text():
 
 def test_rank_tests_the_gaps_and_refuses_unlike_results(tmp_path):
     def score(refit, frame=None, **options):
-        frame = flipping(2000) if frame is None else frame
+        frame = flipping(2000)[800:] if frame is None else frame
         return driftcup.evaluate(LogisticRegression(), frame, target="y", refit=refit, **options)
 
     board = driftcup.rank({"static": score(0), "recent": [score(1), score(1)]})
@@ -228,7 +228,7 @@ def test_rank_tests_the_gaps_and_refuses_unlike_results(tmp_path):
     for other, words in [
         (score(0, metric="acc"), "differ in their metric"),
         (score(0, batches=5), "differ in their batches"),
-        (score(0, flipping(2010)), "differ in their test labels"),
+        (score(0, flipping(2010)[800:]), "differ in their test labels"),
         (score(0, name="other"), "has no result on"),
     ]:
         with pytest.raises(driftcup.UsageError, match=words):

@@ -51,15 +51,16 @@ def judge(courses: Sequence[Course], scorer: Scorer) -> list[Judged]:
     scores = sign * np.array([[b.score for b in r.batches if b.score is not None] for r in results])
     best = scores.mean(axis=1).argmax()
     counted = np.array([batch.batch for batch in results[0].batches if batch.score is not None])
-    cycles = [math.lcm(one.policy.every or 1, courses[best].policy.every or 1) for one in courses]
+    cycles = np.lcm([one.policy.every or 1 for one in courses], courses[best].policy.every or 1)
     behind = (scores[best] - scores).round(DECIMALS)
-    behind = np.array([_evened(row, counted % cycle) for row, cycle in zip(behind, cycles)])
-    distinct, places = np.unique(behind[behind.any(axis=1)], axis=0, return_inverse=True)
-    found = gaps_to_best(distinct, each_alone=True)
-    rivals = (found[place] for place in places.ravel())
-    level = gaps_to_best(np.zeros((1, scores.shape[1])))[0]
-    gaps = [next(rivals) if row.any() else level for row in behind]
-    return sorted(map(Judged, courses, results, gaps), key=_cost)
+    distinct, places = np.unique(behind, axis=0, return_inverse=True)
+    gaps = gaps_to_best(np.zeros((1, len(counted)))) * len(distinct)
+    rivals = np.flatnonzero(distinct.any(axis=1))
+    evened = [_evened(distinct[k], counted % cycles[places.ravel() == k].max()) for k in rivals]
+    found = gaps_to_best(np.reshape(evened, (-1, len(counted))), each_alone=True)
+    for place, gap in zip(rivals, found):
+        gaps[place] = gap
+    return sorted(map(Judged, courses, results, (gaps[k] for k in places.ravel())), key=_cost)
 
 
 def _evened(gaps: np.ndarray, phases: np.ndarray) -> np.ndarray:
