@@ -136,13 +136,14 @@ def read_table(
         label=table.label,
         row_numbers=table.row_numbers,
         target_column=columns[label],
-        index=given.index if isinstance(given, pd.DataFrame) else _from_zero(table.row_numbers),
+        index=given.index if isinstance(given, pd.DataFrame) else _from_zero(table, filled),
     )
 
 
-def _from_zero(numbers: np.ndarray) -> pd.Index:
-    has_gaps = numbers[-1] - numbers[0] >= len(numbers)
-    return pd.Index(numbers - numbers[0]) if has_gaps else pd.RangeIndex(len(numbers))
+def _from_zero(table: RawTable, filled: np.ndarray) -> pd.Index:
+    """Count the rows, but not a text file's blank lines."""
+    has_blanks = table.delimiter and not filled.all()
+    return pd.Index(np.cumsum(filled) - 1) if has_blanks else pd.RangeIndex(len(filled))
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from .._util.keywords import spelt_out
 from ..data.options import TableKeywords, TableOptions
 from ..data.periods import parse_period
 from ..data.tables.arrow_tables import Table
+from ..data.targets import AS_REGRESSION
 from ..kit import PathLike
 from ..running.estimators.refitting import as_estimator
 from ..running.in_process import random_states_kept
@@ -114,18 +115,22 @@ def retraining(
         stream = open_stream(data, chosen, trusted, estimator, echo, by_row=estimator is None)
         scorer = stream.scorer
         _refuse_too_little(scorer)
+        if estimator is None and not metric:
+            _refuse_a_guess(stream.notes)
         policies = policy_grid(len(scorer.labels), intervals, windows)
         maker = default_trees if estimator is None else lambda info: estimator
         replay = Replay(stream, make_settings(seed=seed, trusted=trusted), maker, time_feature)
+        if estimator is None:  # which takes each row alone
+            replay.join_steps()
         sweep = Sweep(replay, scorer, policies)
         echo(f"{len(policies)} policies share {len(sweep.plan)} fits")
         with closing(fits_in_order(replay, sweep.plan, workers, scheduler, echo)) as fits:
             judged = judge(sweep.run(fits, Ticker(echo)), scorer)
-        advised, notes = choose(judged, scorer, refit_cost)
+        advised = choose(judged, refit_cost)
         spans = Spans.of(parse_period(chosen.every or ""), scorer.dates)
         scores = [[batch.score for batch in one.result.batches] for one in judged]
         numbers = pd.RangeIndex(1, len(scorer.labels) + 1, name="batch")
-        notes += [*sweep.warnings(), *(line for one in judged for line in one.result.failures())]
+        notes = [*sweep.warnings(), *(line for one in judged for line in one.result.failures())]
         study = RetrainingStudy(
             name=scorer.name,
             advice=advice_for(advised, judged, spans, refit_cost),
@@ -149,7 +154,7 @@ def _estimator(model: object, time_feature: bool | None) -> Any:
             raise UsageError("this model always gets the time column; to hide it, name it in drop")
         return None
     if (estimator := as_estimator(model)) is None:
-        remedy = f"call driftcup.retraining(LGBMRegressor(), data, ...), or give {LIGHTGBM!r}"
+        remedy = f"give one that is made, with brackets after its class, or give {LIGHTGBM!r}"
         raise wrong_kind("model", model, "an estimator", remedy)
     return estimator
 
@@ -171,3 +176,10 @@ def _refuse_too_little(scorer: Scorer) -> None:
             f"{scorer.metric.title} is undefined on every batch; cut fewer, larger ones, "
             "or choose another metric"
         )
+
+
+def _refuse_a_guess(notes: Iterable[str]) -> None:
+    """Stop before trees are fitted for each value of what may be a count."""
+    for note in notes:
+        if AS_REGRESSION in note:
+            raise UsageError(f"{note}. If they are classes, pass --metric acc")

@@ -12,6 +12,7 @@ import pandas as pd
 from driftcup_ingestion import DatasetRecord, printable
 from driftcup_scoring import STANDARD, DatasetScore, form_for, fragment, headline, section
 
+from .._util.arguments import wrong_kind
 from .._util.plotting import new_figure
 from .origins import Origin
 from .segments import segment_scores
@@ -117,6 +118,8 @@ class Evaluation:
         It can be any of the table's, even a dropped one. Fractional numbers are cut into five
         ranges. NaN is an undefined score, as AUC's is where a segment has one class.
         """
+        if not isinstance(column, Hashable):
+            raise wrong_kind("column", column, "one column's name", "group to_frame() by several")
         scorer = self.origin.scorer()
         answers = [
             chosen if scorer.metric.decides and chosen is not None else values

@@ -155,6 +155,7 @@ def test_few_batches_and_labels_that_never_come_are_said_to_be():
         ({"windows": [0]}, "from 1 up, or 'all'"),
         ({"intervals": ["all"]}, "from 1 up, not 'all'"),
         ({"intervals": []}, "from 1 up"),
+        ({"intervals": [1, 9]}, "would never retrain"),
         ({"workers": 0}, "1 or more"),
         ({"model": LogisticRegression}, "must be an estimator"),
     ],
@@ -181,3 +182,25 @@ def test_the_command_writes_a_page_for_any_table_and_replaces_only_its_own(tmp_p
     (out / "retraining.html").write_text("mine")
     assert main(command) == 2
     assert (out / "retraining.html").read_text() == "mine"
+
+
+def test_a_large_loss_is_not_advised_for_want_of_proof():
+    study = study_of(stream(0, 10, degrees=30))
+    never = row_of(study, trigger="never")
+    assert never["low"] < 0 < 0.5 < never["gap"]
+    assert never["too_far"]
+    assert f"{never['score']:.4f} ?" in repr(study)
+
+
+def test_the_commands_model_asks_whether_many_whole_numbers_are_classes():
+    frame = stream(0, 4, degrees=0)
+    with pytest.raises(driftcup.UsageError, match="--metric"):
+        study_of(frame.assign(y=(frame["a"] * 30).round().abs()), "lightgbm")
+
+
+def test_the_commands_model_scores_the_same_with_steps():
+    frame = dated(stream(0, 4, degrees=30, rows=100), np.arange(400) // 10)
+    frame["shop"] = np.random.default_rng(0).choice(list("abcdefghijk"), 400)
+    options = {"time": "day", "batches": 4, "windows": ["all"]}
+    whole, stepped = (study_of(frame, "lightgbm", step=s, **options) for s in ("batch", "time"))
+    pd.testing.assert_frame_equal(whole.batch_scores, stepped.batch_scores)

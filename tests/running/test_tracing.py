@@ -55,7 +55,8 @@ def test_rows_and_segments_have_the_tables_own_index_and_labels(frame, model):
 def test_other_tables_are_counted_from_0_and_read_again(frame, kind, tmp_path, monkeypatch):
     frame = frame.reset_index(drop=True)
     monkeypatch.chdir(tmp_path)
-    frame.to_csv("t.csv", index=False)
+    lines = frame.to_csv(index=False).splitlines(keepends=True)
+    (tmp_path / "t.csv").write_text("".join([*lines[:50], "\n" * (kind == "file"), *lines[50:]]))
     given = "t.csv" if kind == "file" else polars.read_csv("t.csv")
     own, other = (driftcup.evaluate(Sign, data, "y", **OPTIONS) for data in (frame, given))
     monkeypatch.chdir("/")

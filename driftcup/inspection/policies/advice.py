@@ -12,26 +12,26 @@ import pandas as pd
 
 from driftcup_scoring import DatasetScore, Scorer
 
-from ...uncertainty import DECIMALS, Gap, gaps_to_best
+from ...uncertainty import DECIMALS, LEVEL, Gap, gaps_to_best
 from .grid import ALARM, NEVER, Policy
 from .sweep import Course
 
-MOST_LOSS = 0.05  # of the way from chance to a perfect score; so much is not risked for fewer fits
+# What is not risked for fewer fits, as a share of the way from chance to a perfect score, and of
+# the best policy's own lead over chance.
+MOST_LOSS = 0.05
+MOST_OF_LEAD = 0.2
 LEAST_CYCLES = 3  # of a schedule, for its pattern to be told from noise
 ALARM_COST = 2  # an alarm has to be watched, so its fits count double
-PASSED_OVER = (
-    "some cheaper policies are not proven to be worse, but scored too far below the best to be "
-    "advised; more batches would narrow their intervals"
-)
 
 
 @dataclass(frozen=True)
 class Judged:
-    """A policy's course, with its score and its gap to the best."""
+    """A policy's course, its score and its gap to the best. It may be `too_far` behind to risk."""
 
     course: Course
     result: DatasetScore
     gap: Gap
+    too_far: bool
 
     @property
     def fits(self) -> int:
@@ -60,7 +60,20 @@ def judge(courses: Sequence[Course], scorer: Scorer) -> list[Judged]:
     found = gaps_to_best(np.reshape(evened, (-1, len(counted))), each_alone=True)
     for place, gap in zip(rivals, found):
         gaps[place] = gap
-    return sorted(map(Judged, courses, results, (gaps[k] for k in places.ravel())), key=_cost)
+    least = _least_skill(results[best], scorer)
+    judged = (
+        Judged(course, result, gaps[place], scorer.skill(result) < least)
+        for course, result, place in zip(courses, results, places.ravel())
+    )
+    return sorted(judged, key=_cost)
+
+
+def _least_skill(best: DatasetScore, scorer: Scorer) -> float:
+    skill = scorer.skill(best)
+    leads = [batch.score - batch.chance for batch in best.batches if batch.score is not None]
+    p_value = gaps_to_best(np.array([leads]))[0].p_value
+    has_learnt = skill > 0 and p_value is not None and p_value < LEVEL
+    return skill - (min(MOST_LOSS, MOST_OF_LEAD * skill) if has_learnt else MOST_LOSS)
 
 
 def _evened(gaps: np.ndarray, phases: np.ndarray) -> np.ndarray:
@@ -72,16 +85,13 @@ def _evened(gaps: np.ndarray, phases: np.ndarray) -> np.ndarray:
     return np.asarray(gaps.mean() + rest * math.sqrt((len(gaps) - 1) / (len(gaps) - count)))
 
 
-def choose(judged: Sequence[Judged], scorer: Scorer, refit_cost: float) -> tuple[Judged, list[str]]:
-    """Return the policy to advise, and a warning if cheaper ones were passed over without proof."""
+def choose(judged: Sequence[Judged], refit_cost: float) -> Judged:
+    """Return the policy to advise."""
     if refit_cost:
-        return min(judged, key=lambda one: one.gap.size + cost_per_batch(one, refit_cost)), []
-    least = scorer.skill(best_of(judged).result) - MOST_LOSS
+        return min(judged, key=lambda one: one.gap.size + cost_per_batch(one, refit_cost))
     # A policy must not win by a wide interval over one that costs as much and scored better.
     leaders = (next(same) for _, same in groupby(judged, lambda one: _cost(one)[0]))
-    chosen = next(one for one in leaders if not one.is_behind and scorer.skill(one.result) >= least)
-    is_cheapest = chosen is next(one for one in judged if not one.is_behind)
-    return chosen, [] if is_cheapest else [PASSED_OVER]
+    return next(one for one in leaders if not (one.is_behind or one.too_far))
 
 
 def best_of(judged: Sequence[Judged]) -> Judged:
@@ -114,6 +124,7 @@ def policy_table(judged: Sequence[Judged], refit_cost: float) -> pd.DataFrame:
         "high": high,
         "fits": [one.fits for one in judged],
         "seconds": [one.course.seconds for one in judged],
+        "too_far": [one.too_far for one in judged],
     }
     if refit_cost:
         sign = 1 if judged[0].result.higher_is_better else -1

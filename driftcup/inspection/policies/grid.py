@@ -45,11 +45,16 @@ def policy_grid(
     if windows is None:
         windows = [*doubling[:: -(-len(doubling) // MOST_WINDOWS)], "all"]
     lengths = _counts("windows", windows, "all")
-    # A longer window would never be full, and a longer interval never over.
+    if (longest := every[-1]) and longest >= batches:
+        raise UsageError(
+            f"--intervals {longest}: with {batches} test batches, that would never retrain; give "
+            "shorter ones, or cut more batches"
+        )
+    # A longer window would never be full.
     lengths = list(dict.fromkeys(n if n and n < batches else None for n in lengths))
     policies = []
     for window in lengths:
-        policies += [Policy(n, window, SCHEDULE) for n in every if n and n < batches]
+        policies += [Policy(n, window, SCHEDULE) for n in every]
         policies.append(Policy(None, window, ALARM))
     return [*policies, Policy(None, None, NEVER)]
 

@@ -18,7 +18,7 @@ from driftcup_ingestion import BatchRecord, Info, Settings, SubmissionError, Usa
 
 from ...running.estimators.fitted import Fitted
 from ...running.estimators.fitter import Fitter
-from ...running.estimators.inputs import BatchInputs
+from ...running.estimators.inputs import BatchInputs, Form
 from ...running.in_process import InProcess
 from ...running.stream import Stream, note_place
 
@@ -64,6 +64,10 @@ class Replay:
         self._n_classes = stream.source.header.n_classes
         self._needs_classes = stream.scorer.metric.decides
         self._seed = settings.seed
+
+    def join_steps(self) -> None:
+        """Predict whole batches from now on, which is much faster where steps are many."""
+        self._steps = [[self._fitter.inputs.frame(steps, Form())] for steps in self._steps]
 
     def training_set(self, batch: int, window: int | None) -> TrainingSet:
         """Return the last `window` labelled batches, as they are known before a test `batch`."""

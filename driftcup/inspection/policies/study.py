@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LEGEND = (
-    f"* is advised; ~ cannot be told from the best. A gap is real if its {1 - LEVEL:.0%} interval "
-    "lies above 0. Seconds are those of the policy's fits."
+    "* is best; ~ cannot be told from the best; ? is too far behind to risk, though that is not "
+    f"proven. A gap is real if its {1 - LEVEL:.0%} interval lies above 0. Seconds are the fits'."
 )
 
 
@@ -40,7 +40,8 @@ class RetrainingStudy:
     policies
         A row for each policy, the cheapest first. `every` and `window` are in batches, and are
         missing for no schedule and for all history. `gap` is to the best score, and its interval
-        runs from `low` to `high`. With `refit_cost`, `net` is the score after costs.
+        runs from `low` to `high`. `too_far` says that it is too far behind to be advised. With
+        `refit_cost`, `net` is the score after costs.
     batch_scores
         A row for each test batch, and a column for each row of `policies`.
     ageing
@@ -74,7 +75,7 @@ class RetrainingStudy:
             scheduled, alarmed = (own[own["trigger"] == kind] for kind in (SCHEDULE, ALARM))
             (line,) = left.plot(scheduled["fits"], scheduled["score"], marker="o", label=label)
             left.plot(alarmed["fits"], alarmed["score"], "x", color=line.get_color())
-        left.plot([], [], "x", color="grey", label="after an alarm")
+        left.plot([], [], "x", color="grey", label="after a drift alarm")
         never = policies[policies["trigger"] == NEVER]
         left.plot(never["fits"], never["score"], "s", color="grey", label="never")
         advised = policies.loc[self._advised(), ["fits", "score"]]
@@ -82,7 +83,7 @@ class RetrainingStudy:
         left.set(xlabel="fits", ylabel=self.caption, title="Policies (the advice is ringed)")
         right.plot(self.ageing["age"], self.ageing["score"], marker="o", label="a model that old")
         right.plot(self.ageing["age"], self.ageing["fresh"], "--", label="a fresh one")
-        right.set(xlabel="age in batches", title="Ageing")
+        right.set(xlabel="batches since the fit", title="Ageing")
         for ax in (left, right):
             ax.locator_params(axis="x", integer=True)
             ax.legend(fontsize="small")
@@ -150,11 +151,11 @@ class RetrainingStudy:
         lines = [["Retrain", "Score", *net, "Gap (interval)", "Fits", "Seconds"]]
         advised = self._advised()
         for name, row in zip(self._names(), self.policies.itertuples()):
-            mark = " *" if row.Index == advised else "" if row.low > 0 else " ~"
+            mark = " *" if not row.gap else "" if row.low > 0 else " ?" if row.too_far else " ~"
             interval = None if np.isnan(row.low) else (row.low, row.high)
             lines.append(
                 [
-                    name,
+                    f"{name} (advised)" if row.Index == advised else name,
                     format_score(row.score) + mark,
                     *(format_score(row.net) for _ in net),
                     gap_text(row.gap, interval) if row.gap else "",

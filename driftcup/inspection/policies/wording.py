@@ -66,8 +66,10 @@ def advice_for(chosen: Judged, judged: Sequence[Judged], spans: Spans, refit_cos
     never = next(one for one in judged if one.course.policy.trigger == NEVER)
     finest = min((one.gap.size for one in (chosen, never) if one.gap.size), default=0.0)
 
+    digits = len(figure(max(abs(best.result.score), finest), finest).partition(".")[2])
+
     def score(one: Judged) -> str:
-        return figure(one.result.score, finest)
+        return f"{round(one.result.score, digits) + 0.0:,.{digits}f}"
 
     action = f"Retrain {spans.policy(policy, roughly=True)}"
     if policy.trigger == NEVER:
@@ -76,7 +78,7 @@ def advice_for(chosen: Judged, judged: Sequence[Judged], spans: Spans, refit_cos
     if refit_cost:
         reason = f"is the best policy once each fit is charged {refit_cost:g}"
     elif not chosen.gap.interval:
-        reason = "is the best guess, but there are too few batches to tell"
+        reason = "may be enough, but there are too few batches to tell"
     elif chosen.gap.size:
         reason = (
             f"cannot be told from the best policy, which scores {score(best)} with "
