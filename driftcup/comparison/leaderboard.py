@@ -81,8 +81,7 @@ class Leaderboard:
         return means.set_axis(pd.RangeIndex(1, len(means) + 1, name="batch"))
 
     def __repr__(self) -> str:
-        tables = [self._table(), *([self._gap_table()] if len(self._datasets) > 1 else [])]
-        lines = [line for rows in tables for line in [*aligned(rows), ""]]
+        lines = [line for rows in self._tables() for line in [*aligned(rows), ""]]
         remarks = [printable(text, 2000) for text in [*self._verdicts(), *self._remarks()]]
         failures = [
             printable("{} on {}, seed {}: {}".format(*row), 700) for row in self._failures()
@@ -96,9 +95,7 @@ class Leaderboard:
         return fragment(*self._html())
 
     def _html(self) -> list[Markup]:
-        parts = [_unbroken(self._table())]
-        if len(self._datasets) > 1:
-            parts.append(_unbroken(self._gap_table()))
+        parts = list(map(_unbroken, self._tables()))
         parts += [tag("p", LEGEND, class_="quiet"), *(tag("p", text) for text in self._verdicts())]
         parts += [tag("p", text, class_="warning") for text in self._remarks()]
         parts += [self._chart(dataset) for dataset in self._datasets]
@@ -145,9 +142,12 @@ class Leaderboard:
         gauged = all(line.peak_memory_mb or line.failures for line in self.standings)
         return rows if gauged else [row[:-2] + row[-1:] for row in rows]  # only a sandbox has one
 
-    def _gap_table(self) -> list[list[str]]:
+    def _tables(self) -> list[list[list[str]]]:
+        """Return the standings, and on several datasets the gaps in a table of their own."""
+        if min(len(self._datasets), len(self.standings)) < 2:
+            return [self._table()]
         rows = [[line.entry, *map(gap_of, line.cells.values())] for line in self.standings]
-        return [["Gap (interval)", *self._datasets], *rows]
+        return [self._table(), [["Gap (interval)", *self._datasets], *rows]]
 
     def _heading(self, dataset: str) -> str:
         higher = next(run.result.higher_is_better for run in self.runs if run.dataset == dataset)
