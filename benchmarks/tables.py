@@ -30,6 +30,7 @@ def main():
     parser.add_argument("--time-budget", type=float, default=120)
     parser.add_argument("--peers", action="store_true", help="run the peers too")
     parser.add_argument("--searches", action="store_true", help="run two other searches too")
+    parser.add_argument("--without", nargs="+", metavar="PART", help="run only these ablations")
     arguments = parser.parse_args()
     out, delay, budget = arguments.out, arguments.label_delay, arguments.time_budget
     data = out / f"data-{delay}"
@@ -43,6 +44,9 @@ def main():
         ablated = frozen_sample(out / "ablated", "ablated.py")
         entries.append(Entry("no search", ablated, {"without": "search"}))
         entries.append(Entry("richer search", frozen_sample(out / "richer", "richer_search.py")))
+    if arguments.without:
+        ablated = frozen_sample(out / "ablated", "ablated.py")
+        entries = [Entry(f"no {part}", ablated, {"without": part}) for part in arguments.without]
     ranking = driftcup.compare(entries, data, out / f"{delay}-{budget:g}", time_budget=budget)
     scores = pd.DataFrame((run.dataset, run.entry, run.result.score) for run in ranking.runs)
     print(scores.pivot(index=0, columns=1, values=2).round(3).to_string())

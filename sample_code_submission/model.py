@@ -42,7 +42,7 @@ class Model(Learner):
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> None:
         """Step 1: search for models on the training data, and select an ensemble."""
-        self.start(self.read(X), y)
+        self.start(self.read_first(self.history.layout.columns(X)), y)
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         """Step 2: predict the next batch, and keep the predictions until its labels come."""

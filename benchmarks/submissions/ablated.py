@@ -22,6 +22,11 @@ TUNINGS = {
     "weights": Tuning(weight_floor=2.0**60),  # beside which every vote is rounded away
     "steadiness": Tuning(steadiness_strength=0),
     "constructed": Tuning(min_rows_to_construct=math.inf),
+    "histories": Tuning(min_history_rows=math.inf),
+    "words": Tuning(),
+    "safe-member": Tuning(safe_member=""),
+    "bias": Tuning(bias_cost=0),
+    "trailing": Tuning(trailing_batches=10**9),
     "class-shares": Tuning(encoding_smoothing=math.inf),
 }
 # The row of every batch's alarm, where that is not left to the detector.
@@ -52,5 +57,6 @@ class Model(sample.Model):
         super().__init__(own)
         search = NoSearch(own, self.history.layout, trials=1)
         self.strategy = Adaptive(own, self.history, self.plan, search, TUNINGS[part])
+        self.strategy.reads_words = part != "words"
         if part in ALARMS:
             self.detector = FixedAlarm(ALARMS[part])

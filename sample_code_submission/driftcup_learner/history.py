@@ -29,24 +29,34 @@ class History:
     def __init__(self, info: Info) -> None:
         self.layout = Layout(info.feature_types)
         self.objective = objective_for(info.n_classes, info.metric)
-        cells = min(MAX_CELLS, info.memory_limit * 2**20 // 80)
-        self.capacity = max(1000, cells // self.layout.width)
+        self._cells = min(MAX_CELLS, info.memory_limit * 2**20 // 80)
         none = np.empty(0, dtype=int)
         self.rows = Rows(np.empty((0, self.layout.width)), none, none)
         self.latest = self.rows
         self.seen = 0
         self._batches = 0
 
-    def add(self, X: np.ndarray, y: np.ndarray, batch: np.ndarray | None = None) -> None:
+    @property
+    def capacity(self) -> int:
+        """How many rows can be kept."""
+        return max(1000, self._cells // self.layout.width)
+
+    def add(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        batch: np.ndarray | None = None,
+        weights: np.ndarray | None = None,
+    ) -> None:
         """Append a batch, forgetting the oldest rows if there is no room.
 
         Rows whose labels came late bring the number of the `batch` that each was part of.
         """
         if batch is None:
             batch = np.full(len(y), self._batches)
-        new = Rows(X, y, batch)[-self.capacity :]
+        new = Rows(X, y, batch, weights)[-self.capacity :]
         old = self.rows[max(0, len(self.rows) + len(new) - self.capacity) :]
-        self.rows = old + new
+        self.rows = Rows.concatenate([old, new] if len(old) else [new])
         self.latest = self.rows[-len(new) :]
         self.seen += len(y)
         self._batches += 1

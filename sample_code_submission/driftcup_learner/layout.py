@@ -2,20 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Union
 
 import numpy as np
 import pandas as pd
 
+from . import words
+
 ITEMS_PER_LIST = 3
 FEW_ROWS = 50  # up to here, taking a frame apart into columns costs more than its values do
+
+
+class Coded(NamedTuple):
+    """A text column: its distinct `texts`, and each row's place among them, or -1 for none."""
+
+    codes: np.ndarray
+    texts: np.ndarray
+
+
+Column = Union[np.ndarray, Coded]
 
 
 class Layout:
     """Turns frames into matrices, and knows what each matrix column holds.
 
     Text becomes a *key*, a hash that is the same in every batch and needs no dictionary. A
-    Multi-value column becomes its length and the keys of its first items. NaN is missing.
+    Multi-value column becomes its length and the keys of its first items. The words of free text
+    follow after all other columns. NaN is missing.
 
     Attributes
     ----------
@@ -23,6 +37,10 @@ class Layout:
         The matrix columns of each sort.
     lists
         For each Multi-value column, the matrix columns of its items.
+    words
+        For each column of free text, by its position in the frame, the matrix columns of its words.
+    sources
+        For each matrix column, the position in the frame that it comes from.
     """
 
     def __init__(self, feature_types: Sequence[str]) -> None:
@@ -31,63 +49,84 @@ class Layout:
         self.times: list[int] = []
         self.keys: list[int] = []
         self.lists: list[list[int]] = []
-        self.width = 0
-        for kind in self._kinds:
-            if kind == "Time":
-                self.times.append(self.width)
-            elif kind == "Categorical":
-                self.keys.append(self.width)
-            else:
-                self.numbers.append(self.width)
-            self.width += 1
-            if kind == "Multi-value":
-                self.lists.append(list(range(self.width, self.width + ITEMS_PER_LIST)))
-                self.width += ITEMS_PER_LIST
-
-    def matrix(self, X: pd.DataFrame) -> np.ndarray:
-        """Return a frame's rows as float64."""
-        if len(X) <= FEW_ROWS:
-            return self._from_values(X.to_numpy(object))
-        matrix = np.empty((len(X), self.width))
-        place = 0
+        self.words: dict[int, list[int]] = {}
+        self.sources: list[int] = []
         for position, kind in enumerate(self._kinds):
-            block = _as_numbers(X.iloc[:, position], kind)
-            matrix[:, place : place + block.shape[1]] = block
-            place += block.shape[1]
+            sort = {"Time": self.times, "Categorical": self.keys}.get(kind, self.numbers)
+            sort += self._add(position, 1)
+            if kind == "Multi-value":
+                self.lists.append(self._add(position, ITEMS_PER_LIST))
+
+    @property
+    def width(self) -> int:
+        """The number of matrix columns."""
+        return len(self.sources)
+
+    def add_words(self, slots: Mapping[int, int]) -> None:
+        """Make room for words: so many matrix columns, for the columns at these positions."""
+        self.words.update({place: self._add(place, count) for place, count in slots.items()})
+
+    def columns(self, X: pd.DataFrame) -> list[Column]:
+        """Take apart a frame of floats and categories."""
+        if len(X) <= FEW_ROWS:
+            return [_of_values(*pair) for pair in zip(X.to_numpy(object).T, self._kinds)]
+        return [_of_series(column, kind) for (_, column), kind in zip(X.items(), self._kinds)]
+
+    def matrix(self, X: pd.DataFrame | Sequence[Column]) -> np.ndarray:
+        """Return the rows of a frame, or of its `columns`, as float64."""
+        columns = self.columns(X) if isinstance(X, pd.DataFrame) else X
+        first = columns[0]
+        matrix = np.empty((len(first.codes if isinstance(first, Coded) else first), self.width))
+        place = 0
+        for position, (column, kind) in enumerate(zip(columns, self._kinds)):
+            if isinstance(column, Coded):
+                texts = column.texts
+                table = _keys(texts)[:, None] if kind == "Categorical" else _split(texts)
+                matrix[:, place : place + table.shape[1]] = _by_row(table, column.codes)
+                place += table.shape[1]
+                if slots := self.words.get(position):
+                    matrix[:, slots] = _by_row(words.pack(texts, len(slots)), column.codes)
+            else:
+                matrix[:, place] = _finite(column)
+                place += 1
         return matrix
 
-    def _from_values(self, values: np.ndarray) -> np.ndarray:
-        """Convert all columns of a kind at once, without a look at the categories not in use."""
-        kinds = np.array(self._kinds)
-        is_list = kinds == "Multi-value"
-        is_category = kinds == "Categorical"
-        is_number = ~(is_list | is_category)
-        places = np.array(sorted(self.numbers + self.times + self.keys))
-        matrix = np.full((len(values), self.width), np.nan)
-        matrix[:, places[is_number]] = _finite(values[:, is_number].astype(float))
-        if self.keys:
-            rows, columns = np.nonzero(pd.notna(values) & is_category)
-            matrix[rows, places[columns]] = _keys(values[rows, columns])
-        if self.lists:
-            rows, columns = np.nonzero(pd.notna(values) & is_list)
-            spans = places[columns, None] + np.arange(1 + ITEMS_PER_LIST)
-            matrix[rows[:, None], spans] = _split(values[rows, columns])
-        return matrix
+    def _add(self, position: int, count: int) -> list[int]:
+        self.sources += [position] * count
+        return list(range(self.width - count, self.width))
+
+
+def free_text(columns: Sequence[Column]) -> dict[int, int]:
+    """Return the positions of the columns of free text, and the room that their words need."""
+    coded = {place: column for place, column in enumerate(columns) if isinstance(column, Coded)}
+    slots = {place: words.slots_for(column.texts) for place, column in coded.items()}
+    return {place: count for place, count in slots.items() if count}
+
+
+def _of_values(values: np.ndarray, kind: str) -> Column:
+    if kind in ("Time", "Numerical"):
+        return values.astype(float)
+    is_text = pd.notna(values)
+    return Coded(np.where(is_text, np.cumsum(is_text) - 1, -1), values[is_text])
+
+
+def _of_series(column: pd.Series, kind: str) -> Column:
+    if kind in ("Time", "Numerical"):
+        return column.to_numpy(float)
+    if len(column.cat.categories) > len(column):  # a step has the categories of all before it
+        column = column.cat.remove_unused_categories()
+    return Coded(column.cat.codes.to_numpy(), np.asarray(column.cat.categories, dtype=object))
+
+
+def _by_row(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    missing = np.full((1, table.shape[1]), np.nan)  # the row that code -1 picks
+    return np.concatenate([table, missing])[codes]
 
 
 def _finite(values: np.ndarray) -> np.ndarray:
+    if not (np.abs(values) > 1e30).any():
+        return values
     return np.where(np.isfinite(values), values, np.nan).clip(-1e30, 1e30)
-
-
-def _as_numbers(column: pd.Series, kind: str) -> np.ndarray:
-    if kind in ("Time", "Numerical"):
-        return _finite(column.to_numpy(float)[:, None])
-    if len(column.cat.categories) > len(column):  # a step has the categories of all before it
-        column = column.cat.remove_unused_categories()
-    texts = np.asarray(column.cat.categories, dtype=object)
-    table = _keys(texts)[:, None] if kind == "Categorical" else _split(texts)
-    missing = np.full((1, table.shape[1]), np.nan)  # the row that code -1 picks
-    return np.vstack([table, missing])[column.cat.codes.to_numpy()]
 
 
 def _keys(texts: np.ndarray) -> np.ndarray:

@@ -57,13 +57,14 @@ class Pending:
         unpaired = [part for part in self._labels if not part.predictions]
         paired = [part for part in self._labels if part.predictions]
         self._labels = []
-        return [_joined(parts) for parts in (unpaired, paired) if parts]
+        return [joined(parts) for parts in (unpaired, paired) if parts]
 
     def _n_values(self) -> int:
         return sum(values.size for kept in self._predictions.values() for values in kept.values())
 
 
-def _joined(parts: list[NewLabels]) -> NewLabels:
+def joined(parts: list[NewLabels]) -> NewLabels:
+    """Put labels end to end, with the predictions of the members that all parts have."""
     if len(parts) == 1:
         return parts[0]
     rows = Rows.concatenate([part.rows for part in parts])

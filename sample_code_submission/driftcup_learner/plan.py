@@ -99,8 +99,8 @@ class OpenEndedPlan(Plan):
         self._deadline = time.monotonic() + self._seconds
 
     def for_all(self) -> float:
-        """Return the time budget, of which a search takes about as much as one round."""
-        return self._info.time_budget
+        """Return no time for a search, whose pipelines would be slow to answer a request."""
+        return 0.0
 
     def is_exhausted(self) -> bool:
         return False

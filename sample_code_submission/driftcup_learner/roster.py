@@ -44,6 +44,7 @@ class Voter:
     weight: float
     predict: Transform
     encode: Transform = np.asarray
+    rows: int = 0  # that it was fitted on
 
 
 class Roster:
@@ -53,23 +54,32 @@ class Roster:
     ----------
     class_shares
         What the blended probabilities are divided by, if every class is to count the same.
+    offset
+        What is added to a blend of numbers.
     is_judged
         Whether the strategy wants each member's predictions back with the labels.
+
+    Attributes
+    ----------
+    voters, answering
+        All members, the heaviest first; and those that are heavy enough to be asked.
     """
 
     def __init__(
         self,
         voters: Sequence[Voter] = (),
         class_shares: np.ndarray | None = None,
+        offset: float = 0.0,
         is_judged: bool = False,
     ) -> None:
         self.voters = sorted(voters, key=lambda voter: -voter.weight)
         self._class_shares = class_shares
+        self._offset = offset
         self._is_judged = is_judged
         least = MIN_WEIGHT * sum(voter.weight for voter in voters)
         heavy = [voter for voter in self.voters if voter.weight >= least]
-        self._answering = heavy or self.voters
-        self._costs = {voter.name: Cost() for voter in self._answering}
+        self.answering = heavy or self.voters
+        self._costs = {voter.name: Cost() for voter in self.answering}
 
     def least_cost(self) -> float:
         """Return the cheapest member's seconds for a unit of work, or 0 until all are measured."""
@@ -94,7 +104,7 @@ class Roster:
         weights = []
         member_seconds = 0.0
         cheapest = min(self._costs.values(), key=lambda cost: cost.seconds)
-        for voter in sorted(self._answering, key=self._price):
+        for voter in sorted(self.answering, key=self._price):
             cost = self._costs[voter.name]
             is_last_resort = cost is cheapest and not parts
             if not is_last_resort and time.monotonic() + cost.seconds * work > deadline:
@@ -107,10 +117,21 @@ class Roster:
             taken = time.monotonic() - started
             cost.record(taken / work)
             member_seconds += taken
-        blended = np.average(parts, axis=0, weights=weights)
-        if self._class_shares is not None:
-            blended = balanced(blended, self._class_shares)
-        return blended, member_seconds
+        return self._blend(parts, weights), member_seconds
+
+    def answer(self, X: np.ndarray) -> np.ndarray:
+        """Blend all members that count. This looks at no clock, and changes nothing."""
+        encodings: dict[Transform, np.ndarray] = {}
+        return self.combine({v.name: v.predict(_encoded(v, X, encodings)) for v in self.answering})
+
+    def combine(self, predictions: Predictions) -> np.ndarray:
+        """Blend the predictions of the members that count."""
+        parts = [predictions[voter.name] for voter in self.answering]
+        return self._blend(parts, [voter.weight for voter in self.answering])
+
+    def _blend(self, parts: list[np.ndarray], weights: list[float]) -> np.ndarray:
+        blended = np.average(parts, axis=0, weights=weights) + self._offset
+        return blended if self._class_shares is None else balanced(blended, self._class_shares)
 
     def member_predictions(self, X: np.ndarray, seconds: float) -> Predictions:
         """Let the members predict a whole batch, even the lightest, while `seconds` last."""

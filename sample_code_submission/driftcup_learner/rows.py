@@ -12,17 +12,22 @@ CELLS_AT_ONCE = 12_000_000
 
 @dataclass(frozen=True)
 class Rows:
-    """Labelled rows in time order, with each one's batch number. Slicing gives `Rows` again."""
+    """Labelled rows in time order, with each one's batch number. Slicing gives `Rows` again.
+
+    `weights` is None if all count the same.
+    """
 
     X: np.ndarray
     y: np.ndarray
     batch: np.ndarray
+    weights: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, which: slice | np.ndarray) -> Rows:
-        return Rows(self.X[which], self.y[which], self.batch[which])
+        weights = None if self.weights is None else self.weights[which]
+        return Rows(self.X[which], self.y[which], self.batch[which], weights)
 
     def __add__(self, later: Rows) -> Rows:
         return Rows.concatenate([self, later])
@@ -30,11 +35,17 @@ class Rows:
     @staticmethod
     def concatenate(parts: Sequence[Rows]) -> Rows:
         """Return the rows of all the parts, in their order."""
+        weights = [np.ones(len(part)) if part.weights is None else part.weights for part in parts]
         return Rows(
             np.concatenate([part.X for part in parts]),
             np.concatenate([part.y for part in parts]),
             np.concatenate([part.batch for part in parts]),
+            None if all(part.weights is None for part in parts) else np.concatenate(weights),
         )
+
+    def relative_weights(self) -> np.ndarray:
+        """Return each row's weight, on a scale where their mean is 1."""
+        return np.ones(len(self)) if self.weights is None else self.weights / self.weights.mean()
 
     def thinned(self, at_most: float) -> Rows:
         """Return all rows, or a sample in time order if there are more than `at_most`."""

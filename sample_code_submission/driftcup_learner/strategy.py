@@ -23,12 +23,15 @@ class Strategy(ABC):
         The detector's δ, unless the user sets one.
     stacks_windows
         Whether FHDDM, unless the user sets it up, is the stacked one.
+    reads_words
+        Whether it learns from the words of free text.
     least_budget_to_search
         The seconds below which auto-sklearn would cost more than it could bring.
     """
 
     delta: float
     stacks_windows = False
+    reads_words = False
     least_budget_to_search = 0.0
 
     def __init__(self, info: Info, history: History, plan: Plan, search: Search) -> None:
@@ -80,6 +83,10 @@ class Strategy(ABC):
     def correct(self, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Return the detector's input: one bit per row."""
         return self.history.objective.correct(probabilities, y, self.history.rows.y)
+
+    def take_expected(self) -> np.ndarray:
+        """Hand over the detector's bits from a trial on held-out rows, if there has been one."""
+        return np.empty(0, dtype=bool)
 
     def watched(self, y: np.ndarray) -> np.ndarray:
         """Return the rows whose bits the detector reads."""

@@ -142,6 +142,6 @@ def test_an_estimator_fits_once_a_batch_and_sees_the_drift():
     how = {"time": "day", "step": "day", "batches": 5, "metric": "acc", "drop": ["known"]}
     result = driftcup.evaluate(DriftClassifier(), table(), "y", time_budget=3000, **how)
     estimator = result.model
-    assert estimator._stream.learner.plan.batch == 4  # which counts the fits
+    assert estimator._stream.essentials().n_rounds == 3
     assert TURN <= estimator.alarms_[0] < TURN + 50
     assert result.batches["score"].iloc[-1] > 0.9

@@ -70,6 +70,8 @@ class Concepts:
 
     def _is_clearly_lower(self, losses: np.ndarray, others: np.ndarray) -> bool:
         gains = others - losses
+        if len(gains) < self._tuning.min_forgetting_losses:  # under AUC, one for each rare row
+            return False
         worthwhile = self._tuning.min_forgetting_gain * others.mean()
         significant = self._tuning.min_forgetting_evidence * gains.std() / len(gains) ** 0.5
         return bool(gains.mean() > max(worthwhile, significant))

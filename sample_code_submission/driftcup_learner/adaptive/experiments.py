@@ -129,7 +129,8 @@ class Experiments:
         features = Features(
             self._layout, rows, rows.X[:0], constructed, self._objective, self._tuning
         )
-        return features, self._fitting(features.train, rows.y, self._objective)
+        fitting = self._fitting(features.train, rows.y, self._objective)
+        return features, replace(fitting, weights=rows.relative_weights())
 
     def _fitting(self, X: np.ndarray, y: np.ndarray, objective: Objective) -> Fitting:
         return Fitting(

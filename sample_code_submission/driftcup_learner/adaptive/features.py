@@ -12,6 +12,8 @@ import pandas as pd
 from ..layout import Layout
 from ..objectives import Objective
 from ..rows import Rows, in_pieces, sample_of
+from .entities import positions_in
+from .free_text import TextEncoder
 from .tuning import Tuning
 
 DAY = 86_400
@@ -59,12 +61,15 @@ class Features:
     A column with few categories is one-hot encoded. One with many gives each category's count, the
     `unlabelled` batch included, and its smoothed target encoding. A Multi-value column combines
     those of its items. A Time column gives its offset and, if it looks like a Unix time, the time
-    of day and the weekday. The `constructed` features come last.
+    of day and the weekday. Free text also gives what its words say. The `constructed` features
+    come last.
 
     Attributes
     ----------
     train
         The encoded `rows`. Their target encoding is out of fold, so no row sees its own label.
+    of_category
+        For each Categorical column with many categories, where its count and its encoding are.
     """
 
     def __init__(
@@ -79,7 +84,11 @@ class Features:
         self._layout = layout
         self._constructed = constructed
         self._tuning = tuning
-        self._origins = np.nan_to_num(np.fmin.reduce(rows.X[:, layout.times], axis=0))
+        some = pd.DataFrame(rows.X[sample_of(len(rows), tuning.origin_rows)])
+        self._origins = some[layout.times].median().fillna(0).to_numpy()
+        # Features have single precision, in which a large offset would swallow the differences.
+        low, middle, high = some[layout.numbers].quantile([0.1, 0.5, 0.9]).fillna(0).to_numpy()
+        self._offsets = np.where(np.abs(middle) > tuning.large_offset * (high - low), middle, 0)
         self._newest_medians = constructed.medians(rows.X[-tuning.newest_median_rows :])
         targets = objective.targets_to_encode(rows.y)
         groups = [[column] for column in layout.keys] + layout.lists
@@ -87,6 +96,17 @@ class Features:
             _CategoryEncoder(group, rows.X, targets, unlabelled, tuning) for group in groups
         ]
         encoded = [category.take_training() for category in self._categories]
+        self._texts = [
+            TextEncoder(columns, rows.X, targets, tuning)
+            for columns in (layout.words.values() if len(rows) >= tuning.min_batch_rows else ())
+        ]
+        ends = np.cumsum([self._plain(rows.X[:0]).shape[1], *(one.shape[1] for one in encoded)])
+        self.of_category = {
+            column: range(start, end)
+            for column, one, start, end in zip(layout.keys, self._categories, ends, ends[1:])
+            if not one.is_one_hot
+        }
+        encoded += [text.training for text in self._texts]
         if constructed.centred and len(rows) >= tuning.min_batch_rows:
             medians = constructed.batch_medians(rows)
         else:
@@ -106,20 +126,26 @@ class Features:
 
     def _transform(self, medians: np.ndarray, X: np.ndarray) -> np.ndarray:
         def encode(rows: np.ndarray) -> np.ndarray:
-            return self._assemble(rows, medians, [one.transform(rows) for one in self._categories])
+            encoded = [one.transform(rows) for one in self._categories]
+            encoded += [text.transform(rows) for text in self._texts]
+            return self._assemble(rows, medians, encoded)
 
         return in_pieces(encode, X)
 
     def _assemble(
         self, X: np.ndarray, medians: np.ndarray, categories: list[np.ndarray]
     ) -> np.ndarray:
+        blocks = [self._plain(X), *categories, self._constructed.columns(X, medians)]
+        return np.column_stack([block.astype(np.float32, copy=False) for block in blocks])
+
+    def _plain(self, X: np.ndarray) -> np.ndarray:
         times = X[:, self._layout.times]
-        blocks = [X[:, self._layout.numbers], times - self._origins, times[:, 1:] - times[:, :1]]
+        numbers = X[:, self._layout.numbers] - self._offsets
+        blocks = [numbers, times - self._origins, times[:, 1:] - times[:, :1]]
         for column, origin in zip(times.T, self._origins):
             for ticks in TICKS_PER_SECOND:
                 if self._tuning.min_unix_time < origin / ticks < self._tuning.max_unix_time:
                     blocks += _calendar(column / ticks)
-        blocks += [*categories, self._constructed.columns(X, medians)]
         return np.column_stack([block.astype(np.float32, copy=False) for block in blocks])
 
 
@@ -145,8 +171,8 @@ class _CategoryEncoder:
         self._columns = columns
         keys = np.concatenate([self._keys(X), self._keys(unlabelled)])
         codes, levels = pd.factorize(keys.ravel(), sort=True)  # an absent item has code -1
-        self._levels = pd.Index(levels)
-        self._is_one_hot = len(levels) <= tuning.max_one_hot_levels
+        self._levels = levels
+        self.is_one_hot = len(levels) <= tuning.max_one_hot_levels
         size = len(levels) + 1
         self._counts = np.bincount(codes % size, minlength=size)
         self._counts[-1] = 1
@@ -181,16 +207,16 @@ class _CategoryEncoder:
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         keys = self._keys(X)
-        codes = self._levels.get_indexer(keys.ravel()).reshape(keys.shape)
+        codes = positions_in(self._levels, keys)
         return self._encode(codes, self._effects[codes])
 
     def _keys(self, X: np.ndarray) -> np.ndarray:
         keys = X[:, self._columns]
-        keys[:, 0] = np.nan_to_num(keys[:, 0], nan=-1)  # a missing value is a category of its own
+        keys[np.isnan(keys[:, 0]), 0] = -1  # a missing value is a category of its own
         return keys
 
     def _encode(self, codes: np.ndarray, effects: np.ndarray) -> np.ndarray:
-        if self._is_one_hot:
+        if self.is_one_hot:
             return (codes[:, :, None] == np.arange(len(self._levels))).any(axis=1)
         counts = np.log(self._counts[codes]).max(axis=1)
         return np.column_stack([counts, effects.sum(axis=1)]).astype(np.float32)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class Fitting:
         The `time.monotonic` by which the model should be fitted and have predicted so many rows.
     boosting
         The settings of the trees, if the learner is a gradient-boosted one.
+    past_labels
+        The columns that hold the past labels of each row's ids.
     """
 
     X: np.ndarray
@@ -48,6 +50,7 @@ class Fitting:
     cores: int
     tuning: Tuning
     boosting: BoostingSettings
+    past_labels: np.ndarray = field(default_factory=lambda: np.empty(0, int))
 
     @property
     def threads(self) -> int:

@@ -12,6 +12,7 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from ..rows import in_pieces
+from .fitted import Forest, Layers
 from .fitting import Chain, Fitting, Predictor
 from .tuning import Tuning
 
@@ -25,8 +26,6 @@ except (ImportError, OSError) as error:  # the second, if its OpenMP library is 
     detrended_boosting = boosting
     multiplicative_boosting = boosting
     WITHOUT_LIGHTGBM = f"LightGBM is not available ({error}); scikit-learn's boosting is used"
-
-warnings.filterwarnings("ignore", category=ConvergenceWarning)
 
 
 def learn(learner: Callable[[Fitting], Predictor], fitting: Fitting) -> Predictor:
@@ -50,8 +49,11 @@ def linear(fitting: Fitting) -> Predictor:
     """Logistic or ridge regression, which needs the fewest rows and so follows a drift soonest."""
     scale = _scaler(fitting)
     model = fitting.objective.Linear(max_iter=fitting.tuning.linear_iterations)
-    model.fit(scale(fitting.X), fitting.y, fitting.weights)
-    return Chain(scale, partial(fitting.objective.predict, model))
+    with warnings.catch_warnings():  # its iterations are few on purpose
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        model.fit(scale(fitting.X), fitting.y, fitting.weights)
+    slopes = np.atleast_2d(model.coef_).T
+    return Chain(scale, Layers([slopes], [model.intercept_], fitting.objective.width > 1))
 
 
 def network(fitting: Fitting) -> Predictor:
@@ -63,22 +65,20 @@ def network(fitting: Fitting) -> Predictor:
     model = objective.Network(
         hidden_layer_sizes=tuning.network_layers,
         alpha=tuning.network_penalty,
-        batch_size=tuning.network_batch_size,
         learning_rate_init=tuning.network_learning_rate,
         random_state=fitting.seed,
     )
     rng = np.random.default_rng(fitting.seed)
     chances = fitting.weights / fitting.weights.sum()
     n_drawn = int(np.clip(len(X), *tuning.network_epoch_rows))
-    for epoch in range(1, tuning.network_epochs + 1):
+    # Ever larger steps' worth of rows calm the descent, as a falling learning rate would.
+    for rows_per_step in np.geomspace(*tuning.network_step_rows, tuning.network_epochs):
         drawn = rng.choice(len(X), n_drawn, p=chances)
+        model.set_params(batch_size=int(rows_per_step))
         model.partial_fit(X[drawn], fitting.y[drawn], **objective.partial_fit_arguments(fitting.y))
-        # scikit-learn has no public way to let Adam's step size decay.
-        decay = 1 - epoch / (tuning.network_epochs + 1)
-        model._optimizer.learning_rate_init = tuning.network_learning_rate * decay
         if fitting.is_due():
             break
-    return Chain(scale, partial(objective.predict, model))
+    return Chain(scale, Layers(model.coefs_, model.intercepts_, objective.width > 1))
 
 
 def forest(fitting: Fitting) -> Predictor:
@@ -102,7 +102,7 @@ def forest(fitting: Fitting) -> Predictor:
         cost = tuning.forest_tree_cost + getattr(model, "n_classes_", 1) * tuning.forest_class_cost
         if fitting.is_due(count * cost):
             break
-    return Chain(scale, partial(fitting.objective.predict, model))
+    return Chain(scale, Forest(model, fitting.objective.width > 1))
 
 
 def _scaler(fitting: Fitting) -> Predictor:

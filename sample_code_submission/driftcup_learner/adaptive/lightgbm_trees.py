@@ -45,9 +45,10 @@ def fit_booster(
         fitting.X, fitting.y, weight=fitting.weights, init_score=offsets, params=params
     )
     booster = lightgbm.Booster(params, data)
+    fruitless = 0  # rounds in a row without a split; with random draws, the next may find one
     for _ in range(settings.rounds):
-        is_finished = booster.update()
-        if is_finished or fitting.is_due(booster.num_trees()):
+        fruitless = fruitless + 1 if booster.update() else 0
+        if fruitless == tuning.fruitless_rounds or fitting.is_due(booster.num_trees()):
             break
     return booster.free_dataset()
 
@@ -73,26 +74,42 @@ def detrended_boosting(fitting: Fitting) -> Predictor:
     """Trees that learn only how a row's label differs from the moving mean of the labels.
 
     Otherwise they spend their splits on telling good weeks from bad ones, which do not return. The
-    newest mean is added back. For two classes, it is in log odds.
+    newest mean is added back. For two classes, it is in log odds. A numeric target is also measured
+    from a linear fit on its ids' past labels, which trees could follow only in coarse steps.
     """
     tuning = fitting.tuning
+    if fitting.objective.width > 2:
+        return boosting(fitting)
     is_binary = fitting.objective.width > 1
     y = fitting.y.astype(float)
     window = max(tuning.min_trend_window, fitting.n_to_predict // tuning.trend_window_one_in)
-    trend = uniform_filter1d(y, window)
+    anchors = np.empty(0, int) if is_binary else fitting.past_labels
+    past = np.nan_to_num(fitting.X[:, anchors]).astype(float)
+    slopes = _slopes(past, y - uniform_filter1d(y, window), fitting.weights)
+    trend = uniform_filter1d(y - past @ slopes, window)
     if is_binary:
         smoothing = tuning.trend_smoothing
         trend = logit((trend * window + smoothing * y.mean()) / (window + smoothing))
     factors = _gain_factors(fitting, tuning.detrended_unsteady_gain)
-    booster = fit_booster(fitting, offsets=trend, feature_contri=factors)
+    booster = fit_booster(fitting, offsets=trend + past @ slopes, feature_contri=factors)
     newest = trend[-tuning.newest_trend_windows * window :].mean()
-    steps: list[Any] = [
-        partial(booster.predict, raw_score=True, num_threads=fitting.threads),
-        partial(np.add, newest),
-    ]
+    trees: Any = partial(booster.predict, raw_score=True, num_threads=fitting.threads)
+    steps: list[Any] = [partial(_from_anchor, trees, anchors, slopes, newest)]
     if is_binary:
         steps.append(expit)
     return Chain(*steps, fitting.objective.from_booster)
+
+
+def _slopes(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the coefficients of least squares, with a touch of ridge."""
+    weighted = X.T * weights
+    return np.linalg.solve(weighted @ X + np.eye(X.shape[1]), weighted @ y)
+
+
+def _from_anchor(
+    trees: Predictor, anchors: np.ndarray, slopes: np.ndarray, level: float, X: np.ndarray
+) -> np.ndarray:
+    return trees(X) + level + np.nan_to_num(X[:, anchors]) @ slopes
 
 
 def multiplicative_boosting(fitting: Fitting) -> Predictor:

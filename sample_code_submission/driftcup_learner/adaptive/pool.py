@@ -6,6 +6,7 @@ import gc
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -14,9 +15,10 @@ from ..layout import Layout
 from ..objectives import objective_for
 from ..pending import Predictions
 from ..roster import Voter
-from ..rows import CELLS_AT_ONCE, Rows
+from ..rows import CELLS_AT_ONCE, Rows, in_pieces
 from ..search import Search
 from ..search.ensemble import Member
+from .entities import Entities, Horizon
 from .features import ConstructedFeatures, Features, steadiness
 from .fitting import Chain, Fitting, Predictor
 from .forgetting import draw_rows
@@ -33,10 +35,13 @@ class _Workload:
     max_rows: int  # for one member, within the memory limit
     batch_size: int
     X: np.ndarray
-    features: Features
+    train: np.ndarray  # the rows, through the features
     encode: Predictor
-    encoded: np.ndarray  # X, through the features
+    encoded: np.ndarray  # X, likewise
     steadiness: np.ndarray
+    usual: np.ndarray  # the features of most members
+    with_history: np.ndarray  # those in which ids have their past labels instead; maybe none
+    past_labels: np.ndarray  # where those are among the latter
 
 
 @dataclass(frozen=True)
@@ -60,10 +65,6 @@ class Pool:
         The constructed features that the recipes get.
     weights
         How much each member counts, which also decides how much time it gets.
-    keeps_fitted
-        Whether the members are kept once they have predicted, which takes memory.
-    fitted
-        The members that are kept, by name.
     """
 
     def __init__(self, info: Info, layout: Layout, search: Search, tuning: Tuning) -> None:
@@ -81,42 +82,38 @@ class Pool:
         self.pipelines: dict[str, Member] = {}
         self.constructed = ConstructedFeatures()
         self.weights = Weights(tuning)
-        self.keeps_fitted = False
-        self.fitted: dict[str, Predictor] = {}
 
-    def predict(self, rows: Rows, X: np.ndarray, batch_size: int, seconds: float) -> Predictions:
+    def predict(self, rows: Rows, X: np.ndarray, horizon: Horizon, seconds: float) -> Predictions:
         """Fit members on `rows` while time lasts, weightiest first, and let each predict `X`."""
         predictions: Predictions = {}
-        self.fitted = {}
-        for name, outcome in self._fit_members(rows, X, batch_size, seconds, is_stand_in=False):
+        for name, outcome in self._fit_members(rows, X, horizon, seconds, is_stand_in=False):
             predictions[name] = outcome.predictions
-            if self.keeps_fitted:
-                self.fitted[name] = Chain(outcome.encode, outcome.predict)
             del outcome  # before the next member needs the memory
         return predictions
 
     def prepare(
-        self, rows: Rows, typical: np.ndarray, batch_size: int, seconds: float
+        self, rows: Rows, typical: np.ndarray, horizon: Horizon, seconds: float
     ) -> tuple[list[Voter], Predictions]:
         """Fit members for a batch like `typical`. Return them, and their predictions for that."""
         voters = []
         predictions = {}
-        members = self._fit_members(rows, typical, batch_size, seconds, is_stand_in=True)
+        members = self._fit_members(rows, typical, horizon, seconds, is_stand_in=True)
         for name, outcome in members:
-            voters.append(Voter(name, self.weights.in_blend(name), outcome.predict, outcome.encode))
+            weight = self.weights.in_blend(name)
+            voters.append(Voter(name, weight, outcome.predict, outcome.encode, len(outcome.y)))
             predictions[name] = outcome.predictions
         return voters, predictions
 
     def _fit_members(
-        self, rows: Rows, X: np.ndarray, batch_size: int, seconds: float, is_stand_in: bool
+        self, rows: Rows, X: np.ndarray, horizon: Horizon, seconds: float, is_stand_in: bool
     ) -> Iterator[tuple[str, _Outcome]]:
         tuning = self._tuning
         started = time.monotonic()
         deadline = started + seconds
         least = min(tuning.min_member_seconds, seconds / tuning.min_member_one_in)
-        work = self._encode(rows, X, batch_size, tuning.feature_share * seconds, is_stand_in)
+        work = self._encode(rows, X, horizon, tuning.feature_share * seconds, is_stand_in)
         self._costs["features"] = (len(work.rows), time.monotonic() - started)
-        priorities = self._priorities(seconds)
+        priorities = self._priorities(seconds, has_history=bool(len(work.past_labels)))
         has_member = False
         for name in list(priorities):
             started = time.monotonic()
@@ -139,24 +136,23 @@ class Pool:
                 has_member = True
                 yield name, outcome
             del outcome  # before the next member needs the memory
-            if work.features.train.size > CELLS_AT_ONCE:
+            if work.train.size > CELLS_AT_ONCE:
                 gc.collect()  # scipy's optimiser leaves its copy of the rows in a cycle
-        del work.features.train
 
     def drop_weightless_pipelines(self) -> None:
         """Drop the pipelines that have been voted on, and have next to no weight."""
         for name in list(self.pipelines):
             is_judged = self.weights.evidence(name) > self._tuning.dropped_evidence
-            if is_judged and self.weights[name] < self._tuning.dropped_weight:
+            if is_judged and self.weights.voted(name) < self._tuning.dropped_weight:
                 print(f"{name} has earned no weight, and is dropped")
                 del self.pipelines[name]
 
     def _encode(
-        self, rows: Rows, X: np.ndarray, batch_size: int, seconds: float, is_stand_in: bool
+        self, rows: Rows, X: np.ndarray, horizon: Horizon, seconds: float, is_stand_in: bool
     ) -> _Workload:
         """Encode the batch, and as many of the newest rows as `seconds` and the memory allow."""
         tuning = self._tuning
-        max_rows = self._rows_in_memory(rows, batch_size)
+        max_rows = self._rows_in_memory(rows, horizon.batch_size)
         affordable = self._affordable("features", seconds, tuning.feature_cells_per_second)
         rows = rows[-min(tuning.encoded_rows_per_fitted * max_rows, affordable) :]
         if is_stand_in:  # its categories may be among those of `rows`, and must not count twice
@@ -165,24 +161,48 @@ class Pool:
         else:
             features = self._features(rows, X)
             encode = features.transform
+        targets = self._objective.targets_to_encode(rows.y)
+        entities = Entities(self._layout, rows, targets, horizon, tuning)
+        usual = np.arange(features.train.shape[1])
+        train = np.hstack([features.train, entities.train]) if entities.chosen else features.train
+        del features.train, entities.train
+        # An id's count and its encoding rest on later rows too, which its history does not.
+        replaced = [k for one in entities.chosen for k in features.of_category.get(one[0], ())]
+        kept = np.setdiff1d(usual, replaced)
+        if entities.chosen:
+            encode = partial(in_pieces, partial(_side_by_side, encode, entities.transform))
         encoded = encode(X)
-        steady = steadiness(features.train, encoded, tuning)
-        return _Workload(rows, max_rows, batch_size, X, features, encode, encoded, steady)
+        steady = steadiness(train, encoded, tuning)
+        steady[len(usual) :] = 1  # histories grow longer, but keep their meaning
+        return _Workload(
+            rows=rows,
+            max_rows=max_rows,
+            batch_size=horizon.batch_size,
+            X=X,
+            train=train,
+            encode=encode,
+            encoded=encoded,
+            steadiness=steady,
+            usual=usual,
+            with_history=np.append(kept, np.arange(len(usual), train.shape[1])),
+            past_labels=len(kept) + entities.past_labels,
+        )
 
     def _features(self, rows: Rows, unlabelled: np.ndarray) -> Features:
         return Features(
             self._layout, rows, unlabelled, self.constructed, self._objective, self._tuning
         )
 
-    def _priorities(self, seconds: float) -> dict[str, float]:
+    def _priorities(self, seconds: float, has_history: bool) -> dict[str, float]:
         """Return each member's claim on the time, highest first.
 
         It grows with the member's weight, and for as long as the member is skipped.
         """
         tuning = self._tuning
         priorities = {}
-        for name in [*self._recipes, *self.pipelines]:
-            weight = self.weights[name]
+        recipes = [name for name, one in self._recipes.items() if has_history or not one.history]
+        for name in [*recipes, *self.pipelines]:
+            weight = max(self.weights[name], self.weights.voted(name))
             evidence = self.weights.evidence(name)
             _, taken = self._costs.get(name, (0, 0))
             is_cheap = taken < tuning.idle_time_share * seconds
@@ -196,11 +216,12 @@ class Pool:
         planned = tuning.recipe_fit_share * seconds
         room = min(work.max_rows, self._affordable(name, planned, tuning.recipe_cells_per_second))
         drawn, weights = draw_rows(len(work.rows), work.batch_size, recipe.half_life, room, tuning)
+        columns = work.with_history if recipe.history else work.usual
         fitting = Fitting(
-            X=work.features.train[drawn],
+            X=work.train[np.ix_(drawn, columns)],
             y=work.rows.y[drawn],
-            weights=weights,
-            steadiness=work.steadiness,
+            weights=weights * work.rows.relative_weights()[drawn],
+            steadiness=work.steadiness[columns],
             objective=self._objective,
             deadline=started + seconds,
             n_to_predict=len(work.X),
@@ -208,8 +229,10 @@ class Pool:
             cores=self._info.cores,
             tuning=tuning,
             boosting=recipe.boosting,
+            past_labels=work.past_labels if recipe.history else work.past_labels[:0],
         )
-        predict = learn(LEARNERS[recipe.learner], fitting)
+        fitted = Chain(partial(_some, columns), learn(LEARNERS[recipe.learner], fitting))
+        predict = partial(in_pieces, fitted)
         return _Outcome(work.encode, predict, predict(work.encoded), fitting.y)
 
     def _fit_pipeline(self, name: str, work: _Workload, started: float, seconds: float) -> _Outcome:
@@ -238,7 +261,7 @@ class Pool:
         tuning = self._tuning
         sample = rows.thinned(tuning.width_sample_rows)
         encoded = self._features(sample, sample.X[:0]).train
-        width = encoded.shape[1]
+        width = encoded.shape[1] + tuning.max_entities * (len(tuning.recent_labels) + 3)
         row_bytes = tuning.batch_bytes_per_value * self._layout.width + encoded.itemsize * width
         taken = rows.X.nbytes + batch_size * row_bytes
         limit = self._info.memory_limit * 2**20
@@ -256,3 +279,11 @@ class Pool:
             slowdown = max(1, self._objective.width / tuning.classes_per_cost)
             speed = cells_per_second / self._layout.width / slowdown
         return max(tuning.min_member_rows, int(seconds * speed))
+
+
+def _side_by_side(first: Predictor, second: Predictor, X: np.ndarray) -> np.ndarray:
+    return np.hstack([first(X), second(X)])
+
+
+def _some(columns: np.ndarray, X: np.ndarray) -> np.ndarray:
+    return X[:, columns]

@@ -18,6 +18,7 @@ from ..rows import Rows
 from ..search import Search
 from ..strategy import Strategy
 from .concepts import Concepts, locate_change
+from .entities import Horizon
 from .experiments import Experiments
 from .features import ConstructedFeatures
 from .fitting import threads_for
@@ -41,9 +42,12 @@ class Adaptive(Strategy):
     ----------
     predictions
         Each member's predictions, for the batch just predicted or the rows just labelled.
+    trial
+        The blend's predictions for rows that the last fit held out, and their labels; or None.
     """
 
     stacks_windows = True
+    reads_words = True
     least_budget_to_search = 60.0
 
     def __init__(
@@ -59,9 +63,11 @@ class Adaptive(Strategy):
         self.delta = self.tuning.fhddm_delta
         self.objective = history.objective
         self.predictions: Predictions = {}
+        self.trial: tuple[np.ndarray, np.ndarray] | None = None
         self.pool = Pool(info, history.layout, search, self.tuning)
         self.concepts = Concepts(history, self.tuning)
         self._losses = np.empty(0)  # of the rows predicted in the last two batches
+        self._expected = super().take_expected()
         self._credit: dict[str, float] = {}  # what each family of constructed features has gained
         self._n_untried = 0  # the rows of a new concept, until the members have been tried on it
         self._searched_at = 0  # the batch
@@ -89,7 +95,8 @@ class Adaptive(Strategy):
         if self.plan.is_exhausted():
             return self.fall_back(X, "no time left for any model")
         with self._fitting(len(X)) as seconds:
-            self.predictions = self.pool.predict(self.concepts.rows(), X, len(X), seconds)
+            rows = self.concepts.rows()
+            self.predictions = self.pool.predict(rows, X, Horizon(len(X), self._lag()), seconds)
         return self.blend(self.predictions)
 
     def prepare(self, typical: np.ndarray, batch_size: int) -> Roster:
@@ -100,28 +107,37 @@ class Adaptive(Strategy):
             return Roster()
         with self._fitting(batch_size) as seconds:
             rows = self.concepts.rows()
-            voters, predictions = self.pool.prepare(rows, typical, batch_size, seconds)
+            horizon = Horizon(batch_size, self._lag())
+            voters, predictions = self.pool.prepare(rows, typical, horizon, seconds)
         class_shares = self._class_shares(self.pool.weights.blend(predictions))
-        return Roster(voters, class_shares, is_judged=True)
+        return Roster(voters, class_shares, self._shortfall(), is_judged=True)
 
     @contextmanager
     def _fitting(self, batch_size: int) -> Iterator[float]:
         """Surround a batch's fit: choose pipelines and features, and give its time."""
         rows = self.concepts.rows()
+        self.trial = None
         self.pool.drop_weightless_pipelines()
         self._search_again_if_it_pays(rows)
         with self._threads():
             if self.plan.for_batch() > self.tuning.seconds_to_construct:
                 self.pool.constructed = self.construct(rows)
-                if self._n_untried >= self.tuning.min_concept_rows:
-                    self._find_first_weights(rows, batch_size)
+            if self._n_untried >= self.tuning.min_concept_rows:
+                self._find_first_weights(rows, batch_size)
             yield self.tuning.ensemble_share * self.plan.for_batch()
         self._n_untried = 0
         self.info.report("ensemble", str(self.pool.weights))
 
+    def _lag(self) -> int:
+        """Return how many batches have been predicted since the newest that has labels."""
+        return max(0, self.plan.batch - int(self.history.rows.batch[-1]))
+
+    def _shortfall(self) -> float:
+        return self.pool.weights.shortfall(self._lag())
+
     def blend(self, predictions: Predictions) -> np.ndarray:
         """Return the weighted mean of the members' predictions."""
-        blended = self.pool.weights.blend(predictions)
+        blended = self.pool.weights.blend(predictions) + self._shortfall()
         class_shares = self._class_shares(blended)
         return blended if class_shares is None else balanced(blended, class_shares)
 
@@ -168,18 +184,25 @@ class Adaptive(Strategy):
         self._losses = np.concatenate([earlier, losses])
         return correct
 
+    def take_expected(self) -> np.ndarray:
+        """Hand over the bits of the rows on which the first weights were found."""
+        expected = self._expected
+        self._expected = expected[:0]
+        return expected
+
     def watched(self, y: np.ndarray) -> np.ndarray:
         """Under AUC, only the rarer class's rows: the others repeat their losses."""
         if self.objective.is_ranking(y):
             return np.flatnonzero(y == rarer_class(y))
-        return super().watched(y)
+        is_unranked = self.objective.ranks and self.objective.width == 2  # they have one class
+        return super().watched(y[:0] if is_unranked else y)
 
     def carry_on(self) -> None:
         """No alarm: weigh the members on the new labels, unless a test for a change is owed."""
         if self._is_test_owed:
             self.adapt()
         elif self.predictions:
-            self._vote(self.predictions, self.history.latest.y)
+            self._vote(self.predictions, self.history.latest)
 
     def adapt(self) -> None:
         """An alarm: find where the loss rose, and test whether to drop the rows before."""
@@ -193,7 +216,7 @@ class Adaptive(Strategy):
         if has_changed:
             self._forget_all_but(n_new)
         else:
-            print("the old rows still help, so they stay")
+            self.info.report("kept", "the old rows still help, so they stay")
             self.carry_on()
             self._is_test_owed = 0 < n_new < self.tuning.conclusive_rows
 
@@ -205,7 +228,7 @@ class Adaptive(Strategy):
             f"concept {number} is new: learning from the last {n_new} rows, without those before",
             row=max(0, len(self.history.latest) - n_new),
         )
-        self.pool.weights.fade(self.tuning.vote_memory_after_drift)
+        self.pool.weights.begin_concept()
         self._n_untried = n_new
         self._losses = np.empty(0)
 
@@ -240,20 +263,25 @@ class Adaptive(Strategy):
             self.info.report("warning", message)
 
     def _find_first_weights(self, rows: Rows, batch_size: int) -> None:
-        """Try the members on a new concept's newest rows, since no batch has voted on them yet."""
+        """Try the members on a new concept's newest rows, since no batch has voted on them yet.
+
+        If labels come late, these weights must serve at a distance, so rows are left out between.
+        """
         tuning = self.tuning
-        test = rows[-min(self._n_untried // tuning.first_vote_one_in, batch_size) :]
+        count = min(self._n_untried // tuning.first_vote_one_in, batch_size)
+        lag = getattr(self.info, "label_delay", 0) or 0
+        gap = min(lag * batch_size, self._n_untried // tuning.first_vote_gap_one_in)
+        test = rows[-count:]
         seconds = tuning.first_vote_share * self.plan.for_batch()
-        predictions = self.pool.predict(rows[: -len(test)], test.X, batch_size, seconds)
-        self._vote(predictions, test.y, tuning.first_vote_trust)
-        # The detector has seen no accuracy to fall from. So these rows' losses are recorded, and
-        # the next batch is compared with them.
-        self.correct(self.pool.weights.blend(predictions), test.y)
+        predictions = self.pool.predict(rows[: -count - gap], test.X, Horizon(count), seconds)
+        self._vote(predictions, test, is_trial=True)
+        self.trial = self.pool.weights.blend(predictions), test.y
+        self._expected = self.correct(*self.trial)[self.watched(test.y)]
         self._is_test_owed = True
 
-    def _vote(self, predictions: Predictions, y: np.ndarray, trust: float = 1) -> None:
-        newest = {name: values[-len(y) :] for name, values in predictions.items()}
-        self.pool.weights.vote(newest, y, self.objective, trust)
+    def _vote(self, predictions: Predictions, rows: Rows, is_trial: bool = False) -> None:
+        newest = {name: values[-len(rows) :] for name, values in predictions.items()}
+        self.pool.weights.vote(newest, rows.y, self.objective, rows.weights, is_trial)
 
     def _threads(self) -> AbstractContextManager[object]:
         return threadpool_limits(threads_for(self.history.rows.X, self.info.cores, self.tuning))

@@ -33,6 +33,7 @@ class Recipe:
     half_life: float = math.inf  # a row's weight halves every so many batches
     boosting: BoostingSettings = BoostingSettings()  # it is frozen
     max_width: float = math.inf  # the most prediction columns: 1 is regression, 2 adds binary
+    history: bool = False  # whether it gets ids' past labels; without any, it is left out
 
 
 _RANDOM = BoostingSettings(learning_rate=0.12, extra_trees=True)
@@ -40,6 +41,7 @@ _LONG = BoostingSettings(400, learning_rate=0.05, feature_fraction=0.5, prefers_
 _SHALLOW = BoostingSettings(150, learning_rate=0.06, num_leaves=5, feature_fraction=0.5)
 _LEVEL = BoostingSettings(200, num_leaves=16, extra_trees=True)
 _PLAIN = BoostingSettings(prefers_steady=False)  # a feature that has moved may still matter
+_FINE = BoostingSettings(200, 0.05, num_leaves=15, feature_fraction=0.6, prefers_steady=False)
 _QUICK = BoostingSettings(40, learning_rate=0.2, feature_fraction=1.0)
 _QUICKEST = BoostingSettings(20, learning_rate=0.3)
 
@@ -51,11 +53,13 @@ class Tuning:
     # The ensemble's members by name. Until they have weights, the first ones get time first.
     recipes: tuple[tuple[str, Recipe], ...] = (
         ("random-boosting:4", Recipe("boosting", 4, _RANDOM)),
+        ("history-boosting:all", Recipe("boosting", boosting=_FINE, history=True)),
+        ("history-level:4", Recipe("detrended-boosting", 4, _LEVEL, max_width=2, history=True)),
+        ("forest:4", Recipe("forest", 4)),
         ("long-boosting:6", Recipe("multiplicative-boosting", 6, _LONG, max_width=1)),
         ("linear:all", Recipe("linear")),
         ("shallow-boosting:all", Recipe("boosting", boosting=_SHALLOW)),
         ("boosting:2", Recipe("boosting", 2)),
-        ("forest:2", Recipe("forest", 2)),
         ("level-boosting:all", Recipe("detrended-boosting", boosting=_LEVEL, max_width=2)),
         ("linear:0.4", Recipe("linear", 0.4)),
         ("plain-boosting:all", Recipe("boosting", boosting=_PLAIN)),
@@ -79,14 +83,13 @@ class Tuning:
     # strategy.py: each batch's time, and alarms
     ensemble_share: float = 0.8  # of a batch's time, for fitting the members
     experiment_share: float = 0.03  # of a batch's time, for each small model of an experiment
-    seconds_to_construct: float = 1  # a batch with less gets no new features and no first vote
+    seconds_to_construct: float = 1  # a batch with less gets no new features
     seconds_to_test_concept: float = 0.5  # with less, an alarm is not looked into
     first_vote_share: float = 0.25  # of a batch's time, for finding a new concept's first weights
     first_vote_one_in: int = 3  # the newest rows of that concept, which are held out for it
-    first_vote_trust: float = 0.5  # what that vote counts for, beside a whole batch's
+    first_vote_gap_one_in: int = 4  # the most that are left out before those, if labels come late
     fhddm_delta: float = 1e-3  # FHDDM's δ, if the user sets its window but not its δ
     min_kept_losses: int = 200  # the fewest earlier rows among which a change point is sought
-    vote_memory_after_drift: float = 0.1  # what earlier votes count for in a new concept
     conclusive_rows: int = 200  # a change with fewer rows after it is tested again next batch
 
     # concepts.py
@@ -94,6 +97,7 @@ class Tuning:
     concept_test_one_in: int = 2  # the rows after the change point that are held out for the test
     concept_train_one_in: int = 3  # of an experiment's rows, the most that come from after it
     old_rows_per_new: int = 2  # so that old rows must contradict the new, not merely outnumber them
+    min_forgetting_losses: int = 12  # fewer cannot show that old rows are to be dropped
     min_forgetting_gain: float = 0.08  # the share by which forgetting must lower the loss
     min_forgetting_evidence: float = 2.5  # the same, in standard errors
 
@@ -121,11 +125,28 @@ class Tuning:
     max_one_hot_levels: int = 12  # a column with more categories is target-encoded
     min_batch_rows: int = 30  # fewer rows are too few to have a median or a distribution
     newest_median_rows: int = 500  # such a batch takes the median of so many of the newest rows
+    origin_rows: int = 2000  # the sample that gives each column's median
+    large_offset: float = 1000  # a median this many times the spread is subtracted
+    word_penalty: float = 3.0  # of the ridge regression on words
     min_unix_time: float = 1e8  # times from here (1973) are taken for Unix times
     max_unix_time: float = 5e9  # up to here (2128)
     steadiness_rows: int = 5000  # the training rows that a batch's distribution is compared with
     steadiness_quantiles: int = 12  # the points at which they are compared
     steadiness_strength: float = 1  # how much of a feature's shift counts against it; 0 is none
+
+    # entities.py
+    recent_labels: tuple[int, ...] = (1, 4, 16)  # an id gives the means of its last so many labels
+    history_smoothing: float = 3  # the average labels that its long-run mean starts with
+    max_entities: int = 4  # the most columns, or pairs of them, whose histories are used
+    min_history_gain: float = 0.002  # the share of the labels' variance that one must explain
+    history_luck: float = 8  # divided by the rows, the share that one can explain by luck
+    max_one_hot_pairs: int = 50  # trees can learn the lasting effects of so many combinations
+    min_id_values: int = 8  # a column of whole numbers with fewer is no id
+    max_id_smoothness: float = 0.5  # nor is one whose neighbouring values' effects correlate more
+    min_history_rows: int = 100  # with fewer rows, there are no histories
+    history_sample_rows: int = 30_000  # about so many rows show what a history explains
+    min_history_blocks: int = 4  # blocks are shorter than a batch if fewer would have a past
+    min_centring_rows: int = 200  # labels are measured from the mean of at least so many
 
     # forgetting.py
     half_lives_kept: int = 5  # older rows are left out
@@ -146,8 +167,8 @@ class Tuning:
     linear_iterations: int = 60  # the solver's limit
     network_layers: tuple[int, ...] = (64,)  # the hidden layers' sizes
     network_penalty: float = 0.01  # L2
-    network_batch_size: int = 256  # the rows in each gradient step
-    network_learning_rate: float = 0.01  # at first; it falls linearly
+    network_step_rows: tuple[int, int] = (128, 1024)  # in a gradient step, at first and at last
+    network_learning_rate: float = 0.005  # Adam's
     network_epochs: int = 20  # each on a new sample, drawn by weight
     network_epoch_rows: tuple[int, int] = (2048, 16_384)  # that sample's least and greatest size
 
@@ -162,6 +183,7 @@ class Tuning:
     forest_class_cost: float = 0.125  # and what each class adds to that
 
     # lightgbm_trees.py and sklearn_trees.py
+    fruitless_rounds: int = 10  # boosting ends after so many rounds in a row without a split
     max_bins: int = 127  # for each feature
     rows_per_min_leaf: float = 25  # the smallest leaf is the rows divided by this
     min_leaf_range: tuple[int, int] = (2, 20)  # within these bounds
@@ -219,6 +241,16 @@ class Tuning:
 
     # weights.py
     vote_memory: float = 0.7  # what a batch's vote counts for, one batch later
+    first_vote_trust: float = 0.5  # what the vote of held-out rows counts for, beside a batch's
+    vote_memory_after_drift: float = 0.1  # what earlier votes count for in a new concept
+    bias_cost: float = 3  # multiplies a regressor's squared bias, which does not average out
+    safe_member: str = "forest:4"  # its predictions stay among the labels that it has seen
+    least_safe_share: float = 0.25  # its share until a batch has voted
+    trial_lead: float = 2  # until then, the blend's lead in standard errors at which it has half
+    later_lead: float = -1  # and afterwards, when the votes hold its own weight too
+    lead_steepness: float = 1.5  # how fast its share falls with the lead, in log odds
+    lead_blocks: int = 6  # the runs of rows over which a lead is measured
+    trailing_batches: int = 2  # so many in a row must have been missed on one side, to correct it
     max_vote_values: int = 200_000  # of each member's predictions, in one vote
     shrinkage: float = 0.02  # how hard every vote is pulled towards equal weights
     shrinkage_rows: float = 30  # divided by a vote's rows, and added to that

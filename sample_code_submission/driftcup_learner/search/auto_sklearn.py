@@ -30,7 +30,6 @@ from ..rows import Rows
 from .ensemble import SELECTION_ROUNDS, Member
 from .preprocessing import Encoder, LastEncoding
 
-warnings.filterwarnings("ignore", module="sklearn|autosklearn|smac")
 try:
     import psutil
     from autosklearn import constants, metrics, smbo
@@ -118,6 +117,7 @@ class AutoSklearn:
     least_seconds = 7.0
 
     def __init__(self, info: Info, layout: Layout, trials: int) -> None:
+        warnings.filterwarnings("ignore", module="sklearn|autosklearn|smac")
         self._info = info
         self._layout = layout
         self._trials = trials
@@ -149,9 +149,10 @@ class AutoSklearn:
             return []
         self._searches += 1
         encoder = Encoder(self._layout, train.X)
+        level = self._level(train.y)
         data = Rows(
             np.vstack([encoder.transform(train.X), encoder.transform(validation.X)]),
-            self._objective.renumber(np.concatenate([train.y, validation.y]), classes),
+            self._objective.renumber(np.concatenate([train.y, validation.y]), classes) - level,
             np.concatenate([train.batch, validation.batch]),
         )
         pool: list[Member] = []
@@ -172,6 +173,7 @@ class AutoSklearn:
                 pipeline = pickle.loads(path.read_bytes())
                 size = path.stat().st_size
                 member = Member(name, encoder, pipeline, classes, self._info.n_classes, size)
+                member.level = level
                 if member.predict(sample, shared).any():  # which also times it
                     pool.append(member)
                     room -= size
@@ -184,17 +186,19 @@ class AutoSklearn:
     def refit(self, member: Member, rows: Rows, deadline: float) -> Member:
         """Train a pipeline's hyperparameters on other rows, stopping early where it can."""
         classes = self._objective.columns(rows.y)
-        y = self._objective.renumber(rows.y, classes)
+        level = self._level(rows.y)
+        y = self._objective.renumber(rows.y, classes) - level
         pipeline = copy.deepcopy(member.classifier)
         with threadpool_limits(1):
-            X, _ = pipeline.fit_transformer(member.encoder.transform(rows.X), y)
+            X, given = pipeline.fit_transformer(member.encoder.transform(rows.X), y)
+            # These hold the class weights, if the pipeline has any.
             if not pipeline.estimator_supports_iterative_fit():
-                pipeline.fit_estimator(X, y)
+                pipeline.fit_estimator(X, y, **given)
             else:
-                pipeline.iterative_fit(X, y, n_iter=4, refit=True)
+                pipeline.iterative_fit(X, y, n_iter=4, refit=True, **given)
                 while not pipeline.configuration_fully_fitted() and time.monotonic() < deadline:
-                    pipeline.iterative_fit(X, y, n_iter=16)
-        return replace(member, classifier=pipeline, classes=classes)
+                    pipeline.iterative_fit(X, y, n_iter=16, **given)
+        return replace(member, classifier=pipeline, classes=classes, level=level)
 
     def weigh(self, predictions: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray:
         """Run auto-sklearn's greedy ensemble selection, on the dataset's own metric."""
@@ -214,6 +218,13 @@ class AutoSklearn:
             random_state=self._info.seed,
         )
         return selection.fit(list(predictions), y, list(range(len(predictions))), runs=[]).weights_
+
+    def _level(self, y: np.ndarray) -> float:
+        """Return what to take off numeric targets, so that they lie on both sides of 0.
+
+        auto-sklearn clips its predictions at twice the largest target, even if that is negative.
+        """
+        return 0 if self._info.n_classes else float(y.mean())
 
     def _collect(self, job: tuple[Any, ...], deadline: float) -> list[Trial]:
         """Run a search in another process until it is done or the deadline falls."""

@@ -23,7 +23,8 @@ class Member:
     """An ensemble member: a fitted model, with the encoder that makes its features.
 
     `classes` are the class indexes of the classifier's columns; it may not have seen them all.
-    In regression `classifier` is a regressor, `n_classes` is None, and the one column is 0.
+    In regression `classifier` is a regressor, `n_classes` is None, and the one column is 0. Its
+    output is measured from `level`.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Member:
     n_classes: int | None
     size: int = 0
     seconds_per_row: float = 0.0
+    level: float = 0
 
     def predict(self, X: np.ndarray, shared: LastEncoding | None = None) -> np.ndarray:
         """Return a probability for every class, or the numeric target, and note the time taken.
@@ -48,7 +50,7 @@ class Member:
         probabilities = np.zeros((len(X), objective.width), dtype=np.float32)
         try:
             predicted = objective.predict(self.classifier, features)
-            probabilities[:, self.classes] = np.nan_to_num(predicted)
+            probabilities[:, self.classes] = np.nan_to_num(predicted) + self.level
         except ValueError as error:  # a pipeline can overflow on values far outside its training
             print(f"{self.name} cannot predict these rows: {error}")
         # Padding the count keeps a small call's fixed cost from passing for a cost per row.

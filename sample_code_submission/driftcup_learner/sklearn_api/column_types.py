@@ -2,80 +2,127 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from ..layout import Coded, Column
+
 KINDS = ("Time", "Numerical", "Categorical", "Multi-value")
-_ISO_DATE = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?$"
+LISTS = (list, tuple, set, np.ndarray)
+_NUMBER = re.compile(r"[-+.\deE ]+")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?$")
 
 
-def infer_kinds(frame: pd.DataFrame) -> list[str]:
-    """Return each column's kind. Text is a category, unless all of it is ISO dates."""
-    return [_kind(column) for _, column in frame.items()]
-
-
-def _kind(column: pd.Series) -> str:
+def infer_kind(column: pd.Series) -> str:
+    """Return a column's kind. Text is a category, unless all of it is ISO dates."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return "Categorical"
     values = column.dropna()
     found = types.infer_dtype(values)
+    if found == "complex" or (len(values) and all(isinstance(one, Mapping) for one in values)):
+        what = "complex numbers" if found == "complex" else "dicts"
+        raise ValueError(f"column {column.name!r} holds {what}; split it into plain columns")
     if found in ("datetime64", "datetime", "date", "period"):
         return "Time"
     if found in ("floating", "integer", "mixed-integer-float", "decimal", "boolean"):
         return "Numerical" if len(values) or column.dtype != object else "Categorical"
     if found.startswith("timedelta"):
         return "Numerical"
-    if len(values) and isinstance(values.iloc[0], (list, tuple, set, np.ndarray)):
+    if len(values) and isinstance(values.iloc[0], LISTS):
         return "Multi-value"
-    is_dates = found == "string" and len(values) > 0 and values.str.match(_ISO_DATE).all()
+    is_dates = found == "string" and len(values) > 0 and all(map(_ISO_DATE.match, values.unique()))
     return "Time" if is_dates else "Categorical"
 
 
-def conform(frame: pd.DataFrame, kinds: Sequence[str]) -> pd.DataFrame:
-    """Return the frame as a competition's model gets it: floats, and categories of text."""
-    columns: dict[int, Any] = {}
+def in_order(frame: pd.DataFrame, names: Sequence[Hashable]) -> pd.DataFrame:
+    """Return a frame with its columns in the order of `names`, which must be the same ones."""
+    given = list(frame.columns)
+    if given == list(names):
+        return frame
+    refuse_twins(frame)
+    if differing := sorted(set(names) ^ set(given), key=str):
+        lacking = [name for name in differing if name not in given]
+        raise ValueError(
+            f"X must have the columns that fit got; these differ: {differing}, of which X lacks "
+            f"{lacking or 'none'}"
+        )
+    return frame.iloc[:, [given.index(name) for name in names]]
+
+
+def refuse_twins(frame: pd.DataFrame) -> None:
+    """Stop at two columns with one name, which could not be matched later."""
+    if frame.columns.has_duplicates:
+        name = frame.columns[frame.columns.duplicated()][0]
+        raise ValueError(f"X has two columns named {name!r}; rename one")
+
+
+def conform(frame: pd.DataFrame, kinds: Sequence[str], unread: Sequence[int] = ()) -> list[Column]:
+    """Return the columns as floats, and as coded text. Those that are `unread` count as missing."""
+    columns: list[Column] = []
     for position, ((name, column), kind) in enumerate(zip(frame.items(), kinds)):
+        if position in unread:
+            column = pd.Series(np.full(len(frame), np.nan))
         try:
-            if kind in ("Time", "Numerical"):
-                columns[position] = _numbers(column, kind)
-            else:
-                columns[position] = _categories(column)
-        except (ValueError, TypeError) as error:
+            is_number = kind in ("Time", "Numerical")
+            columns.append(_numbers(column, kind) if is_number else _coded(column))
+        except (ValueError, TypeError, OverflowError) as error:
             raise ValueError(
                 f"column {name!r} was {kind} in fit, but is not now ({error}); convert it, or "
                 "name the kinds in feature_types"
             ) from None
-    return pd.DataFrame(columns)
+    return columns
 
 
 def _numbers(column: pd.Series, kind: str) -> np.ndarray:
-    column = column.infer_objects()
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.to_timestamp()
-    if kind == "Time" and not types.is_numeric_dtype(column):
-        mixed = {"format": "ISO8601"} if int(pd.__version__.split(".")[0]) >= 2 else {}
-        column = pd.to_datetime(column, utc=True, **mixed) - pd.Timestamp(0, tz="UTC")
-    if types.is_timedelta64_dtype(column):
-        column = column.dt.total_seconds()
-    if not types.is_numeric_dtype(column):
-        column = pd.to_numeric(column.astype(object))
-    return column.to_numpy(float, na_value=np.nan) if column.hasnans else column.to_numpy(float)
+    """Return numbers as floats, and dates and durations as seconds."""
+    if column.dtype.kind in "biuf":
+        is_plain = isinstance(column.dtype, np.dtype)
+        return column.to_numpy(float) if is_plain else column.to_numpy(float, na_value=np.nan)
+    if column.dtype.kind == "M" and kind != "Time" and column.count():
+        raise TypeError("it holds dates")
+    if column.dtype.kind in "mM":
+        unit: Any = getattr(column.array, "unit", "us")  # a finer one would hold no far date
+        values = column.to_numpy(f"{column.dtype.kind}8[{unit}]")
+        per_second = np.timedelta64(1, "s") / np.timedelta64(1, unit)
+        return np.where(np.isnat(values), np.nan, values.view(np.int64) / per_second)
+    codes, distinct = pd.factorize(column.to_numpy(object))
+    return np.array([*(_number(value, kind) for value in distinct), np.nan])[codes]
 
 
-def _categories(column: pd.Series) -> pd.Categorical:
-    if column.dtype == object:  # lists and dicts cannot be counted as they are
-        column = column.map(_text, na_action="ignore")
-    codes, values = pd.factorize(column)
-    texts = np.array([*map(_text, values), None], dtype=object)
-    return pd.Categorical(texts[codes])
+def _number(value: Any, kind: str) -> float:
+    if isinstance(value, (timedelta, np.timedelta64)):
+        return pd.Timedelta(value).total_seconds()
+    if isinstance(value, pd.Period):
+        value = value.start_time
+    is_date = isinstance(value, (date, np.datetime64))
+    if is_date or (kind == "Time" and isinstance(value, str) and _ISO_DATE.match(value)):
+        return pd.Timestamp(value).timestamp()
+    if kind == "Time" and isinstance(value, str) and not _NUMBER.fullmatch(value):
+        raise ValueError(f"{value!r} is no ISO date, so it needs pd.to_datetime")
+    return float(value)
 
 
-def _text(value: Any) -> str:
+def _coded(column: pd.Series) -> Coded:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, distinct = pd.factorize(column.array)
+    else:
+        values = column.to_numpy(object)
+        if types.infer_dtype(values) != "string":  # lists and dicts cannot be counted as they are
+            values = np.array([_text(value) for value in values], dtype=object)
+        codes, distinct = pd.factorize(values)
+    return Coded(codes, np.array([*map(_text, distinct)], dtype=object))
+
+
+def _text(value: Any) -> str | None:
     """Spell a value the same way in every batch, though missing values turn integers to floats."""
-    if isinstance(value, (list, tuple, set, np.ndarray)):
+    if isinstance(value, LISTS):
         return ",".join(map(str, sorted(value, key=str) if isinstance(value, set) else value))
+    if pd.isna(value):
+        return None
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)

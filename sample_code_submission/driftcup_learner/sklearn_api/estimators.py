@@ -2,169 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from inspect import signature
-from typing import Any, TypeVar
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_random_state
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_array,
-    check_consistent_length,
-    check_is_fitted,
-    column_or_1d,
 )
 
-from . import state
-from .column_types import KINDS, conform, infer_kinds
-from .stream import EstimatorInfo, StreamLearner
-
-ROUNDS_PER_BUDGET = 6  # so 10 s per batch make the 60 s from which auto-sklearn searches
-Self = TypeVar("Self", bound="_DriftEstimator")
-_FINITE = next(name for name in signature(check_array).parameters if name.endswith("all_finite"))
+from .base import DriftEstimator
 
 
-class _DriftEstimator(BaseEstimator):
-    _metrics: tuple[str, ...]
-
-    def __init__(
-        self,
-        seconds_per_batch: float = 10,
-        metric: str | None = None,
-        detector: Any = "fhddm",
-        feature_types: Sequence[str] | None = None,
-        memory_limit: int = 2000,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.seconds_per_batch = seconds_per_batch
-        self.metric = metric
-        self.detector = detector
-        self.feature_types = feature_types
-        self.memory_limit = memory_limit
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-
-    @property
-    def alarms_(self) -> list[int]:
-        """For each alarm, how many labelled rows had come before it, those of `fit` included."""
-        return list(self._stream.alarms)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return state.pack(self.__dict__)
-
-    def __setstate__(self, packed: dict[str, Any]) -> None:
-        attributes, essentials = state.unpack(packed)
-        self.__dict__.update(attributes)
-        if essentials:  # the fitted ensemble could not be kept
-            self._stream = self._new_stream(
-                self.feature_types_, essentials.n_classes, essentials.seed
-            )
-            self._stream.resume(essentials)
-
-    def _new_stream(self, kinds: list[str], n_classes: int | None, seed: int) -> StreamLearner:
-        metric = (self.metric or self._metrics[0]).removesuffix("_metric")
-        if metric not in self._metrics:
-            raise ValueError(f"metric must be one of {self._metrics}, not {self.metric!r}")
-        if not (self.seconds_per_batch > 0 and self.memory_limit > 0):
-            raise ValueError("seconds_per_batch and memory_limit must be above 0")
-        info = EstimatorInfo(
-            feature_types=kinds,
-            n_classes=n_classes,
-            metric=f"{metric}_metric",
-            time_budget=ROUNDS_PER_BUDGET * self.seconds_per_batch,
-            memory_limit=self.memory_limit,
-            cores=effective_n_jobs(self.n_jobs),
-            seed=seed,
-            params={"detector": self.detector},
-        )
-        try:
-            return StreamLearner(info, self.seconds_per_batch)
-        except SystemExit as refusal:  # which is how a submission turns a setting down
-            raise ValueError(str(refusal)) from None
-
-    def _start(self: Self, frame: pd.DataFrame, y: np.ndarray, n_classes: int | None) -> Self:
-        kinds = infer_kinds(frame) if self.feature_types is None else list(self.feature_types)
-        if len(kinds) != frame.shape[1] or not set(kinds) <= set(KINDS):
-            raise ValueError(f"feature_types must have one of {KINDS} for each column of X")
-        seed = int(check_random_state(self.random_state).randint(2**30))
-        stream = self._new_stream(kinds, n_classes, seed)
-        stream.start(stream.learner.read(conform(frame, kinds)), y)
-        if hasattr(self, "feature_names_in_"):
-            delattr(self, "feature_names_in_")
-        if all(isinstance(name, str) for name in frame.columns):
-            self.feature_names_in_ = np.asarray(frame.columns, dtype=object)
-        self.n_features_in_ = len(kinds)
-        self.feature_types_ = kinds
-        self._stream = stream
-        return self
-
-    def _matrix(self, X: Any) -> np.ndarray:
-        """Check later rows against the first, and turn them into numbers."""
-        check_is_fitted(self, "n_features_in_")
-        frame = self._frame(X)
-        names = list(getattr(self, "feature_names_in_", ()))
-        if names and isinstance(X, pd.DataFrame) and list(frame.columns) != names:
-            if differing := sorted(set(names) ^ set(frame.columns), key=str):
-                raise ValueError(f"X must have the columns that fit got; these differ: {differing}")
-            frame = frame[names]
-        if frame.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return self._stream.learner.read(conform(frame, self.feature_types_))
-
-    def _frame(self, X: Any) -> pd.DataFrame:
-        if isinstance(X, pd.DataFrame) and X.size:
-            return X
-        return pd.DataFrame(check_array(X, dtype=None, estimator=self, **{_FINITE: False}))
-
-    def _labels(self, X: Any, y: Any) -> np.ndarray:
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None"
-            )
-        # Look first, since column_or_1d turns a NaN in a list of strings into "nan".
-        is_missing = isinstance(y, (list, tuple)) and pd.isna(np.array(y, object)).any()
-        y = column_or_1d(y, warn=True)
-        check_consistent_length(X, y)
-        if is_missing or pd.isna(y).any():
-            raise ValueError("Input y contains NaN; leave out the rows whose labels are not known")
-        return y
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.input_tags.string = True
-        return tags
-
-    def _more_tags(self) -> dict[str, Any]:  # before scikit-learn 1.6
-        return {"allow_nan": True, "X_types": ["2darray", "string"]}
-
-
-class DriftClassifier(ClassifierMixin, _DriftEstimator):
+class DriftClassifier(ClassifierMixin, DriftEstimator):
     """A classifier for data that drifts: predict, then call ``partial_fit`` as labels come.
 
     It is an ensemble of trees, linear models and a neural network, which forget old rows at
     different rates. The members' weights follow their accuracy on the newest labels. When a drift
     detector raises an alarm, the older rows are dropped if they no longer help.
 
-    ``X`` may hold numbers, text, categories, booleans, dates, lists and missing values. New
-    categories and new classes may come at any time.
+    ``X`` may hold numbers, free text, categories, booleans, dates, durations, lists and missing
+    values, in pandas, polars or Arrow. New categories and new classes may come at any time.
 
-    The first prediction after new labels fits the ensemble again, which takes about
-    ``seconds_per_batch``. Further predictions are quick. The estimator can be pickled at any
-    point; see :func:`load` for pickles of earlier releases.
+    ``fit`` and ``partial_fit`` do all the work, in up to about ``seconds_per_batch``. Predicting
+    changes nothing, gives a row the same answer whatever comes with it, and is safe from several
+    threads. The estimator can be pickled at any point; see :func:`load` for earlier releases.
 
     Parameters
     ----------
     seconds_per_batch : float, default=10
-        About how long it may take to fit the ensemble again after new labels.
+        About how long ``fit`` or ``partial_fit`` may take.
     metric : {"acc", "auc", "ap", "bac", "f1", "logloss"}, optional
         The metric to do well on. The default is ``"acc"``.
     detector : str or object, default="fhddm"
@@ -191,7 +60,7 @@ class DriftClassifier(ClassifierMixin, _DriftEstimator):
     n_features_in_ : int
         The number of columns that ``fit`` got.
     feature_names_in_ : numpy.ndarray
-        Their names, if all of them are strings.
+        Their names, if all of them are strings. Later columns are matched by name in any case.
 
     Examples
     --------
@@ -207,7 +76,7 @@ class DriftClassifier(ClassifierMixin, _DriftEstimator):
     __module__ = "driftcup_learner"  # what a pickle names, so that this file can move
     _metrics = ("acc", "auc", "ap", "bac", "f1", "logloss")
 
-    def fit(self, X: Any, y: Any) -> DriftClassifier:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> DriftClassifier:
         """Forget any earlier rows, and learn from these.
 
         Parameters
@@ -216,14 +85,18 @@ class DriftClassifier(ClassifierMixin, _DriftEstimator):
             The rows, oldest first.
         y : array-like of shape (n_samples,)
             The labels, with no missing values.
+        sample_weight : array-like of shape (n_samples,), optional
+            How much each row counts. Rows with no weight are left out.
 
         Returns
         -------
         self
         """
-        return self._begin(X, y, ())
+        return self._begin(X, y, (), sample_weight)
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> DriftClassifier:
+    def partial_fit(
+        self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
+    ) -> DriftClassifier:
         """Learn from more rows. Labels may come late, and in pieces of any size.
 
         Parameters
@@ -234,35 +107,37 @@ class DriftClassifier(ClassifierMixin, _DriftEstimator):
             The labels, with no missing values.
         classes : array-like, optional
             Classes to expect. It is never needed, since new ones may come at any time.
+        sample_weight : array-like of shape (n_samples,), optional
+            How much each row counts. Rows with no weight are left out.
 
         Returns
         -------
         self
         """
-        given = () if classes is None else classes
+        given = () if classes is None else self._classes(classes, classes)
         if not hasattr(self, "_stream"):
-            return self._begin(X, y, given)
-        matrix = self._matrix(X)
-        y = self._classes(X, y)
+            return self._begin(X, y, given, sample_weight)
+        frame = self._later_frame(X)
+        frame, y, weights = self._weighted(frame, self._classes(frame, y), sample_weight)
+        if not len(y):
+            return self
         if isinstance(y[0], str) != isinstance(self.classes_[0], str):
             raise ValueError(
                 f"y mixes text and numbers: it has {y[:1].tolist()}, and earlier labels were "
                 f"{self.classes_[:5].tolist()}; spell the labels as before"
             )
-        order = self._order
+        order = pd.Index(self._classes_met)
         named = np.concatenate([y, given]) if len(given) else y
         new = [label for label in pd.unique(named) if label not in order]
-        if new:
-            self._name_classes(np.concatenate([order.to_numpy(), new]))
-            self._stream.add_classes(max(2, len(self.classes_)))
-        self._stream.take(matrix, self._order.get_indexer(y))
+        met = np.concatenate([self._classes_met, new]) if new else self._classes_met
+        more = {"n_classes": max(2, len(met))} if new else {}
+        self._go_on(frame, pd.Index(met).get_indexer(y), weights, **more)
+        self._name_classes(met)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each class's probability, in the order of ``classes_``."""
-        matrix = self._matrix(X)
-        probabilities = self._stream.predict(matrix)[:, self._order.get_indexer(self.classes_)]
-        probabilities = probabilities + 1e-9
+        probabilities = self._answer(X)[:, np.argsort(self._classes_met)] + 1e-9
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -270,28 +145,27 @@ class DriftClassifier(ClassifierMixin, _DriftEstimator):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
-    def _begin(self, X: Any, y: Any, classes: Any) -> DriftClassifier:
+    def _begin(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> DriftClassifier:
         frame = self._frame(X)
-        y = self._classes(X, y)
-        self._name_classes(np.unique(np.concatenate([y, classes]) if len(classes) else y))
-        return self._start(frame, self._order.get_indexer(y), max(2, len(self.classes_)))
+        frame, y, weights = self._weighted(frame, self._classes(frame, y), sample_weight)
+        met = np.unique(np.concatenate([y, classes]) if len(classes) else y)
+        self._start(frame, pd.Index(met).get_indexer(y), weights, max(2, len(met)))
+        self._name_classes(met)
+        return self
 
     def _classes(self, X: Any, y: Any) -> np.ndarray:
         y = self._labels(X, y)
-        check_classification_targets(y)
+        if len(y):
+            check_classification_targets(y)
         return y
 
     def _name_classes(self, in_order_met: np.ndarray) -> None:
+        """Note the classes in the order of the learner's columns, where new ones come last."""
         self._classes_met = in_order_met
         self.classes_ = np.sort(in_order_met)
 
-    @property
-    def _order(self) -> pd.Index:
-        """The classes in the order of the learner's columns, where new ones are added last."""
-        return pd.Index(self._classes_met)
 
-
-class DriftRegressor(RegressorMixin, _DriftEstimator):
+class DriftRegressor(RegressorMixin, DriftEstimator):
     """A regressor for data that drifts: predict, then call ``partial_fit`` as labels come.
 
     It works like :class:`DriftClassifier`, for a numeric target. The drift detector counts a
@@ -300,7 +174,7 @@ class DriftRegressor(RegressorMixin, _DriftEstimator):
     Parameters
     ----------
     seconds_per_batch : float, default=10
-        About how long it may take to fit the ensemble again after new labels.
+        About how long ``fit`` or ``partial_fit`` may take.
     metric : {"r2", "rmse", "mae", "rmsle", "wape"}, optional
         The metric to do well on. The default is ``"r2"``.
     detector : str or object, default="fhddm"
@@ -325,7 +199,7 @@ class DriftRegressor(RegressorMixin, _DriftEstimator):
     n_features_in_ : int
         The number of columns that ``fit`` got.
     feature_names_in_ : numpy.ndarray
-        Their names, if all of them are strings.
+        Their names, if all of them are strings. Later columns are matched by name in any case.
 
     Examples
     --------
@@ -338,7 +212,7 @@ class DriftRegressor(RegressorMixin, _DriftEstimator):
     __module__ = "driftcup_learner"
     _metrics = ("r2", "rmse", "mae", "rmsle", "wape")
 
-    def fit(self, X: Any, y: Any) -> DriftRegressor:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> DriftRegressor:
         """Forget any earlier rows, and learn from these.
 
         Parameters
@@ -347,14 +221,17 @@ class DriftRegressor(RegressorMixin, _DriftEstimator):
             The rows, oldest first.
         y : array-like of shape (n_samples,)
             The labels, with no missing values.
+        sample_weight : array-like of shape (n_samples,), optional
+            How much each row counts. Rows with no weight are left out.
 
         Returns
         -------
         self
         """
-        return self._start(self._frame(X), self._numbers(X, y), None)
+        frame = self._frame(X)
+        return self._start(*self._weighted(frame, self._numbers(frame, y), sample_weight), None)
 
-    def partial_fit(self, X: Any, y: Any) -> DriftRegressor:
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> DriftRegressor:
         """Learn from more rows. Labels may come late, and in pieces of any size.
 
         Parameters
@@ -363,24 +240,51 @@ class DriftRegressor(RegressorMixin, _DriftEstimator):
             The rows, oldest first.
         y : array-like of shape (n_samples,)
             The labels, with no missing values.
+        sample_weight : array-like of shape (n_samples,), optional
+            How much each row counts. Rows with no weight are left out.
 
         Returns
         -------
         self
         """
         if not hasattr(self, "_stream"):
-            return self.fit(X, y)
-        self._stream.take(self._matrix(X), self._numbers(X, y))
+            return self.fit(X, y, sample_weight)
+        frame = self._later_frame(X)
+        self._go_on(*self._weighted(frame, self._numbers(frame, y), sample_weight))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the predicted target for each row."""
-        matrix = self._matrix(X)
-        return self._stream.learner.history.objective.answer(self._stream.predict(matrix))
+        answer = self._answer(X)
+        return self._stream.learner.history.objective.answer(answer)
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        """Return the lowest and the highest likely target for each row.
+
+        The intervals rest on the errors made on the newest labels, so they widen after a drift.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+            The rows.
+        coverage : float, default=0.9
+            The share of targets that should lie in their intervals, over time.
+
+        Returns
+        -------
+        numpy.ndarray of shape (n_samples, 2)
+        """
+        if not (isinstance(coverage, Real) and 0 < coverage < 1):
+            raise ValueError(f"coverage must be between 0 and 1, such as 0.9, not {coverage!r}")
+        middle = self._answer(X)
+        stream = self._stream
+        margins = stream.intervals.margins(middle[:, 0], coverage)[:, None]
+        answer = stream.learner.history.objective.answer
+        return np.column_stack([answer(middle - margins), answer(middle + margins)])
 
     def _numbers(self, X: Any, y: Any) -> np.ndarray:
         y = self._labels(X, y)
         try:
-            return check_array(y, ensure_2d=False, dtype=float)
+            return check_array(y, ensure_2d=False, dtype=float, ensure_min_samples=0)
         except ValueError as error:
             raise ValueError(f"y must be finite numbers: {error}") from None

@@ -21,15 +21,18 @@ import sklearn
 from .stream import Essentials, StreamLearner
 
 # Raise this when any object inside a StreamLearner gains, loses or renames an attribute.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # The modules whose classes and functions a StreamLearner holds. The inner pickle gives those by
-# name alone. auto-sklearn's comes last, so that it is imported only for a pickle that needs it.
+# name alone. LightGBM's comes last, so that it is imported only for a pickle that needs it.
 MODULES = [
     f"driftcup_learner.{name}"
     for name in (
         "adaptive.concepts",
+        "adaptive.entities",
         "adaptive.features",
+        "adaptive.fitted",
         "adaptive.fitting",
+        "adaptive.free_text",
         "adaptive.learners",
         "adaptive.pool",
         "adaptive.strategy",
@@ -44,12 +47,13 @@ MODULES = [
         "learner",
         "objectives",
         "plan",
+        "pending",
+        "roster",
         "rows",
-        "search.ensemble",
         "search.portfolio",
-        "search.preprocessing",
+        "sklearn_api.intervals",
         "sklearn_api.stream",
-        "search.auto_sklearn",
+        "adaptive.lightgbm_trees",
     )
 ]
 Attributes = dict[str, Any]

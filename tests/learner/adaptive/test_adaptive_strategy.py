@@ -7,8 +7,6 @@ from learner_helpers import build, follow, small_ensemble, two_classes
 
 import driftcup
 from driftcup_learner.adaptive.features import ConstructedFeatures
-from driftcup_learner.pending import ANSWER, NewLabels
-from driftcup_learner.rows import Rows
 
 
 def test_it_finds_each_change_and_forgets_what_came_before(tmp_path):
@@ -55,8 +53,7 @@ def test_a_loss_of_ranking_under_rare_positives_raises_an_alarm():
     alarms = {}
     for strategy in ("base", "adaptive"):
         model, _ = build(["Numerical"], 1, "auc_metric", strategy=strategy)
-        labels = NewLabels(Rows(y[:, None], y, y), y, {ANSWER: two_classes(scores)})
-        alarms[strategy] = model.watch(labels)
+        alarms[strategy] = model.watch(two_classes(scores), y)
     assert alarms["base"] is None
     assert 20_000 <= alarms["adaptive"] < 26_000
 
@@ -68,8 +65,7 @@ def test_rare_positives_without_drift_raise_few_alarms_under_auc():
     for _ in range(60):
         y = (rng.random(5000) < 0.02).astype(int)
         scores = rng.random(5000) + 0.3 * y
-        labels = NewLabels(Rows(y[:, None], y, y), y, {ANSWER: two_classes(scores)})
-        alarms += model.watch(labels) is not None
+        alarms += model.watch(two_classes(scores), y) is not None
     assert alarms <= 3
 
 

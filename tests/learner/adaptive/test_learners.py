@@ -8,9 +8,11 @@ import pytest
 from learner_helpers import BINARY, TUNING
 
 from driftcup_learner.adaptive.features import steadiness
+from driftcup_learner.adaptive.fitted import Forest, Layers
 from driftcup_learner.adaptive.fitting import Fitting
 from driftcup_learner.adaptive.learners import LEARNERS, learn
 from driftcup_learner.adaptive.lightgbm_trees import fit_booster
+from driftcup_learner.objectives import objective_for
 
 
 def fitting_for(X, y, batch, recipe="boosting:2"):
@@ -63,3 +65,30 @@ def test_boosting_leaves_time_to_predict_a_large_batch():
     fitting = fitting_for(X, (X[:, 0] > X[:, 1]).astype(int), X)
     assert fit_booster(fitting).num_trees() == 120
     assert fit_booster(replace(fitting, n_to_predict=10**10)).num_trees() == 5
+
+
+def test_boosting_goes_on_after_a_random_split_that_gains_nothing():
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(size=(300, 1))
+    y = (X[:, 0] + rng.normal(size=300) > 1).astype(int)
+    assert fit_booster(fitting_for(X, y, X, "random-boosting:4")).num_trees() > 70
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_plain_functions_predict_what_scikit_learn_does(n_classes):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 3)).astype(np.float32)
+    y = rng.integers(0, n_classes, 100) if n_classes else rng.random(100)
+    objective = objective_for(n_classes or None)
+    linear = objective.Linear().fit(X, y)
+    network = objective.Network(hidden_layer_sizes=(5,), max_iter=5).fit(X, y)
+    forest = objective.ExtraTrees(5, min_samples_leaf=3).fit(X, y)
+    pairs = {
+        linear: Layers([np.atleast_2d(linear.coef_).T], [linear.intercept_], bool(n_classes)),
+        network: Layers(network.coefs_, network.intercepts_, bool(n_classes)),
+        forest: Forest(forest, bool(n_classes)),
+    }
+    for model, function in pairs.items():
+        for rows in (X, X[:5]):
+            np.testing.assert_allclose(function(rows), objective.predict(model, rows), atol=1e-5)

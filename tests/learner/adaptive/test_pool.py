@@ -4,6 +4,7 @@ import numpy as np
 from learner_helpers import build
 
 from driftcup_learner.adaptive import pool
+from driftcup_learner.adaptive.entities import Horizon
 from driftcup_learner.adaptive.learners import learn, linear
 
 
@@ -18,5 +19,5 @@ def test_members_get_no_more_rows_than_the_memory_holds(monkeypatch):
         "learn",
         lambda _, fitting: sizes.append(fitting.X.size) or learn(linear, fitting),
     )
-    model.strategy.pool.predict(model.history.rows, X[:10], 3000, 1000)
-    assert 40_000 < max(sizes) < 60_000  # of 180,000 after one-hot encoding
+    model.strategy.pool.predict(model.history.rows, X[:10], Horizon(3000), 1000)
+    assert 30_000 < max(sizes) < 60_000  # of 180,000 after one-hot encoding

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from river.drift.binary import FHDDM as RiverFHDDM
 
-from driftcup_learner.detectors import DETECTORS, FHDDM, make_detector
+from driftcup_learner.detectors import DETECTORS, FHDDM, StackedFHDDM, make_detector
 
 
 def alarms_in_batches(detector, bits, size):
@@ -73,3 +73,13 @@ def test_a_detector_gets_its_own_arguments():
     assert make_detector("fhddm", {"window": 7}, 100, 1e-6).window == 7
     borrowed = make_detector("river.drift.ADWIN", {"delta": 0.01}, 100, 1e-6)
     assert 500 <= borrowed.first_alarm(np.arange(1000) < 500) < 600
+
+
+def test_the_stacked_detector_allows_for_errors_that_come_in_runs():
+    rng = np.random.default_rng(0)
+    bits = np.repeat(rng.random(1500) < np.where(np.arange(1500) < 1400, 0.85, 0.2), 20)
+    *steady, drifted = np.split(bits, 15)
+    stacked = StackedFHDDM()
+    assert [stacked.first_alarm(batch) for batch in steady] == [None] * 14
+    assert stacked.first_alarm(drifted) is not None
+    assert sum(FHDDM().first_alarm(batch) is not None for batch in steady) > 7

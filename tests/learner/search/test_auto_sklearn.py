@@ -4,19 +4,56 @@ import re
 import shutil
 
 import pytest
-from learner_helpers import events, run, weights
+from learner_helpers import events, run
 
 import driftcup
-from helpers import SAMPLE, log_of
+from helpers import SAMPLE, log_of, told, write_submission
 
 
-def test_adaptive_is_the_default_and_refits_auto_sklearns_pipelines(drifting, tmp_path):
+def test_adaptive_is_the_default_and_searches_with_auto_sklearn(drifting, tmp_path):
     result = run(drifting, tmp_path)
     assert result.ok
     assert events(result, "adapted")[0].row == pytest.approx(100, abs=10)
     assert [batch.score for batch in result.details.datasets[0].batches][1:] == [1, 1]
-    # They could earn weight under the second concept only by having been fitted again.
-    assert weights(events(result, "ensemble")[-1])
+    assert re.search(r"search 1: [1-9]\d* trials succeeded", log_of(result, "stagger"))
+    assert not events(result, "warning")
+
+
+REFITS = """
+from types import SimpleNamespace
+from driftcup_learner.layout import Layout
+from driftcup_learner.rows import Rows
+from driftcup_learner.search.auto_sklearn import AutoSklearn
+from driftcup_learner.search.ensemble import Member
+from driftcup_learner.search.preprocessing import Encoder
+from autosklearn.pipeline.classification import SimpleClassificationPipeline
+from autosklearn.pipeline.regression import SimpleRegressionPipeline
+
+x = np.random.default_rng(0).normal(size=(2000, 2))
+layout = Layout(["Numerical"] * 2)
+
+def refitted(pipeline, y, n_classes, **chosen):
+    values = {**pipeline.config.get_dictionary(), **chosen}
+    configuration = type(pipeline.config)(pipeline.config_space, values)
+    pipeline.set_hyperparameters(configuration, feat_type=kinds)
+    search = AutoSklearn(SimpleNamespace(n_classes=n_classes, metric=""), layout, 1)
+    member = Member("", Encoder(layout, x), pipeline, np.empty(0), n_classes)
+    return search.refit(member, Rows(x, y, y), time.monotonic() + 60).predict(x)
+
+kinds = {0: "numerical", 1: "numerical"}
+numbers = refitted(SimpleRegressionPipeline(feat_type=kinds), x[:, 0] - 20, None)
+rare = (x[:, 0] + np.random.default_rng(1).normal(size=2000) * 2 > 4).astype(int)
+linear = SimpleClassificationPipeline(feat_type=kinds, include={"classifier": ["sgd"]})
+shares = refitted(linear, rare, 2, **{"balancing:strategy": "weighting"})
+tell([float(np.abs(numbers[:, 0] + 20 - x[:, 0]).mean()), float(shares.argmax(axis=1).mean())])
+"""
+
+
+def test_a_refit_keeps_class_weights_and_negative_targets(data, tmp_path):
+    model = write_submission(shutil.copytree(SAMPLE, tmp_path / "m"), fit=REFITS)
+    ((error, share_called_rare),) = told(driftcup.run(model, data, tmp_path / "out", cores=1))
+    assert error < 0.1
+    assert share_called_rare > 0.2
 
 
 @pytest.mark.parametrize("strategy", ["adaptive", "replacement"])

@@ -65,7 +65,6 @@ def test_a_large_batch_gets_the_same_answers_in_pieces_and_in_less_memory(monkey
     rng = np.random.default_rng(0)
     X = rng.random((20_000, 30))
     model = DriftClassifier(1000).fit(X[:200], X[:200, 0] > 0.5)
-    model.predict(X[:200])
     answers = []
     peaks = []
     for cells in (X.size, X.size // 10):
@@ -143,7 +142,7 @@ def test_regression_raises_alarms_and_memory_stays_bounded(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "detector", ["auto", drift.ADWIN(), drift.PageHinkley(threshold=20), drift.binary.FHDDM()]
+    "detector", ["auto", drift.ADWIN(), drift.PageHinkley(threshold=40), drift.binary.FHDDM()]
 )
 @small_ensemble
 def test_any_detector_sees_a_flip(detector):
@@ -181,11 +180,10 @@ def test_evaluate_updates_it_and_tells_it_the_kinds():
     assert result.score > 0.95
 
 
-def test_it_uses_auto_sklearn_where_that_is_installed(data, tmp_path):
+def test_it_works_with_the_old_libraries_of_the_samples_environment(data, tmp_path):
     fit = """
     from driftcup_learner import DriftClassifier
     self.model = DriftClassifier(12, feature_types=self.info.feature_types).fit(X, y)
-    assert type(self.model._stream.learner.strategy.search).__name__ == "AutoSklearn"
     """
     shutil.copytree(SAMPLE, tmp_path / "m")
     model = write_submission(

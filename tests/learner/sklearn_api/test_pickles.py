@@ -101,6 +101,16 @@ def test_a_stored_regressor_keeps_its_detector_and_its_targets_scale():
     assert model.predict(X[313:]).mean() == pytest.approx(SPENT[:310].mean(), abs=10)
 
 
+def test_a_pickle_of_format_1_keeps_its_rows_and_alarms():
+    with pytest.warns(UserWarning, match="from an earlier release"):
+        model = load(STORED / "format1.pkl.xz")
+    kept = model._stream.essentials()
+    np.testing.assert_array_equal(np.vstack([kept.X, kept.pending[0][0]]), model._matrix(X[:313]))
+    assert model.alarm_log_["row"].tolist() == model.alarms_ != []
+    assert model.score(X[X.columns[::-1]][313:], OUTCOME[313:]) == 1
+    assert model.partial_fit(X[313:], OUTCOME[313:]).members_["rows"].max() > 100
+
+
 def check_nested(loaded):
     prices = X[["price"]][60:].dropna()
     assert loaded["pipeline"].score(prices, prices["price"] > 4) == 1
@@ -231,4 +241,4 @@ def test_the_format_version_changes_with_the_attributes_that_are_pickled(classif
 
     Visitor(io.BytesIO()).dump([classifier._stream, regressor._stream])
     digest = hashlib.sha256(" ".join(sorted(found)).encode()).hexdigest()[:8]
-    assert (state.FORMAT_VERSION, digest) == (1, "39cac6e6"), "raise FORMAT_VERSION, and copy both"
+    assert (state.FORMAT_VERSION, digest) == (2, "147647eb"), "raise FORMAT_VERSION, and copy both"
