@@ -216,7 +216,6 @@ class Adaptive(Strategy):
         if has_changed:
             self._forget_all_but(n_new)
         else:
-            self.info.report("ensemble", "the old rows still help, so they stay")
             self.carry_on()
             self._is_test_owed = 0 < n_new < self.tuning.conclusive_rows
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from inspect import signature
 from typing import Any, TypeVar
 
@@ -219,7 +219,7 @@ class DriftEstimator(BaseEstimator):
             X = X.to_pandas()
         if isinstance(X, pd.DataFrame) and (X.size or may_be_empty):
             return X
-        if isinstance(X, Mapping) or hasattr(X, "collect"):
+        if type(X) is dict or hasattr(X, "collect"):
             raise TypeError(f"X is a {type(X).__name__}; make a DataFrame of it first")
         # check_array swaps the warning filters, so requests that need no check are spared it.
         if isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind != "c":
@@ -247,7 +247,7 @@ class DriftEstimator(BaseEstimator):
         is_missing = isinstance(y, (list, tuple)) and pd.isna(np.array(y, object)).any()
         if isinstance(y, pd.Series) and not y.hasnans:  # or nullable labels would become floats
             y = y.to_numpy(getattr(y.dtype, "numpy_dtype", None) if y.dtype.kind in "biu" else None)
-        y = column_or_1d(y, warn=True) if np.size(y) else np.empty(0)
+        y = column_or_1d(y, warn=True) if np.asarray(y).size else np.empty(0)
         check_consistent_length(X, y)
         if is_missing or pd.isna(y).any():
             raise ValueError("Input y contains NaN; leave out the rows whose labels are not known")
