@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from driftcup_ingestion import DatasetRecord, printable
-from driftcup_scoring import STANDARD, DatasetScore, form_for, fragment, headline, section
+from driftcup_scoring import STANDARD, DatasetScore, Scorer, form_for, fragment, headline, section
 
 from .._util.arguments import wrong_kind
 from .._util.plotting import new_figure
@@ -121,10 +121,7 @@ class Evaluation:
         if not isinstance(column, Hashable):
             raise wrong_kind("column", column, "one column's name", "group to_frame() by several")
         scorer = self.origin.scorer()
-        answers = [
-            chosen if scorer.metric.decides and chosen is not None else values
-            for values, chosen in zip(self.predictions, self.decisions)
-        ]
+        answers = [to_score(scorer, *pair) for pair in zip(self.predictions, self.decisions)]
         return segment_scores(column, self.origin.column(column), scorer, answers)
 
     def plot(self, ax: Axes | None = None, label: str | None = None) -> Axes:
@@ -156,3 +153,8 @@ class Evaluation:
 def chosen_classes(scores: np.ndarray, decisions: np.ndarray | None) -> np.ndarray:
     """Return an estimator's own decisions, or else the class with the highest score."""
     return scores.argmax(axis=1) if decisions is None else decisions
+
+
+def to_score(scorer: Scorer, values: np.ndarray, decisions: np.ndarray | None) -> np.ndarray:
+    """Return an estimator's own decisions if the metric judges those, or else its `values`."""
+    return decisions if scorer.metric.decides and decisions is not None else values

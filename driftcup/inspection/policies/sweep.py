@@ -10,7 +10,7 @@ import numpy as np
 from driftcup_ingestion import Echo
 from driftcup_scoring import REGRESSION, BatchScore, Scorer
 
-from ...running.results import chosen_classes
+from ...running.results import chosen_classes, to_score
 from .alarm import Alarm
 from .grid import ALARM, Policy
 from .replay import Fit, Replay, TrainingSet
@@ -140,11 +140,10 @@ class Sweep:
         """Return a model's score, and the class or the number that it gives each row."""
         scorer = self._scorer
         values, decisions = self._replay.predict(self._models[rows].model, batch)
-        scored = decisions if scorer.metric.decides and decisions is not None else values
         chosen = scorer.task.scores(values.reshape(len(values), -1), len(values))
         if scorer.task.name != REGRESSION:
             chosen = chosen_classes(chosen, decisions)
-        return scorer.score(batch, scored, others=False), chosen
+        return scorer.score(batch, to_score(scorer, values, decisions), others=False), chosen
 
     def _in_use(self) -> list[TrainingSet]:
         used = [*(runner.trained_on for runner in self._runners), *self._origins.values()]

@@ -50,7 +50,9 @@ class Weights:
 
     def blend(self, predictions: Predictions) -> np.ndarray:
         """Return the weighted mean of the members' predictions."""
-        return _mean(predictions, [self.in_blend(name) for name in predictions])
+        weights = {name: self.in_blend(name) for name in predictions}
+        total = sum(weight * predictions[name].astype(float) for name, weight in weights.items())
+        return np.asarray(total) / sum(weights.values())
 
     def shortfall(self, lag: int) -> float:
         """Return what to add to a numeric blend that trails a target which keeps rising or falling.
@@ -143,11 +145,6 @@ def best_weights(errors: np.ndarray, n_rows: int, tuning: Tuning) -> np.ndarray:
     root = np.linalg.cholesky(products + ridge * np.eye(n_members))
     weights, _ = nnls(root.T, np.linalg.solve(root, np.ones(n_members)))
     return weights / weights.sum()
-
-
-def _mean(predictions: Predictions, weights: list[float]) -> np.ndarray:
-    parts = (weight * values.astype(float) for weight, values in zip(weights, predictions.values()))
-    return np.asarray(sum(parts)) / sum(weights)
 
 
 def _lead(errors: np.ndarray, others: np.ndarray, tuning: Tuning) -> np.ndarray:

@@ -53,10 +53,13 @@ class DriftEstimator(BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    def _refuse_unfitted(self) -> None:
+        if not hasattr(self, "_stream"):  # which is far quicker than the check
+            check_is_fitted(self, "_stream")
+
     @property
     def _fitted(self) -> StreamLearner:
-        if not hasattr(self, "_stream"):
-            check_is_fitted(self, "_stream")
+        self._refuse_unfitted()
         return self._stream
 
     @property
@@ -200,8 +203,7 @@ class DriftEstimator(BaseEstimator):
 
     def _later_frame(self, X: Any) -> pd.DataFrame:
         """Return later rows, with their columns matched to the first ones."""
-        if not hasattr(self, "_stream"):
-            check_is_fitted(self, "_stream")
+        self._refuse_unfitted()
         frame = self._frame(X, may_be_empty=True)
         if self._names and hasattr(X, "columns"):
             frame = in_order(frame, self._names)

@@ -102,9 +102,6 @@ class StreamLearner:
         self._unwatched: list[Rows] = []
         self._watched: list[NewLabels] = []
         self._errors = np.empty(0)  # of the newest watched rows
-        self._assemble(info)
-
-    def _assemble(self, info: EstimatorInfo) -> None:
         self._info = info
         self._plan = OpenEndedPlan(info, self._seconds)
         self.learner = Learner(info, self._plan)
