@@ -1,7 +1,7 @@
-"""The adaptive strategy, with auto-sklearn's pipelines given the constructed features too.
+"""The adaptive strategy, with a search that has a third of the time, and the constructed features.
 
-They get the differences and equalities that help on the training rows, and each time's hour and
-weekday. None of those depends on a label or on a batch, so they hold when a pipeline is refitted.
+Its pipelines get the differences and equalities that help on the training rows, and each time's
+hour and weekday. None of those depends on a label or on a batch, so they hold when one is refitted.
 """
 
 from dataclasses import replace
@@ -31,4 +31,5 @@ class Model(sample.Model):
                 return np.column_stack([super().transform(X), more(X)]).astype(np.float32)
 
         auto_sklearn.Encoder = Richer
+        self.strategy.tuning = replace(self.strategy.tuning, search_share=1 / 3)
         self.strategy.start()

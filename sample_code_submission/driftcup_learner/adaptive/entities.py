@@ -53,24 +53,39 @@ class Entities:
         frame = pd.DataFrame(targets, dtype=float)
         centred = (frame - frame.groupby(period).transform("mean")).to_numpy()
         self.chosen = self._choose(layout, rows.X, centred, cutoffs)
+        self._clock = _clock_of(layout, rows.X, tuning)
         self._tables = []
+        times = None if self._clock is None else rows.X[:, self._clock]
         parts = [np.empty((count, 0), np.float32)]
         for entity in self.chosen:
             ids, codes = np.unique(_ids(rows.X, entity), return_inverse=True)
             past = _Past(codes, np.arange(count), centred, self._block, tuning)
-            parts.append(past.features(codes, cutoffs))
-            latest = past.features(np.arange(len(ids) + 1), np.full(len(ids) + 1, count))
-            self._tables.append((ids, latest))  # whose last row is for an id that is new
+            parts.append(self._aged(rows.X, *past.features(codes, cutoffs, times)))
+            latest = past.features(np.arange(len(ids) + 1), np.full(len(ids) + 1, count), times)
+            self._tables.append((ids, *latest))  # whose last row is for an id that is new
         self.train = np.hstack(parts)
         n_means = targets.shape[1] * (len(tuning.recent_labels) + 1)
-        self.past_labels = np.flatnonzero(np.arange(self.train.shape[1]) % (n_means + 2) < n_means)
+        self._places = np.arange(self.train.shape[1]).reshape(-1, n_means + 2)
+        self._n_targets = targets.shape[1]
+        self.past_labels = self._places[:, :n_means].ravel()
+
+    def long_run_of(self, entity: Entity) -> np.ndarray:
+        """Return which of the features are a chosen entity's long-run means."""
+        return self._places[self.chosen.index(entity), -2 - self._n_targets : -2]
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         """Describe later rows, by all the labels."""
         parts = [np.empty((len(X), 0), np.float32)]
-        for entity, (ids, latest) in zip(self.chosen, self._tables):
-            parts.append(latest[positions_in(ids, _ids(X, entity))])
+        for entity, (ids, latest, seen) in zip(self.chosen, self._tables):
+            places = positions_in(ids, _ids(X, entity))
+            parts.append(self._aged(X, latest[places], seen[places]))
         return np.hstack(parts)
+
+    def _aged(self, X: np.ndarray, features: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        """Where rows have a time, let the age be that from the id's last label to the row."""
+        if self._clock is not None:
+            features[:, -1] = np.arcsinh(X[:, self._clock] - seen)
+        return features
 
     def _choose(
         self, layout: Layout, X: np.ndarray, centred: np.ndarray, cutoffs: np.ndarray
@@ -125,7 +140,7 @@ class Entities:
         target = centred[rows, :1]
         past = _Past(codes, rows, target, self._block, self._tuning)
         has_past = cutoffs[rows] > 0
-        means = np.nan_to_num(past.features(codes, cutoffs[rows])[has_past, :-2]).astype(float)
+        means = np.nan_to_num(past.features(codes, cutoffs[rows])[0][has_past, :-2]).astype(float)
         y = target[has_past, 0]
         if len(y) < self._tuning.min_history_rows or not y.any():
             return 0.0, 0.0
@@ -151,8 +166,10 @@ class _Past:
         self._block = block
         self._tuning = tuning
 
-    def features(self, codes: np.ndarray, cutoffs: np.ndarray) -> np.ndarray:
-        """Describe the labels that each code had before its cutoff.
+    def features(
+        self, codes: np.ndarray, cutoffs: np.ndarray, times: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Describe the labels that each code had before its cutoff, and give the last one's time.
 
         The means of the last few come first. Then come the long-run mean, the count, and the age.
         """
@@ -169,7 +186,17 @@ class _Past:
         columns.append(total / (divisor + self._tuning.history_smoothing))
         newest = np.append(0, self._keys % self._span)[end]
         age = np.where(count, (cutoffs - newest) / self._block, np.nan)
-        return np.column_stack([*columns, np.log1p(count), np.log1p(age)]).astype(np.float32)
+        seen = np.where(count, np.nan if times is None else times[newest], np.nan)
+        return np.column_stack([*columns, np.log1p(count), np.log1p(age)]).astype(np.float32), seen
+
+
+def _clock_of(layout: Layout, X: np.ndarray, tuning: Tuning) -> int | None:
+    """Return the Time column by which the rows are in order, if there is one."""
+    for column in layout.times:
+        steps = np.diff(X[:, column])
+        if (steps > 0).any() and (steps >= 0).mean() > tuning.min_ordered_share:
+            return column
+    return None
 
 
 def positions_in(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:

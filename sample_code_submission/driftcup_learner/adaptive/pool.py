@@ -39,8 +39,8 @@ class _Workload:
     encode: Predictor
     encoded: np.ndarray  # X, likewise
     steadiness: np.ndarray
-    usual: np.ndarray  # the features of most members
-    with_history: np.ndarray  # those in which ids have their past labels instead; maybe none
+    usual: np.ndarray  # the features of most members, in which an id has its long-run mean label
+    with_history: np.ndarray  # those in which ids have all their history
     past_labels: np.ndarray  # where those are among the latter
 
 
@@ -163,17 +163,19 @@ class Pool:
             encode = features.transform
         targets = self._objective.targets_to_encode(rows.y)
         entities = Entities(self._layout, rows, targets, horizon, tuning)
-        usual = np.arange(features.train.shape[1])
+        width = features.train.shape[1]
         train = np.hstack([features.train, entities.train]) if entities.chosen else features.train
         del features.train, entities.train
-        # An id's count and its encoding rest on later rows too, which its history does not.
-        replaced = [k for one in entities.chosen for k in features.of_category.get(one[0], ())]
-        kept = np.setdiff1d(usual, replaced)
+        # An id's count and its encoding rest on later rows too, and so mislead where ids come and
+        # go. Its history does not.
+        ids = {one[0] for one in entities.chosen if len(one) == 1} & features.of_category.keys()
+        kept = np.setdiff1d(range(width), [k for one in ids for k in features.of_category[one]])
+        long_run = [width + k for one in sorted(ids) for k in entities.long_run_of((one,))]
         if entities.chosen:
             encode = partial(in_pieces, partial(_side_by_side, encode, entities.transform))
         encoded = encode(X)
         steady = steadiness(train, encoded, tuning)
-        steady[len(usual) :] = 1  # histories grow longer, but keep their meaning
+        steady[width:] = 1  # histories grow longer, but keep their meaning
         return _Workload(
             rows=rows,
             max_rows=max_rows,
@@ -183,8 +185,8 @@ class Pool:
             encode=encode,
             encoded=encoded,
             steadiness=steady,
-            usual=usual,
-            with_history=np.append(kept, np.arange(len(usual), train.shape[1])),
+            usual=np.append(kept, long_run).astype(int),
+            with_history=np.append(kept, np.arange(width, train.shape[1])),
             past_labels=len(kept) + entities.past_labels,
         )
 

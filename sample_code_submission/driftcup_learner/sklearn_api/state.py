@@ -21,7 +21,7 @@ import sklearn
 from .stream import Essentials, StreamLearner
 
 # Raise this when any object inside a StreamLearner gains, loses or renames an attribute.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # The modules whose classes and functions a StreamLearner holds. The inner pickle gives those by
 # name alone. LightGBM's comes last, so that it is imported only for a pickle that needs it.
 MODULES = [

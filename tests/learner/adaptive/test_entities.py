@@ -46,6 +46,17 @@ def test_a_row_sees_only_the_labels_that_would_have_arrived(lag):
     assert (np.expm1(count).round().tolist(), np.isnan([last[1], age[1]]).all()) == ([10, 0], True)
 
 
+def test_with_a_time_column_the_age_runs_from_the_last_label_to_the_row_itself():
+    frame = panel(SHOPS, 10)
+    week = np.arange(len(frame)) // SHOPS
+    X = np.column_stack([frame["shop"], -week, week])
+    entities = entities_of(X, frame["sales"].to_numpy(), ["Categorical", "Time", "Time"])
+    later = np.array([[7.0, 0, 10], [7, 0, 13], [1234, 0, 10]])
+    ages = np.sinh(entities.transform(later)[:, -1])
+    np.testing.assert_allclose(ages, [1, 4, np.nan], rtol=1e-5)
+    assert np.sinh(entities.train[-1, -1]) == pytest.approx(1)
+
+
 @small_ensemble
 def test_shops_whose_levels_wander_are_predicted_better_than_by_last_week():
     frame = panel(weeks=20)
