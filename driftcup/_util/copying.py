@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from driftcup_ingestion import CLUTTER, Echo
+
+from ..kit import PathLike
 
 
 def zip_folder(folder: Path, target: Path, comment: bytes = b"", echo: Echo | None = None) -> None:
@@ -37,3 +40,11 @@ def copy_files(paths: Iterable[Path], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for path in paths:
         shutil.copyfile(path, folder / path.name)
+
+
+def link_or_copy(source: PathLike, target: PathLike) -> None:
+    """Give a file that will not be changed a second name, or copy it where that cannot be done."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)

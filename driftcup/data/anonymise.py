@@ -6,7 +6,7 @@ import hashlib
 import json
 import math
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -83,6 +83,27 @@ def anonymise(
     return replace(table, features=features, for_the_metric=for_the_metric, target=target), key
 
 
+def anonymise_later(table: ReadTable, key: dict[str, Any]) -> ReadTable:
+    """Give later rows the aliases of a `key`, and add their new categories to that."""
+    features = []
+    for old, (alias, entry) in zip(table.features, key["columns"].items()):
+        new, categories = _aliased(old, key["secret"], entry)
+        entry.update(categories)
+        features.append(replace(new, name=alias))
+    for_the_metric = {}
+    for name, old in table.for_the_metric.items():
+        entry = key["score_columns"][name]
+        for_the_metric[name], categories = _aliased(old, key["secret"], entry)
+        entry.update(categories)
+    return replace(table, features=features, for_the_metric=for_the_metric)
+
+
+def write_key(key: Mapping[str, Any], path: Path) -> None:
+    """Write a key into a new file that only its owner can read."""
+    path.touch(0o600)
+    path.write_text(json.dumps(key, indent=1, ensure_ascii=False) + "\n", "utf-8")
+
+
 def refuse_changed_scores(plain: Scorer, aliased: Scorer, n_classes: int) -> None:
     """Stop if an organiser's metric gives other scores once its columns' text is replaced."""
     for number, labels in enumerate(plain.labels, 1):
@@ -97,16 +118,22 @@ def refuse_changed_scores(plain: Scorer, aliased: Scorer, n_classes: int) -> Non
             )
 
 
-def _aliased(column: Column, secret: str) -> tuple[Column, dict[str, Any]]:
-    """Number a text column's categories. Also return the key's entry for them."""
+def _aliased(
+    column: Column, secret: str, earlier: Mapping[str, Any] | None = None
+) -> tuple[Column, dict[str, Any]]:
+    """Number a text column's categories, after any in an `earlier` entry of the key.
+
+    Also return the key's entry for them all.
+    """
     if column.kind not in TEXT_KINDS:
         return column, {}
     items = column.values.dictionary
     if column.kind == "Multi-value":
         lists = pc.split_pattern(items, ",")
         items = pc.utf8_trim_whitespace(lists.flatten())
-    known = pc.unique(items)
-    known = known.take(_secret_order(known.to_pylist(), column.name, secret))
+    old = pa.array(earlier["categories"].values() if earlier else [], items.type)
+    new = pc.unique(items.filter(pc.invert(pc.is_in(items, old))))
+    known = pa.concat_arrays([old, new.take(_secret_order(new.to_pylist(), column.name, secret))])
     renamed = pc.index_in(items, known).cast(pa.string())
     if column.kind == "Multi-value":
         renamed = pc.binary_join(pa.ListArray.from_arrays(lists.offsets, renamed), ",")

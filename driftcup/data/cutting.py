@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import timezone
 
 import numpy as np
@@ -25,8 +26,7 @@ def cut_phases(
 
     Rows with the same time stay together, in the table's order.
     """
-    if clock:
-        rows = rows[np.argsort(clock.numbers(rows), kind="stable")]
+    rows = in_time_order(rows, clock)
     end = _final_start(rows, clock, options.final_from) if options.final_from else len(rows)
     first = _cut(rows[:end], clock, options.batches, options.every, notes)
     n_test = len(first) - options.train_batches
@@ -37,8 +37,13 @@ def cut_phases(
     if not options.final_from:
         return [first]
     if options.every:
-        return [first, _cut_by_period(rows[end:], clock, options.every, 1, notes)]
-    return [first, _cut_equally(rows[end:], clock, n_test, is_asked=False)]
+        return [first, cut_by_period(rows[end:], clock, options.every, 1, notes)]
+    return [first, cut_equally(rows[end:], clock, n_test, is_asked=False)]
+
+
+def in_time_order(rows: np.ndarray, clock: Column | None) -> np.ndarray:
+    """Sort rows by their time, if they have one."""
+    return rows[np.argsort(clock.numbers(rows), kind="stable")] if clock else rows
 
 
 def time_changes(rows: np.ndarray, clock: Column) -> np.ndarray:
@@ -51,6 +56,11 @@ def as_text(seconds: float) -> str:
     return str(np.datetime64(int(np.clip(seconds // 1, -1e15, 1e15)), "s")).replace("T", " ")
 
 
+def spell_time(time: float, clock: Column) -> str:
+    """Write one of a time column's values for a message."""
+    return as_text(time) if clock.is_date else f"{time:.15g}"
+
+
 def _cut(
     rows: np.ndarray,
     clock: Column | None,
@@ -61,14 +71,14 @@ def _cut(
     if every and batches is not None:
         raise UsageError("--every replaces --batches; give one of them")
     if every:
-        return _cut_by_period(rows, clock, every, 2, notes)
+        return cut_by_period(rows, clock, every, 2, notes)
     count = DEFAULT_BATCHES if batches is None else batches
     if not 2 <= count <= min(len(rows), MAX_BATCHES):
         raise UsageError(
             f"cannot cut {len(rows):,} rows into {count} batches; "
             f"give --batches from 2 to {min(len(rows), MAX_BATCHES)}"
         )
-    cuts = _cut_equally(rows, clock, count, is_asked=batches is not None)
+    cuts = cut_equally(rows, clock, count, is_asked=batches is not None)
     if clock and len(cuts) < 2:
         raise UsageError(
             f"all rows have the same {clock.name!r}, so it cannot order them; choose another "
@@ -77,7 +87,7 @@ def _cut(
     return cuts
 
 
-def _cut_equally(
+def cut_equally(
     rows: np.ndarray, clock: Column | None, count: int, is_asked: bool
 ) -> list[np.ndarray]:
     """Cut `count` batches, as equal as whole times allow. With fewer times, cut one for each."""
@@ -97,12 +107,19 @@ def _cut_equally(
     return np.split(rows, places[chosen[1:]])
 
 
-def _cut_by_period(
-    rows: np.ndarray, clock: Column | None, every: str, least: int, notes: list[str]
+def cut_by_period(
+    rows: np.ndarray,
+    clock: Column | None,
+    every: str,
+    least: int,
+    notes: list[str],
+    origin: int | None = None,
 ) -> list[np.ndarray]:
+    """Cut a batch for each period, and at `least` so many. `origin` is as in `Period`."""
     period = parse_period(every)
     if not period:
         raise UsageError(f"--every takes {SPELLING}")
+    period = replace(period, origin=origin)
     starts = np.flatnonzero(period.begins(rows, calendar_clock(clock, "--every")))[1:]
     if not least <= len(starts) + 1 <= MAX_BATCHES:
         raise UsageError(
@@ -125,7 +142,7 @@ def _final_start(rows: np.ndarray, clock: Column | None, text: str) -> int:
     times = clock.numbers(rows) + (clock.utc_offsets(rows) if is_local else 0)
     is_late = (times >= moment) & time_changes(rows, clock)
     if is_late[0] or not is_late.any():
-        ends = [as_text(t) if clock.is_date else f"{t:g}" for t in (times[0], times[-1])]
+        ends = [spell_time(time, clock) for time in (times[0], times[-1])]
         raise UsageError(
             f"--final-from {text} leaves one phase no rows; "
             f"{clock.name!r} runs from {ends[0]} to {ends[1]}"

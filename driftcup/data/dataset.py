@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from driftcup.data.writer import Description
+from driftcup.data.writer import Batches, Description
 from driftcup_ingestion import Echo, Ticker
 from driftcup_scoring import Metric, Scorer, as_arrays, form_for
 
 from .audit.leaks import Leak
 from .metric_choice import try_metric
+from .recipe import Recipe
 from .tables.column import Column
 
 CELLS_PER_PIECE = 4_000_000
@@ -44,15 +45,11 @@ class TableDataset:
     original_labels: pd.Series | None = None
     open_leaks: Sequence[str] = ()
     closed_leaks: Sequence[Leak] = ()
+    recipe: Recipe | None = None
 
-    def batches(self, echo: Echo) -> Iterator[tuple[Iterator[pa.Table], np.ndarray]]:
-        """Yield each batch's features, in pieces, and its labels."""
-        tick = Ticker(echo)
-        table = pa.table({column.name: column.for_writing() for column in self.features})
-        for number, rows in enumerate(self.cuts, 1):
-            pieces = np.array_split(rows, 1 + len(rows) * len(self.features) // CELLS_PER_PIECE)
-            yield map(table.take, pieces), self.labels[rows]
-            tick(f"wrote batch {number} of {len(self.cuts)}")
+    def batches(self, echo: Echo) -> Batches:
+        """Return its batches, for the writer."""
+        return table_batches(self.features, self.labels, self.cuts, echo)
 
     def scorer(self) -> Scorer:
         """Return what scores the dataset as its files would."""
@@ -82,6 +79,18 @@ class TableDataset:
                 "counts as much as any other; consider leaving those rows out, or --batches"
             )
         return cautions
+
+
+def table_batches(
+    features: Sequence[Column], labels: np.ndarray, cuts: Sequence[np.ndarray], echo: Echo
+) -> Batches:
+    """Yield each batch's features, in pieces, and its labels."""
+    tick = Ticker(echo)
+    table = pa.table({column.name: column.for_writing() for column in features})
+    for number, rows in enumerate(cuts, 1):
+        pieces = np.array_split(rows, 1 + len(rows) * len(features) // CELLS_PER_PIECE)
+        yield map(table.take, pieces), labels[rows]
+        tick(f"wrote batch {number} of {len(cuts)}")
 
 
 def table_scorer(about: Description, metric: Metric, labels: Sequence[np.ndarray]) -> Scorer:

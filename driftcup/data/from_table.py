@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +18,10 @@ from .dataset import TableDataset
 from .label_times import arrivals_of, early_labels, refuse_empty_fit
 from .metric_choice import ChosenMetric, as_lists, choose_metric
 from .options import TableOptions
+from .recipe import Recipe
 from .roles import ReadTable, read_table, refuse_long_rows
 from .summary import summarise
+from .tables.column import Column
 from .tables.formats import stem_of
 from .writer import DEFAULT_TIME_BUDGET, Description
 
@@ -63,18 +66,22 @@ def table_datasets(
         notes.append("a Time column still gives the order away; consider --drop")
     built = _datasets(table, phases, options, chosen, default_name(given))
     notes += dict.fromkeys(caution for phase in built for caution in phase.cautions())
+    first = phases.phases[0]
+    recipes = [Recipe.of(table, options, first, len(first) - options.train_batches)]
+    recipes += [Recipe.of(table, options, cuts[1:], len(cuts) - 1) for cuts in phases.phases[1:]]
     shown = table
     if options.anonymise:
         plain = built
         table, key = anonymise(table, chosen, secret or secret_for())
         built = _datasets(table, phases, options, chosen, default_name(given))
         built = [replace(phase, key=key) for phase in built]
+        recipes = [recipe.hidden_in(key) for recipe in recipes]
         for before, after in zip(plain, built) if table.for_the_metric else ():
             refuse_changed_scores(before.scorer(), after.scorer(), len(classes))
         shown = replace(shown, target=replace(table.target, classes=[*key["classes"].values()]))
     refuse_long_rows(table, [column.name for column in features])
     summarise(shown, chosen, built, phases, echo)
-    return built
+    return [replace(phase, recipe=recipe) for phase, recipe in zip(built, recipes)]
 
 
 def _datasets(
@@ -138,15 +145,28 @@ def _with_batches(
     clock = table.clock
     known = table.label_clock
     arrivals = []
-    dates = []
+    due = []
     if clock and known:
         arrivals = arrivals_of(cuts, n_train, clock, known)
+        due = [known.numbers(rows) for rows in cuts]
         refuse_empty_fit(cuts, n_train, clock, known, table.target.labels, chosen.task)
-    if clock and dated:
-        times = clock.numbers()
-        dates = [(as_text(times[rows].min()), as_text(times[rows].max())) for rows in cuts]
-    columns = {name: column.plain() for name, column in table.for_the_metric.items()}
-    scored = [as_lists(columns, rows) for rows in cuts[n_train:] if columns]
     return replace(
-        description, train_batches=n_train, arrivals=arrivals, score_columns=scored, dates=dates
+        description,
+        train_batches=n_train,
+        arrivals=arrivals,
+        label_times=due,
+        score_columns=score_columns_of(table, cuts[n_train:]),
+        dates=dates_of(cuts, clock) if clock and dated else [],
     )
+
+
+def dates_of(cuts: list[np.ndarray], clock: Column) -> list[tuple[str, str]]:
+    """Return each batch's first and last moment."""
+    times = clock.numbers()
+    return [(as_text(times[rows].min()), as_text(times[rows].max())) for rows in cuts]
+
+
+def score_columns_of(table: ReadTable, cuts: list[np.ndarray]) -> list[dict[str, list[Any]]]:
+    """Return each batch's columns for the organiser's own metric, if that has any."""
+    columns = {name: column.plain() for name, column in table.for_the_metric.items()}
+    return [as_lists(columns, rows) for rows in cuts if columns]

@@ -12,9 +12,9 @@ from .targets import TargetType
 
 
 def arrivals_of(
-    cuts: list[np.ndarray], n_train: int, clock: Column, known: Column
+    cuts: list[np.ndarray], n_train: int, clock: Column, known: Column, after: int = 0
 ) -> list[np.ndarray]:
-    """Return the arrivals of each batch's rows."""
+    """Return the arrivals of each batch's rows, where they come `after` so many test batches."""
     if clock.is_date != known.is_date and not known.missing().all():
         dates, numbers = (clock, known) if clock.is_date else (known, clock)
         raise DataError(
@@ -22,12 +22,16 @@ def arrivals_of(
             "must be alike, so give each label's date, not its wait; if the numbers are dates, "
             "say with --dates how to read them"
         )
-    times = clock.numbers()
     label_times = known.numbers()
-    starts = np.array([times[rows].min() for rows in cuts[n_train:]])
-    return [
-        by_time(max(0, i + 1 - n_train), label_times[rows], starts) for i, rows in enumerate(cuts)
-    ]
+    starts = starts_of(cuts[n_train:], clock, after)
+    batches = (after + max(0, place + 1 - n_train) for place in range(len(cuts)))
+    return [by_time(batch, label_times[rows], starts) for batch, rows in zip(batches, cuts)]
+
+
+def starts_of(tests: list[np.ndarray], clock: Column, after: int = 0) -> np.ndarray:
+    """Return the time at which each test batch starts. So many earlier ones count as long past."""
+    times = clock.numbers()
+    return np.array([*[-np.inf] * after, *(times[rows].min() for rows in tests)])
 
 
 def refuse_empty_fit(

@@ -10,8 +10,8 @@ from driftcup_ingestion import UsageError
 from .._util.overwriting import refuse_overwrite
 
 ENDINGS = (
-    r"(train|test)\d+\.(data|solution|arrival|rows|steps)|(public|private)\.info|feat\.type"
-    r"|(feat|label|target)\.name|(dates|drift|order)\.json|metric\.py"
+    r"(train|test)\d+\.(data|solution|arrival|due|rows|steps)|(public|private)\.info|feat\.type"
+    r"|(feat|label|target)\.name|(dates|drift|order|recipe)\.json|metric\.py"
 )
 
 

@@ -23,24 +23,28 @@ SPELLING = f"one of {', '.join(UNITS)}, with or without a count as in 2weeks"
 
 @dataclass(frozen=True)
 class Period:
-    """So many of one of the `UNITS`. Several are counted from the first row's."""
+    """So many of one of the `UNITS`. Several are counted from `origin`, or else the first row's."""
 
     unit: str
     count: int = 1
+    origin: int | None = None
 
-    def begins(self, rows: np.ndarray, clock: Column) -> np.ndarray:
-        """Tell which of these rows, in time order, are the first of a period by the local clock."""
-        times = clock.numbers(rows)
-        offsets = clock.utc_offsets(rows)
+    def units(self, rows: np.ndarray, clock: Column) -> np.ndarray:
+        """Number the unit that each of these rows, in time order, lies in by the local clock."""
         try:
-            moments = pd.to_datetime((times + offsets) // 1, unit="s")
-            periods = moments.to_period(UNITS[self.unit]).asi8
+            moments = pd.to_datetime((clock.numbers(rows) + clock.utc_offsets(rows)) // 1, unit="s")
+            return np.asarray(moments.to_period(UNITS[self.unit]).asi8)
         except (ValueError, OverflowError):
             raise DataError(f"{clock.name!r} holds a date out of range; correct it") from None
-        changes = np.diff((periods - periods[0]) // self.count) != 0
-        if self == Period("hour"):  # which comes twice when summer time ends
-            changes |= np.diff(offsets) != 0
-        return np.append(True, changes & (np.diff(times) > 0))
+
+    def begins(self, rows: np.ndarray, clock: Column) -> np.ndarray:
+        """Tell which of these rows, in time order, are the first of a period."""
+        units = self.units(rows, clock)
+        origin = units[0] if self.origin is None else self.origin
+        changes = np.diff((units - origin) // self.count) != 0
+        if (self.unit, self.count) == ("hour", 1):  # which comes twice when summer time ends
+            changes |= np.diff(clock.utc_offsets(rows)) != 0
+        return np.append(True, changes & (np.diff(clock.numbers(rows)) > 0))
 
 
 def parse_period(text: str) -> Period | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +14,7 @@ from .._util.keywords import spelt_out
 from .._util.overwriting import refuse_overwrite
 from .._util.staging import staged
 from ..kit import PathLike
-from .anonymise import secret_for
+from .anonymise import secret_for, write_key
 from .from_table import default_name, table_datasets
 from .naming import dataset_folder
 from .options import TableKeywords, TableOptions
@@ -100,11 +99,10 @@ def prepare(
         phases = table_datasets(file, chosen, echo, secret_for(key))
         for partial, built in zip(partials, phases):
             write_dataset(partial, built.description, built.batches(echo))
-        if chosen.anonymise:
-            text = json.dumps(phases[0].key, indent=1, ensure_ascii=False)
-            new_key = together.enter_context(staged(key))
-            new_key.touch(0o600)
-            new_key.write_text(text + "\n", "utf-8")
+            assert built.recipe
+            built.recipe.write(partial, name)
+        if phases[0].key:
+            write_key(phases[0].key, together.enter_context(staged(key)))
     if chosen.anonymise:
         echo(f"The key from new names to old is {key}; keep it private")
     for folder in folders[1:]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -32,12 +32,12 @@ from .._util.staging import temporary_folder
 from .options import TableOptions
 from .tables.arrow_tables import has_arrow_interface, open_arrow
 from .tables.column import Column
-from .tables.converter import Converter, Notation
+from .tables.converter import Converter
 from .tables.data_frames import open_frame
 from .tables.dates import EXCEL_DAYS
 from .tables.formats import open_table
 from .tables.headers import NO_HEADER, looks_like_values
-from .tables.raw_table import LONG_ROWS, RawTable, same_name, tidy
+from .tables.raw_table import LONG_ROWS, Notation, RawTable, same_name, tidy
 from .tables.totals import ends_in_totals, totals_word
 from .targets import Target, TargetType, one_spelling
 
@@ -62,6 +62,8 @@ class ReadTable:
         What messages call the table and each of its rows.
     index
         A DataFrame's own. The rows of any other table are counted from 0, as pandas would.
+    notation
+        What its text showed of how it spells numbers and dates.
     """
 
     features: list[Column]
@@ -75,15 +77,25 @@ class ReadTable:
     row_numbers: np.ndarray
     target_column: Column
     index: pd.Index
+    notation: Notation
 
 
 def read_table(
-    given: object, options: TableOptions, task: TargetType, echo: Echo, originals: bool = False
+    given: object,
+    options: TableOptions,
+    task: TargetType,
+    echo: Echo,
+    originals: bool = False,
+    adjust: Callable[[RawTable], TableOptions] | None = None,
 ) -> ReadTable:
-    """Read a file or a table in memory. With `originals`, each column keeps its own."""
+    """Read a file or a table in memory. With `originals`, each column keeps its own.
+
+    `adjust` sees the table once it is open, and gives the options by which to go on.
+    """
     is_frame = isinstance(given, pd.DataFrame)
     with _opened(given, options, echo) as table:
         _name_columns(table)
+        options = adjust(table) if adjust else options
         label = _find(table, options.target, "--target")
         if not len(table.row_numbers):
             raise DataError(f"{table.label} has a header but no rows")
@@ -137,6 +149,7 @@ def read_table(
         row_numbers=table.row_numbers,
         target_column=columns[label],
         index=given.index if isinstance(given, pd.DataFrame) else _from_zero(table, filled),
+        notation=table.notation,
     )
 
 
@@ -213,6 +226,7 @@ def _convert(
         for index, column in zip(wanted, each(convert, wanted)):
             columns[index] = column
             tick(f"converted {index + 1:,} of {len(table.names):,} columns")
+    table.notation = converter.shown
     return columns
 
 

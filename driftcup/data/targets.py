@@ -75,6 +75,7 @@ class NumericTarget:
 
     column_kind = "Numerical"
     too_little = "no rows"
+    least_values = 2
 
     def read(self, column: Column, positive: str | None, notes: list[str]) -> Target:
         """Take the numbers of a target column."""
@@ -87,7 +88,7 @@ class NumericTarget:
                 f"the target {column.name!r} holds a value that is infinite or over 1e100; "
                 "correct it, or name it with --missing"
             )
-        if len(np.unique(values[~absent])) < 2:
+        if len(np.unique(values[~absent])) < self.least_values:
             raise DataError(f"the target {column.name!r} needs two different values or more")
         return Target([], values, absent)
 
@@ -112,21 +113,49 @@ class NumericTarget:
         return 0.7 * y + 0.3 * np.random.default_rng(0).permutation(y)
 
 
+class LaterNumbers(NumericTarget):
+    """The labels of rows that are added to a dataset. They may well be all the same."""
+
+    least_values = 0
+
+
+@dataclass(frozen=True)
+class LaterClasses(ClassTarget):
+    """The labels of rows that are added to a dataset, which has these `classes`."""
+
+    classes: list[str]
+
+    def read(self, column: Column, positive: str | None, notes: list[str]) -> Target:
+        """Give each row its class's index, in whichever spelling."""
+        exact = {name: index for index, name in enumerate(self.classes)}
+        alike = {_spelling_key(name): index for name, index in exact.items()}
+        are_numbers = all(map(_WHOLE.fullmatch, self.classes))
+        lookup = []
+        for text in column.values.dictionary.to_pylist():
+            whole = _WHOLE.fullmatch(text) if are_numbers else None
+            name = str(int(whole[1])) if whole else text
+            index = exact.get(name, alike.get(_spelling_key(name), -1))
+            if index < 0 and not re.match(NOT_AVAILABLE, text):
+                raise DataError(
+                    f"the target {column.name!r} has the class {text!r:.60}, but the dataset's are "
+                    f"{', '.join(map(repr, self.classes[:20]))}; correct or remove those rows"
+                )
+            lookup.append(index)
+        labels = np.array([*lookup, -1])[column.values.indices.fill_null(-1).to_numpy()]
+        return Target(self.classes, labels, labels < 0)
+
+
 TargetType = Union[ClassTarget, NumericTarget]
 TARGET_TYPES: dict[str, TargetType] = {CLASSIFICATION: ClassTarget(), REGRESSION: NumericTarget()}
 
 
 def one_spelling(target: Column, notes: list[str]) -> Column:
-    """Merge classes that were typed in several ways, as ``Low``, ``low`` and ``low.`` are.
-
-    Single letters stay apart, since there the case may be what is predicted.
-    """
+    """Merge classes that were typed in several ways, as ``Low``, ``low`` and ``low.`` are."""
     texts = target.values.dictionary.to_pylist()
     if len(texts) > MAX_CLASSES:
         return target
     counts = np.bincount(target.values.indices.drop_null().to_numpy(), minlength=len(texts))
-    keys = [unicodedata.normalize("NFKC", text).casefold().removesuffix(".") for text in texts]
-    keys = [key if len(key) > 1 else text for key, text in zip(keys, texts)]
+    keys = [*map(_spelling_key, texts)]
     usual = {keys[place]: texts[place] for place in np.argsort(counts, kind="stable")}
     respelt = [
         f"{text!r} as {usual[key]!r}" for key, text in zip(keys, texts) if usual[key] != text
@@ -136,6 +165,12 @@ def one_spelling(target: Column, notes: list[str]) -> Column:
     notes.append(f"classes that differ only in spelling are one: {', '.join(respelt[:9])}")
     merged = pa.array([usual[key] for key in keys]).take(target.values.indices)
     return replace(target, values=merged.dictionary_encode())
+
+
+def _spelling_key(text: str) -> str:
+    """Single letters stay apart, since there the case may be what is predicted."""
+    key = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+    return key if len(key) > 1 else text
 
 
 def read_classes(

@@ -17,6 +17,7 @@ from driftcup_ingestion import (
     BY_ROW,
     INFO_SUFFIX,
     MULTICLASS,
+    NEVER,
     TEXT_KINDS,
     Settings,
     check_delay,
@@ -26,6 +27,7 @@ from driftcup_ingestion import (
 from .rows import write_rows
 
 DEFAULT_TIME_BUDGET = 300.0
+DUE = ".due"  # ends the name of a batch's label times
 FIRST_METRICS = ("auc_metric", "acc_metric", "bac_metric")  # those of format version 1
 # Each batch is its features, in one or more pieces, and its labels. Text columns are strings
 # and the others numbers, or their spelling; null is a missing value.
@@ -40,8 +42,8 @@ class Description:
     ----------
     classes
         Empty in regression.
-    arrivals
-        Each batch's, row by row, in place of a `label_delay`.
+    arrivals, label_times
+        Each batch's, row by row, in place of a `label_delay`; and the times that they rest on.
     metric_code, score_columns
         The organiser's own metric, and its columns for each test batch.
     dates
@@ -63,6 +65,7 @@ class Description:
     train_batches: int = 1
     label_delay: int = 0
     arrivals: Sequence[np.ndarray] = ()
+    label_times: Sequence[np.ndarray] = ()
     metric_code: bytes = b""
     score_columns: Sequence[Mapping[str, list[Any]]] = ()
     dates: Sequence[tuple[str, str]] = ()
@@ -80,13 +83,7 @@ def write_dataset(folder: Path, description: Description, batches: Batches) -> N
     """Write a dataset into a new folder."""
     folder.mkdir()
     name = description.name
-    sizes = []
-    missing = False
-    for stem, (pieces, labels) in zip(_stems(description), batches):
-        with (folder / f"{stem}.data").open("wb") as file:
-            missing |= write_rows(file, pieces, description.kinds)
-        write_lines(folder / f"{stem}.solution", labels.tolist())
-        sizes.append(len(labels))
+    sizes, missing = write_batches(folder, description, batches)
     info = info_entries(description, sizes, missing)
     write_lines(folder / (name + INFO_SUFFIX), (f"{k} = {v!r}" for k, v in info.items()))
     write_lines(folder / f"{name}_feat.type", description.kinds)
@@ -96,13 +93,52 @@ def write_dataset(folder: Path, description: Description, batches: Batches) -> N
     _write_side_files(folder, description)
 
 
+def write_batches(
+    folder: Path, description: Description, batches: Batches, after: int = 0
+) -> tuple[list[int], bool]:
+    """Write each batch's own files, numbering the test batches on from `after`.
+
+    Return their sizes, and whether any value is missing.
+    """
+    name = description.name
+    train = [folder / f"{name}_train{n + 1}" for n in range(description.train_batches)]
+
+    def tests() -> Iterator[Path]:
+        return (folder / f"{name}_test{n}" for n in itertools.count(after + 1))
+
+    sizes = []
+    missing = False
+    for stem, (pieces, labels) in zip(itertools.chain(train, tests()), batches):
+        with Path(f"{stem}.data").open("wb") as file:
+            missing |= write_rows(file, pieces, description.kinds)
+        write_lines(Path(f"{stem}.solution"), labels.tolist())
+        sizes.append(len(labels))
+    timing = itertools.zip_longest(description.arrivals, description.label_times)
+    for stem, (arrivals, times) in zip(itertools.chain(train, tests()), timing):
+        write_arrivals(Path(f"{stem}.arrival"), arrivals, times)
+    for stem, steps in zip(tests(), description.steps):
+        write_lines(Path(f"{stem}.steps"), steps.tolist())
+    for stem, columns in zip(tests(), description.score_columns):
+        write_lines(Path(f"{stem}.rows"), [json.dumps(columns)])
+    return sizes, missing
+
+
+def write_arrivals(path: Path, arrivals: np.ndarray, label_times: np.ndarray | None) -> None:
+    """Write a batch's arrivals, and its label times if labels are due after the last batch."""
+    write_lines(path, arrivals.tolist())
+    if label_times is not None and np.isfinite(label_times[arrivals == NEVER]).any():
+        write_lines(path.with_suffix(DUE), label_times.tolist())
+
+
+def write_dates(folder: Path, name: str, dates: Sequence[tuple[str, str]], n_train: int) -> None:
+    """Write each batch's first and last moment."""
+    ends = [{"first": first, "last": last} for first, last in dates]
+    stored = {"format_version": 1, "train": ends[:n_train], "test": ends[n_train:]}
+    write_lines(folder / f"{name}_dates.json", [json.dumps(stored)])
+
+
 def _write_side_files(folder: Path, description: Description) -> None:
     name = description.name
-    n_train = description.train_batches
-    for stem, arrivals in zip(_stems(description), description.arrivals):
-        write_lines(folder / f"{stem}.arrival", arrivals.tolist())
-    for number, sizes in enumerate(description.steps, 1):
-        write_lines(folder / f"{name}_test{number}.steps", sizes.tolist())
     if description.target:
         write_lines(folder / f"{name}_target.name", [description.target])
     if description.category_order:
@@ -110,16 +146,8 @@ def _write_side_files(folder: Path, description: Description) -> None:
         write_lines(folder / f"{name}_order.json", [json.dumps(order)])
     if description.metric_code:
         (folder / f"{name}_metric.py").write_bytes(description.metric_code)
-    for number, columns in enumerate(description.score_columns, 1):
-        write_lines(folder / f"{name}_test{number}.rows", [json.dumps(columns)])
-    if dates := [{"first": first, "last": last} for first, last in description.dates]:
-        stored = {"format_version": 1, "train": dates[:n_train], "test": dates[n_train:]}
-        write_lines(folder / f"{name}_dates.json", [json.dumps(stored)])
-
-
-def _stems(description: Description) -> Iterator[str]:
-    yield from (f"{description.name}_train{n + 1}" for n in range(description.train_batches))
-    yield from (f"{description.name}_test{n}" for n in itertools.count(1))
+    if description.dates:
+        write_dates(folder, name, description.dates, description.train_batches)
 
 
 def info_entries(description: Description, sizes: list[int], missing: bool) -> dict[str, object]:

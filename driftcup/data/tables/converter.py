@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,7 +14,7 @@ from driftcup_ingestion import TEXT_KINDS, DataError, code_type
 
 from . import arrow_types
 from .column import Column
-from .dates import DATE, look_like_versions, read_dates
+from .dates import DATE, look_like_versions, order_shown, read_dates
 from .numbers import (
     IDENTIFIER,
     NOT_AVAILABLE,
@@ -25,7 +25,7 @@ from .numbers import (
     number_pattern,
     read_numbers,
 )
-from .raw_table import RawTable, tidy
+from .raw_table import Notation, RawTable, tidy
 from .zones import declared_offsets, names_zones, written_offsets
 
 # A column that parses in this share of its rows is taken to be numbers or dates with mistakes.
@@ -37,22 +37,6 @@ _CODE = r"^[A-Z][A-Za-z./ ]*\d[\w./ -]*$|^[a-z]+-?\d[\w.]*$|^\d{3,}-?[A-JLN-Z][A
 _CURRENCY = r"^(USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|Rs\.?) ?\d"
 
 
-@dataclass(frozen=True)
-class Notation:
-    """How a file spells things, as far as is known.
-
-    Attributes
-    ----------
-    decimal
-        ``.`` or ``,``; empty if unknown.
-    dates
-        What ``--dates`` takes; empty if unknown.
-    """
-
-    decimal: str = ""
-    dates: str = ""
-
-
 class Converter:
     """Converts the columns of one table.
 
@@ -61,10 +45,16 @@ class Converter:
     missing
         More spellings of a missing value. An empty cell always is one, and so are ``NA``, ``?``
         and the like among numbers and dates.
+
+    Attributes
+    ----------
+    shown
+        The notation of the columns converted so far, as far as they show it.
     """
 
     def __init__(self, table: RawTable, given: Notation, missing: Sequence[str]) -> None:
         self._table = table
+        self.shown = table.notation
         errors = SPREADSHEET_ERRORS if table.delimiter else ()
         self._missing = pa.array(["", *errors, *map(tidy, missing)], pa.string())
         self._notation = replace(given, decimal=given.decimal or self._decimal_mark())
@@ -168,11 +158,14 @@ class Converter:
         parsed = np.full(len(values), np.nan) if is_date else read_numbers(values, how.decimal)
         if kind != "Numerical" and weights[~np.isnan(parsed)].sum() < MOSTLY * weights.sum():
             guesses: list[str] = []
-            dated = read_dates(values, how.dates, guesses)
+            order = order_shown(values)
+            usual = "" if order else self._table.notation.dates
+            dated = read_dates(values, how.dates or usual, guesses)
             if weights[~np.isnan(dated)].sum() >= weights[~np.isnan(parsed)].sum():
                 parsed = dated
                 is_date = True
                 note = "".join(guesses)
+                self.shown = replace(self.shown, dates=order or self.shown.dates)
         unread = present & np.isnan(parsed)
         if not kind and weights[~unread].sum() < MOSTLY * weights.sum():
             numbers = weights[~unread].sum()
@@ -250,8 +243,8 @@ class Converter:
             marks.add(decimal_evidence(values.filter(~matches(values, NOT_AVAILABLE))))
         marks.discard("")
         if len(marks) == 1:
-            return marks.pop()
-        return "." if table.delimiter == "," else ""
+            self.shown = replace(self.shown, decimal=marks.pop())
+        return self.shown.decimal or ("." if table.delimiter == "," else "")
 
     def _fault(self, name: str, text: pa.DictionaryArray, value: int, problem: str) -> DataError:
         row = self._table.row_numbers[pc.index(text.indices, value).as_py()]

@@ -10,6 +10,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from .numbers import AmbiguousError, matches
 
@@ -66,6 +67,18 @@ def look_like_versions(values: pa.Array, dates: str) -> bool:
     if is_short or not (first.all() and second.all()) or second.max() > 12:
         return True
     return not dates and first.max() <= 12 and not matches(values, r"^\d\d\.\d\d\.").all()
+
+
+def order_shown(values: pa.Array) -> str:
+    """Return the order that dates such as 25/1/2024 must be in, if any of them shows it."""
+    fields = pc.extract_regex(values, _FIELDS).drop_null()
+    first, second = (
+        pc.max(pc.struct_field(fields, name).cast(pa.int8())).as_py() or 0
+        for name in ("first", "second")
+    )
+    if first > 12:
+        return "year-first" if first > 31 else "day-first"
+    return "month-first" if second > 12 else ""
 
 
 def read_dates(values: pa.Array, dates: str, notes: list[str] | None = None) -> np.ndarray:

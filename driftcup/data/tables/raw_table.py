@@ -17,6 +17,22 @@ SAMPLE_ROWS = 5000
 SAMPLE_COLUMNS = 500
 
 
+@dataclass(frozen=True)
+class Notation:
+    """How a file spells things, as far as is known.
+
+    Attributes
+    ----------
+    decimal
+        ``.`` or ``,``; empty if unknown.
+    dates
+        What ``--dates`` takes; empty if unknown.
+    """
+
+    decimal: str = ""
+    dates: str = ""
+
+
 @dataclass
 class RawTable:
     """An open table, whose columns are still as the file has them.
@@ -43,6 +59,8 @@ class RawTable:
         The names of the columns that a Parquet folder has as its subfolders.
     last_row
         The cells of the last row that is not blank, where that may be a row of totals.
+    notation
+        That of an earlier table, which holds where this one leaves its own in doubt.
     """
 
     label: str
@@ -62,6 +80,7 @@ class RawTable:
     partitions: list[str] = field(default_factory=list)
     last_row: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    notation: Notation = field(default_factory=Notation)
 
     def without(self, rows: Sequence[int]) -> RawTable:
         """Return the table without the rows at these positions."""

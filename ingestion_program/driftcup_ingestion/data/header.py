@@ -17,7 +17,7 @@ KINDS = ("Time", "Numerical", "Categorical", "Multi-value")
 TEXT_KINDS = ("Categorical", "Multi-value")
 INFO_SUFFIX = "_public.info"
 # The labels, and what may give them or later rows away.
-SECRET_SUFFIXES = (".solution", ".arrival", ".rows", ".steps")
+SECRET_SUFFIXES = (".solution", ".arrival", ".due", ".rows", ".steps")
 MAX_CLASSES = 10_000
 MAX_COLUMNS = 100_000
 MAX_BATCHES = 20_000

@@ -1,4 +1,4 @@
-"""Telling whether some datasets would give away the test labels of others."""
+"""Telling whether batches repeat the rows of others, and so would give their labels away."""
 
 from __future__ import annotations
 
@@ -21,8 +21,23 @@ def share_rows(shown: Sequence[Dataset], hidden: Sequence[Dataset]) -> bool:
     widths = {len(dataset.feature_types) for dataset in hidden}
     if widths.isdisjoint(len(dataset.feature_types) for dataset in shown):
         return False
-    seen_runs, secret_runs = (np.concatenate([*map(_run_prints, some)]) for some in (seen, secret))
+    seen_runs, secret_runs = (
+        np.concatenate([_run_prints(_row_prints([batch])) for batch in some])
+        for some in (seen, secret)
+    )
     return bool(len(secret_runs)) and bool(np.isin(secret_runs, seen_runs).mean() > 0.01)
+
+
+def repeat_rows(earlier: Sequence[Batch], later: Sequence[Batch]) -> bool:
+    """Tell whether `later` batches begin with `earlier` rows, or hold many of those.
+
+    Where rows recur by themselves, only runs of them count.
+    """
+    old, new = _row_prints(earlier), _row_prints(later)
+    if len(np.unique(old)) < 0.99 * len(old):
+        old, new = _run_prints(old), _run_prints(new)
+    is_old = np.isin(new, old)
+    return bool(len(new)) and bool(is_old[:3].all() or is_old.mean() > 0.1)
 
 
 def _label_prints(batches: Iterable[Batch]) -> set[bytes]:
@@ -34,9 +49,15 @@ def _label_prints(batches: Iterable[Batch]) -> set[bytes]:
     }
 
 
-def _run_prints(batch: Batch) -> np.ndarray:
-    with batch.path.open("rb") as file:
-        rows = np.fromiter((hash(line.rstrip()) for line in file), np.int64)
+def _row_prints(batches: Iterable[Batch]) -> np.ndarray:
+    prints = []
+    for batch in batches:
+        with batch.path.open("rb") as file:
+            prints.append(np.fromiter((hash(line.rstrip()) for line in file), np.int64))
+    return np.concatenate(prints)
+
+
+def _run_prints(rows: np.ndarray) -> np.ndarray:
     rows = rows[np.diff(rows, prepend=0) != 0]
     count = max(0, len(rows) - RUN + 1)
     prints = np.zeros(count, np.int64)
