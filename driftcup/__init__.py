@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .comparison.compare import compare
     from .comparison.entries import Entry
     from .comparison.rank import rank
+    from .data.extend import extend
     from .data.generate import generate
     from .data.load import load
     from .data.prepare import prepare
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from .hosting.codabench.collect import collect
     from .hosting.codabench.publish import publish
     from .hosting.init import init
+    from .hosting.server.serve import serve
+    from .hosting.server.submit import submit
     from .inspection.inspect import inspect
     from .inspection.policies.study import RetrainingStudy
     from .inspection.result import Inspection
@@ -39,6 +42,7 @@ else:
         "Entry": ".comparison.entries",
         "compare": ".comparison.compare",
         "rank": ".comparison.rank",
+        "extend": ".data.extend",
         "generate": ".data.generate",
         "load": ".data.load",
         "prepare": ".data.prepare",
@@ -49,6 +53,8 @@ else:
         "pack": ".submissions.pack",
         "publish": ".hosting.codabench.publish",
         "init": ".hosting.init",
+        "serve": ".hosting.server.serve",
+        "submit": ".hosting.server.submit",
         "inspect": ".inspection.inspect",
         "Inspection": ".inspection.result",
         "retraining": ".inspection.retraining",
@@ -75,6 +81,7 @@ __all__ = [
     "collect",
     "compare",
     "evaluate",
+    "extend",
     "generate",
     "init",
     "inspect",
@@ -85,6 +92,8 @@ __all__ = [
     "rank",
     "retraining",
     "run",
+    "serve",
+    "submit",
 ]
 
 

@@ -20,6 +20,7 @@ PACKAGES = {
     "driftcup_learner": ROOT / "sample_code_submission/driftcup_learner",
 }
 FUNCTIONS = [name for name in driftcup.__all__ if name.islower() and name[0] != "_"]
+NEED_A_SERVER = ("serve", "submit")  # so their examples are not run here
 
 
 # Each part of driftcup/ may import only those before it.
@@ -141,4 +142,4 @@ def test_a_public_function_names_its_arguments_and_its_example_holds(
         function, globs={"driftcup": driftcup, "server": site.url}
     )
     failed, attempted = doctest.DocTestRunner().run(example)
-    assert (failed, attempted > 0) == (0, True)
+    assert (failed, attempted > 0) == (0, name not in NEED_A_SERVER)

@@ -175,10 +175,15 @@ def _table(parser: ArgumentParser) -> None:
         metavar="COL=KIND",
         help="time, numerical, categorical or multi-value",
     )
-    add("--drop", action="extend", nargs="+", metavar="COL", help="leave columns out")
-    add("--drop-incomplete", action="store_true", help="leave out rows with no label or time")
     add("--shuffle", action="store_true", help="shuffle the rows inside each batch")
     add("--anonymise", "--anonymize", action="store_true", help="number all names and categories")
+    _reading(parser)
+
+
+def _reading(parser: ArgumentParser, header: bool = True) -> None:
+    add = parser.add_argument
+    add("--drop", action="extend", nargs="+", metavar="COL", help="leave columns out")
+    add("--drop-incomplete", action="store_true", help="leave out rows with no label or time")
     add = parser.add_argument_group("how the file is written").add_argument
     add("--encoding", help="such as cp1252 (default: UTF-8)")
     add("--delimiter", metavar="CHAR", help="default: whichever of , ; | or tab the header has")
@@ -189,8 +194,20 @@ def _table(parser: ArgumentParser) -> None:
         help="day-first, month-first, year-first, unix, excel, or a strftime pattern",
     )
     add("--sheet", metavar="NAME", help="of a workbook that has several")
-    add("--no-header", action="store_true", help="the first row is data; columns are 1, 2, ...")
+    if header:
+        add("--no-header", action="store_true", help="the first row is data; columns are 1, 2, ...")
     add("--missing", action="append", metavar="TEXT", help="another spelling of a missing value")
+
+
+def _extend(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("dataset", help="a folder that `prepare` wrote")
+    add("table", help="the later rows; they are read with the options that `prepare` had")
+    add("--batches", type=int, metavar="N", help="equal batches (default: as the dataset was cut)")
+    add("--time-budget", type=float, metavar="S", help="default: it grows with the test batches")
+    add("--key", metavar="FILE", help="an anonymised dataset's key, if it has been moved")
+    _trusted(parser)
+    _reading(parser, header=False)
 
 
 def _generate(parser: ArgumentParser) -> None:
@@ -233,6 +250,32 @@ def _collect(parser: ArgumentParser) -> None:
     _force(parser)
 
 
+def _serve(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--data", required=True, metavar="DIR", help=f"{DATA}, for the feedback phase")
+    add("--final-data", metavar="DIR", help="other datasets, for a final phase that can grow")
+    add("--teams", required=True, metavar="FILE", help="a team's name on each line")
+    add("--out", required=True, metavar="STATE", help="keeps everything; the same command resumes")
+    add("--settings", metavar="FILE", help="title, dates and quotas (default: STATE/settings.yaml)")
+    add("--host", help="the address to listen on (default: 127.0.0.1)")
+    add("--port", type=int, metavar="N", help="default: 8000")
+    add("--url", help="the address at which teams reach it through a proxy")
+    _cluster(parser, "runs at once (default: as cores allow, leaving one for the pages)")
+
+
+def _submit(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("submission", help="a folder or zip with model.py")
+    add(
+        "--server",
+        required=True,
+        metavar="URL",
+        help="a `driftcup serve`; the token is $DRIFTCUP_TOKEN, or is asked for",
+    )
+    add("--no-wait", action="store_false", dest="wait", help="end once the server has the entry")
+    add("--insecure", action="store_true", help="send the token by plain http to another machine")
+
+
 def _compare(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
@@ -267,6 +310,7 @@ VERBS = {
         "turn a table into a dataset",
         "sales.csv --target churned --time date --every month --out data",
     ),
+    "extend": Verb(_extend, "add later rows to a dataset", "data/final/sales january.csv"),
     "inspect": Verb(
         _inspect,
         "see what there is to learn in a dataset or a table, and what drifts",
@@ -283,6 +327,18 @@ VERBS = {
         _generate,
         "write a synthetic stream with known drift points",
         "sea --out data --drift gradual --seed 1",
+    ),
+    "serve": Verb(
+        _serve,
+        "run a competition on this machine",
+        "--data data/feedback --final-data data/final --teams teams.txt --out cup",
+        "Stopped. Everything is kept in {0}, and the same command resumes.",
+    ),
+    "submit": Verb(
+        _submit,
+        "send a submission to a `driftcup serve`, and wait for its score",
+        "my_submission --server https://cup.example.org",
+        "{0}",
     ),
     "bundle": Verb(
         _bundle, "write a competition for Codabench or CodaLab", "--data data --out competition.zip"

@@ -5,9 +5,7 @@ from __future__ import annotations
 import json
 import secrets
 import shutil
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from datetime import datetime, timezone
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import yaml
@@ -15,15 +13,10 @@ import yaml
 from driftcup.hosting.hidden_files import write_revealed
 from driftcup.hosting.vendor import vendored_packages
 from driftcup_ingestion import (
-    FEEDBACK,
-    FINAL,
     INFO_SUFFIX,
-    ONLY,
     PARSED_SUFFIX,
     VAULT_FORMAT,
     VAULT_MANIFEST,
-    BatchReader,
-    DataError,
     Dataset,
     Echo,
     ParsedBatch,
@@ -32,7 +25,6 @@ from driftcup_ingestion import (
     progress_printer,
     read_batches,
 )
-from driftcup_scoring import LARGEST, METRICS, Metric, is_own
 
 from .. import kit
 from .._util.arguments import as_path
@@ -41,16 +33,13 @@ from .._util.overwriting import refuse_overwrite
 from .._util.staging import staged
 from ..checks.bundle_data import PARTS
 from ..checks.bundle_rules import check_bundle
-from ..data.metric_choice import check_own_metric
-from ..data.opening import open_datasets
-from ..data.scorers import scorer_of
 from ..kit import PathLike
 from .competition_kit import write_starting_kit
 from .hidden_files import write_parsed
 from .init import PROGRAMS, copy_program
-from .overlap import share_rows
-from .pages import render_pages
+from .pages import platform_venue, render_pages
 from .phase import Phase
+from .phase_data import open_phases
 from .platforms import PLATFORMS, STARTING_KIT, Platform, score_columns
 from .settings import DEFAULTS, Competition, read_competition
 
@@ -93,25 +82,17 @@ def bundle(
         raise UsageError(f"{out} is a folder; give --out a file name such as competition.zip")
     path = Path(settings or out.with_suffix(".settings.yaml"))
     competition = read_competition(path if settings or path.exists() else DEFAULTS)
-    final = [] if final_data is None or str(final_data) == "" else _open(final_data, trusted, echo)
-    phases = competition.phases(_open(data, trusted, echo), final)
-    if (end := phases[0].end) and end < datetime.now(timezone.utc):
-        echo(f"Warning: the feedback phase ends on {end:%Y-%m-%d %H:%M} UTC, which is past")
-    roles = [ONLY]
-    if final:
-        is_revealed = share_rows(phases[0].datasets, final)
-        roles = [ONLY if is_revealed else FEEDBACK, FINAL]
-        if is_revealed:
-            echo("Warning: the final phase is tested on rows that the feedback phase reveals")
-    phases = [replace(phase, role=role) for phase, role in zip(phases, roles)]
+    phases = open_phases(competition, data, final_data, trusted, echo)
+    venue = platform_venue(competition, PLATFORMS[platform].has_mean_rank)
 
     with staged(out) as partial:
         refuse_overwrite([out], force=force)
         root = partial.with_name("bundle")
         work = partial.with_name("work")
         tick = Ticker(echo)
-        practice = write_starting_kit(work, competition, phases, echo)
-        _write_description(root, competition, phases, PLATFORMS[platform], practice)
+        practice = write_starting_kit(work, competition, phases, venue, echo)
+        pages = render_pages(competition, phases, venue, practice)
+        _write_description(root, competition, phases, PLATFORMS[platform], pages)
         zip_folder(work, root / STARTING_KIT)
         shutil.rmtree(work)
         for phase in phases:
@@ -133,39 +114,15 @@ def bundle(
     return out
 
 
-def _open(data: PathLike, trusted: bool, echo: Echo) -> list[Dataset]:
-    datasets = open_datasets(data, trusted)
-    for dataset in datasets:
-        BatchReader([dataset], echo=echo)  # which refuses most faults before the long work
-        if is_own(dataset.metric):
-            check_own_metric(dataset)
-        elif getattr(METRICS[dataset.metric].function, "__module__", "") != Metric.__module__:
-            raise UsageError(
-                f"{dataset.name}: {dataset.metric} was registered in this Python session, so the "
-                "bundle's scorer would not have it; put it in a file with WORST and "
-                "score(y, predictions, rows), and prepare the data with --metric FILE.py"
-            )
-        scorer = scorer_of(dataset)
-        if abs(scorer.fail(1, "").chance) > LARGEST:
-            raise UsageError(
-                f"{dataset.name}: scores would pass {LARGEST:.0e}, the most that a leaderboard "
-                "stores; give the target in larger units, such as millions"
-            )
-        if not dataset.time_budget:
-            raise DataError(f"{dataset.name}{INFO_SUFFIX} has no time_budget; add one, in seconds")
-    return datasets
-
-
 def _write_description(
     root: Path,
     competition: Competition,
     phases: Sequence[Phase],
     platform: Platform,
-    practice: Sequence[str],
+    pages: Mapping[str, str],
 ) -> None:
     (root / "pages").mkdir(parents=True)
-    mean_rank = platform.has_mean_rank or competition.mean_rank
-    for page, text in render_pages(competition, phases, mean_rank, practice).items():
+    for page, text in pages.items():
         (root / "pages" / (page + platform.page_suffix)).write_bytes(platform.render(text).encode())
     logo, content = competition.logo_file()
     (root / logo).write_bytes(content)

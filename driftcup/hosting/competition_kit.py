@@ -6,22 +6,22 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from driftcup_ingestion import Echo, UsageError, find_datasets, stock_tag
+from driftcup_ingestion import Echo, UsageError, find_datasets
 
 from .. import kit
 from .._util.copying import copy_files, copy_tree
 from ..data.opening import open_datasets
+from ..data.overlap import share_rows
 from ..data.practice_kit import PracticeKit
 from .init import write_kit
-from .overlap import share_rows
-from .pages import describe_image
+from .pages import Venue
 from .phase import Phase
 from .practice import write_practice
 from .settings import Competition
 
 
 def write_starting_kit(
-    folder: Path, competition: Competition, phases: Sequence[Phase], echo: Echo
+    folder: Path, competition: Competition, phases: Sequence[Phase], venue: Venue, echo: Echo
 ) -> list[str]:
     """Write the kit, and return the names of its datasets that are like the competition's."""
     write_kit(folder)
@@ -43,13 +43,13 @@ def write_starting_kit(
         shutil.rmtree(samples / dataset.name, ignore_errors=True)
         write_practice(dataset, competition.practice_rows, samples / dataset.name, echo)
     names = sorted({*names, *(dataset.name for dataset in phases[0].datasets)})
-    PracticeKit(names, stock_tag(competition.docker_image)).write(samples)
+    PracticeKit(names, venue.image).write(samples)
     with (folder / "README.md").open("a", encoding="utf-8") as readme:
+        image = "In this folder, `check` and `pack` take that image for granted. "
         readme.write(
-            f"\n## This competition\n\n{describe_image(competition.docker_image)}\n\n"
-            "In this folder, `check` and `pack` take that image for granted. Without `--data`, "
-            "`run` and `check` use the datasets below, which have the competition's columns; "
-            "`info.name` tells your model which one it is on.\n\n"
+            f"\n## This competition\n\n{venue.packages}\n\n{image if venue.image else ''}"
+            "Without `--data`, `run` and `check` use the datasets below, which have the "
+            "competition's columns; `info.name` tells your model which one it is on.\n\n"
         )
         readme.writelines(f"- `sample_data/{name}`\n" for name in names)
     return names

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from string import Template
 
 from driftcup_ingestion import FEEDBACK, IMAGES, Dataset, read_text, stock_tag
@@ -22,6 +23,11 @@ BY_OVERALL = """Submissions are ordered by the column Overall, in which all data
 Each dataset's score is rescaled so that chance is 0 and perfect
 predictions are 1. A value x below -1 counts as -2 - 1/x. Overall is the mean of these values, and
 higher is better."""
+LAST_COUNTS = """Each scored submission replaces your previous one on the leaderboard, even if its
+score is lower. A submission that predicts no batch at all is marked as failed, and does not replace
+anything."""
+IN_THE_LOGS = """If it fails, look for the reason in the scoring log, or in the prediction log under
+*Ingestion stdout*."""
 FINAL = """In the final phase your last scored submission runs once more, on batches that you have
 not seen. It gets a rounded score for each dataset, its duration and a status, which are public.
 Its logs are hidden."""
@@ -37,8 +43,43 @@ batch is scored as a whole, so do not rank or rescale your predictions within a 
 MADE_UP = "Its rows are made up, so a score there says only that your model runs."
 
 
+@dataclass(frozen=True)
+class Venue:
+    """What the pages and the starting kit say of the place where a competition is held.
+
+    Attributes
+    ----------
+    packages
+        What a submission can import, and how it brings more.
+    counting, failures, final
+        Which submission stands on the board, where a failure is explained, and what the final is.
+    image
+        The stock image that submissions run in, if they do.
+    """
+
+    packages: str
+    counting: str
+    failures: str
+    final: str
+    mean_rank: bool = False
+    image: str | None = None
+
+
+def platform_venue(competition: Competition, has_mean_rank: bool) -> Venue:
+    """Describe Codabench or CodaLab."""
+    image = competition.docker_image
+    return Venue(
+        packages=_describe_image(image),
+        counting=LAST_COUNTS,
+        failures=IN_THE_LOGS,
+        final=FINAL,
+        mean_rank=has_mean_rank or competition.mean_rank,
+        image=stock_tag(image),
+    )
+
+
 def render_pages(
-    competition: Competition, phases: Sequence[Phase], mean_rank: bool, practice: Sequence[str]
+    competition: Competition, phases: Sequence[Phase], venue: Venue, practice: Sequence[str]
 ) -> dict[str, str]:
     """Return the organiser's own pages, or else default ones that describe the feedback data."""
     datasets = phases[0].datasets
@@ -49,10 +90,11 @@ def render_pages(
     facts = {
         "title": _literal(competition.title),
         "tasks": "\n".join(f"- **{_literal(d.name)}**: predict {_target(d)}." for d in datasets),
-        "packages": describe_image(competition.docker_image)
-        + (" They have no network." if competition.no_network else ""),
-        "ranking": BY_SCORE if not several else BY_MEAN_RANK if mean_rank else BY_OVERALL,
-        "final": FINAL if len(phases) > 1 else "",
+        "packages": venue.packages + (" They have no network." if competition.no_network else ""),
+        "ranking": BY_SCORE if not several else BY_MEAN_RANK if venue.mean_rank else BY_OVERALL,
+        "counting": venue.counting,
+        "failures": venue.failures,
+        "final": venue.final if len(phases) > 1 else "",
         "calls": "each step of a test batch" if has_steps else "each test batch",
         "steps": STEPS if has_steps else "",
         "datasets": "\n\n".join(map(_describe, datasets)),
@@ -68,7 +110,7 @@ def render_pages(
     }
 
 
-def describe_image(name: str) -> str:
+def _describe_image(name: str) -> str:
     """Tell participants what they can import, and how to bring more."""
     tag = stock_tag(name)
     text = _literal(name)

@@ -15,6 +15,7 @@ from ._util.archives import (
 )
 from ._util.cache import cache_folder as cache_folder
 from ._util.digests import digest_file as digest_file, digest_files as digest_files
+from ._util.locks import locked as locked
 from ._util.printing import (
     Echo as Echo,
     Ticker as Ticker,
@@ -111,6 +112,7 @@ from .isolation.landlock import reachable as reachable
 from .isolation.planning import plan_isolation as plan_isolation
 from .isolation.sandbox import require_sandbox as require_sandbox
 from .protocol import Message as Message, Referee as Referee, Sink as Sink
+from .recording.disclosure import Disclosure as Disclosure
 from .recording.output import Output as Output
 from .recording.progress import BatchScoring as BatchScoring, Progress as Progress
 from .recording.record import (
@@ -121,7 +123,7 @@ from .recording.record import (
     blank_record as blank_record,
 )
 from .recording.recorded_run import RecordedRun as RecordedRun
-from .settings import Settings as Settings
+from .settings import Settings as Settings, default_memory_mb as default_memory_mb
 from .submission.failures import (
     HARNESS_ERROR as HARNESS_ERROR,
     REASONS as REASONS,
@@ -132,6 +134,7 @@ from .submission.own_command import refuse_own_command as refuse_own_command
 from .submission.unpack import (
     MAX_SUBMISSION_BYTES as MAX_SUBMISSION_BYTES,
     MAX_SUBMISSION_FILES as MAX_SUBMISSION_FILES,
+    check_archive as check_archive,
     list_folder as list_folder,
     locate as locate,
     unpack as unpack,

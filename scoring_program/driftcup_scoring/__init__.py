@@ -18,9 +18,10 @@ from .prediction_forms import form_for
 from .readers import Reference, ScoringError, as_arrays, read_dates, read_score_columns
 from .record import read_dataset
 from .report.chart import PALETTE, Chart
+from .report.hosted import PENALTY, Shown
 from .report.local import UNFAIR, section, sections
 from .report.page import Markup, document, format_score, fragment, table, tag
-from .rounding import DIGITS, LARGEST, decimals
+from .rounding import DIGITS, LARGEST, decimals, rounded
 from .score_files import SCORE_FILES, headline, summary, write_scores
 from .scorer import BatchScore, DatasetScore, Scorer, open_metric
 from .scores import RunScores, score_run
@@ -31,6 +32,7 @@ __all__ = [
     "LARGEST",
     "METRICS",
     "PALETTE",
+    "PENALTY",
     "REGRESSION",
     "SCORE_FILES",
     "STANDARD",
@@ -45,6 +47,7 @@ __all__ = [
     "ScoreColumns",
     "Scorer",
     "ScoringError",
+    "Shown",
     "UndefinedError",
     "UnscorableError",
     "as_arrays",
@@ -60,6 +63,7 @@ __all__ = [
     "read_dataset",
     "read_dates",
     "read_score_columns",
+    "rounded",
     "score_run",
     "section",
     "sections",

@@ -8,7 +8,6 @@ import re
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
@@ -16,6 +15,8 @@ from urllib.parse import parse_qsl, urlsplit
 import requests
 
 from driftcup_ingestion import Echo, UsageError, printable
+
+from ..reaching import ServerError, UnreachedError, reaching, refusal
 
 TOKEN = "CODABENCH_TOKEN"
 TIMEOUT = (15, 300)
@@ -27,22 +28,6 @@ LONGEST_PAUSE = 600
 PAGE_SIZE = 1000
 Reply = dict[str, Any]
 Result = TypeVar("Result")
-
-
-class ServerError(UsageError):
-    """The server could not be reached, or said no with this HTTP `status`.
-
-    `retry_after` is the seconds that it asked us to wait, if it did.
-    """
-
-    def __init__(self, text: str, status: int = 0, retry_after: float = 0) -> None:
-        super().__init__(text)
-        self.status = status
-        self.retry_after = retry_after
-
-
-class UnreachedError(ServerError):
-    """No answer came."""
 
 
 class Server:
@@ -139,7 +124,7 @@ class Server:
             words = reply.text if "json" in reply.headers.get("Content-Type", "") else reply.reason
             answer = f"{self.origin} answered {method} {path} with {reply.status_code}"
             remedy = remedies.get(reply.status_code, "")
-            raise _refusal(f"{answer}: {printable(words, 1000)}{remedy}", reply)
+            raise refusal(f"{answer}: {printable(words, 1000)}{remedy}", reply)
         try:
             return reply.json() if reply.content else {}
         except ValueError:
@@ -189,30 +174,3 @@ def download(url: str, limit: int) -> Iterator[bytes]:
             yield block
             if (limit := limit - len(block)) < 0:
                 return
-
-
-@contextmanager
-def reaching(url: str) -> Iterator[None]:
-    """Name only the host in an error, since the rest of an address can be a credential."""
-    host = printable(urlsplit(url).netloc, 100)
-    try:
-        yield
-    except requests.HTTPError as error:
-        reply = error.response
-        assert reply is not None
-        raise _refusal(f"{host} answered {reply.status_code} {reply.reason}", reply) from None
-    except requests.exceptions.SSLError:
-        raise ServerError(
-            f"no secure connection to {host}; check http or https in --server, or name its "
-            "certificate in REQUESTS_CA_BUNDLE"
-        ) from None
-    except requests.RequestException as error:
-        raise UnreachedError(
-            f"{host} cannot be reached ({type(error).__name__}); check the address and the "
-            "network, and run the same command again"
-        ) from None
-
-
-def _refusal(text: str, reply: requests.Response) -> ServerError:
-    asked = reply.headers.get("Retry-After", "")
-    return ServerError(text, reply.status_code, float(asked) if asked.isdecimal() else 0)

@@ -16,7 +16,8 @@ from ..._util.overwriting import refuse_overwrite
 from ..._util.staging import claimed_folder
 from ...comparison.collection import LEADERBOARD, MANIFEST, Collected, Collection, read_collection
 from ...kit import PathLike
-from .client import Reply, Server, ServerError, download
+from ..reaching import ServerError
+from .client import Reply, Server, download
 from .final_entries import Submissions, ranked
 from .phase_dates import has_begun
 

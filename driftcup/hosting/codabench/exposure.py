@@ -11,7 +11,8 @@ from functools import partial
 import requests
 
 from ..._util.staging import temporary_folder
-from .client import TIMEOUT, Reply, Server, ServerError, download, reaching
+from ..reaching import ServerError, reaching
+from .client import TIMEOUT, Reply, Server, download
 from .uploads import Uploads
 
 HIDDEN = ("reference_data", "ingestion_program")  # the kinds of file that hold labels

@@ -15,7 +15,8 @@ from driftcup_ingestion import Echo, UsageError, digest_file, printable, progres
 from ..._util.arguments import as_path
 from ...checks.bundle_rules import OUTDATED, check_bundle
 from ...kit import PathLike
-from .client import Reply, Server, ServerError
+from ..reaching import ServerError
+from .client import Reply, Server
 from .exposure import Exposure, try_dummies, try_hidden_files
 from .phase_dates import ENDED
 from .trial_entries import TrialEntries

@@ -13,7 +13,8 @@ from driftcup_ingestion import Echo, UsageError, printable, stock_tag
 from ... import kit
 from ..._util.staging import temporary_folder
 from ...submissions.pack import pack
-from .client import Reply, Server, ServerError, download
+from ..reaching import ServerError
+from .client import Reply, Server, download
 from .phase_dates import ENDED, outside_dates
 from .uploads import Uploads
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import requests
 
-from .client import TIMEOUT, Reply, Server, ServerError, reaching
+from ..reaching import ServerError, reaching
+from .client import TIMEOUT, Reply, Server
 
 BUNDLE = "competition_bundle"
 

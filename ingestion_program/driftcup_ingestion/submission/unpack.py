@@ -52,12 +52,24 @@ def unpack(submission: Path, target: Path, hidden: Collection[Path] = ()) -> Non
     Caches, virtual environments and whatever lies in a `hidden` folder are left behind. A full disk
     is not the submission's fault, so its OSError is raised as it is.
     """
-    try:
+    with _reading():
         if submission.is_dir():
             for name, source in list_folder(submission, hidden).items():
                 shutil.copy(source, _place(target, name))
         else:
             _extract(submission, target)
+
+
+def check_archive(path: Path) -> None:
+    """Refuse an archive as `unpack` would, as far as its list of files tells."""
+    with _reading(), open_entries(path) as listed, _within_limits():
+        _model_folder(safe_entries(listed, MAX_SUBMISSION_BYTES, MAX_SUBMISSION_FILES))
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
     except SubmissionError:
         raise
     except OSError as error:

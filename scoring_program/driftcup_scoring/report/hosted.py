@@ -55,17 +55,20 @@ class Shown:
             by_batch=by_batch,
         )
 
+    def lines(self, is_void: bool) -> list[str]:
+        """Return it as a log has it. A run that `is_void` has no score."""
+        lines = [self.name if is_void else f"{self.name}  {self.score}  {self.caption}"]
+        if self.failure:
+            lines.append(f"  {self.failure}" + ("" if is_void else f". {PENALTY}"))
+        lines += [f"    {line}" for line in self.details.splitlines()]
+        return lines + [f"  note: {note}" for note in self.notes]
+
 
 def summary(scores: RunScores) -> str:
     """Return the scorer's log."""
     is_void = scores.run.is_void()
     lines = [VOID] if is_void else []
-    for shown in _shown(scores):
-        lines.append(shown.name if is_void else f"{shown.name}  {shown.score}  {shown.caption}")
-        if shown.failure:
-            lines.append(f"  {shown.failure}" + ("" if is_void else f". {PENALTY}"))
-        lines += [f"    {line}" for line in shown.details.splitlines()]
-        lines += [f"  note: {note}" for note in shown.notes]
+    lines += [line for shown in _shown(scores) for line in shown.lines(is_void)]
     return "\n".join(lines)
 
 

@@ -1,0 +1,1 @@
+"""``driftcup serve`` and ``driftcup submit``: a competition on one's own machine."""

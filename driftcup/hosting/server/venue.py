@@ -1,0 +1,59 @@
+"""What the pages and the starting kit say of a competition that is served, and that kit."""
+
+from __future__ import annotations
+
+import platform
+import shutil
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from markdown_it import MarkdownIt
+
+from driftcup_ingestion import Echo, Settings
+
+from ..._util.copying import zip_folder
+from ..competition_kit import write_starting_kit
+from ..pages import Venue, render_pages
+from ..phase import Phase
+from ..settings import Competition
+from .state import KIT, State, put_in_place
+
+PACKAGES = ("numpy", "pandas", "scipy", "scikit-learn", "lightgbm")
+BEST_COUNTS = """Your best entry stands on the leaderboard. An entry that predicts no batch at all
+is marked as failed. It costs no quota, and replaces nothing."""
+ON_ITS_PAGE = "If it fails, the entry's page says why."
+FINAL = """At the deadline, the entry that you have chosen, or else your best, is frozen. It runs on
+batches that you have not seen, and that decides the ranking. The organiser may add later rows as
+they come into being. Your entry then runs again from the start, with a budget that grows with the
+number of batches, and the new batches join the mean. Scores and statuses are public. Logs are
+hidden."""
+
+
+def write_kit_and_pages(
+    state: State,
+    competition: Competition,
+    phases: Sequence[Phase],
+    settings: Settings,
+    url: str,
+    echo: Echo,
+) -> dict[str, str]:
+    """Put the starting kit into the state, and return the pages as HTML."""
+    installed = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
+    packages = (
+        f"Submissions run on Python {platform.python_version()} with {installed}. For other "
+        "packages, list all that you need in `requirements.txt`. The server installs them from "
+        "the package index, as wheels only. Upload your zip on the website, or run "
+        f"`driftcup submit my_submission --server {url}`. A run gets {settings.cores} "
+        f"core{'s' * (settings.cores != 1)} and {settings.memory_limit:,} MB."
+    )
+    venue = Venue(packages, BEST_COUNTS, ON_ITS_PAGE, FINAL)
+    folder = state.unfinished / "kit"
+    practice = write_starting_kit(folder, competition, phases, venue, echo)
+    for path in folder.glob("sample_code_submission/requirements.*"):
+        path.unlink()  # auto-sklearn has no wheel, and without it the sample uses scikit-learn
+    zip_folder(folder, state.unfinished / KIT)
+    shutil.rmtree(folder)
+    put_in_place(state.unfinished / KIT, state.folder / KIT)
+    markdown = MarkdownIt("gfm-like", {"linkify": False, "html": False})
+    pages = render_pages(competition, phases, venue, practice)
+    return {name: markdown.render(text) for name, text in pages.items()}
