@@ -12,6 +12,7 @@ import pytest
 from driftcup_ingestion.environments.installer import uv
 from driftcup_ingestion.environments.pythons import find_python
 from helpers import ROOT, call
+from served import Served
 
 NEWEST_PYTHON = "3.13"
 RANKING = ["--data", "sample_data", "--out", "ranking", "--workers", "1"]
@@ -120,6 +121,15 @@ def test_an_installed_driftcup_works_on_the_lowest_and_the_newest_versions(
     portfolio = ["--set", "search=portfolio", "--cores", "1", "--python", programs / "python"]
     succeeds("driftcup", "run", "--data", "data", *portfolio, cwd=tmp_path)
     assert "2 runs" in succeeds("driftcup", "compare", "baselines/prior", *RANKING)
+    (tmp_path / "u.csv").write_text(
+        "when;x;y\n" + "".join(f"{n}.02.2024;{n},5;{n % 2}\n" for n in range(1, 11))
+    )
+    assert "as test batch 3" in succeeds("driftcup", "extend", "data", "u.csv", cwd=tmp_path)
+    (tmp_path / "served").mkdir()
+    with Served(tmp_path / "served").running(command=[programs / "driftcup"]) as cup:
+        ada = cup.visitor("ada")
+        assert ada.result(ada.enter())["score"] == 1
+        assert all(ada.get(path).ok for path in ("/", "/static/style.css", "/starting_kit.zip"))
     (tmp_path / "typed.py").write_text(TYPED)
     packages = (path.name for path in tmp_path.glob("venv/lib/*/site-packages/*"))
     others = [f"{name}.*" for name in packages if name.isidentifier() and "driftcup" not in name]

@@ -70,12 +70,12 @@ class Served:
         return (self.folder / "log").read_text()
 
     @contextmanager
-    def running(self, *more):
+    def running(self, *more, command=COMMAND):
         """Run it, on the same port each time."""
         variables = {**os.environ, "DRIFTCUP_CACHE": str(self.folder / "cache")}
         with (self.folder / "log").open("w") as log:
             self.process = subprocess.Popen(
-                [*COMMAND, *self.arguments, *more],
+                [*command, *self.arguments, *more],
                 cwd=self.folder,
                 env=variables,
                 stdout=log,
