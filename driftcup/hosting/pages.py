@@ -23,9 +23,9 @@ BY_OVERALL = """Submissions are ordered by the column Overall, in which all data
 Each dataset's score is rescaled so that chance is 0 and perfect
 predictions are 1. A value x below -1 counts as -2 - 1/x. Overall is the mean of these values, and
 higher is better."""
-LAST_COUNTS = """Each scored submission replaces your previous one on the leaderboard, even if its
-score is lower. A submission that predicts no batch at all is marked as failed, and does not replace
-anything."""
+LAST_COUNTS = """On the leaderboard, an arrow shows whether higher or lower is better. Each scored
+submission replaces your previous one there, even if its score is lower. A submission that predicts
+no batch at all is marked as failed, and does not replace anything."""
 IN_THE_LOGS = """If it fails, look for the reason in the scoring log, or in the prediction log under
 *Ingestion stdout*."""
 FINAL = """In the final phase your last scored submission runs once more, on batches that you have

@@ -44,7 +44,6 @@ def create_app(competition: Site) -> Flask:
     app.context_processor(_for_every_page)
     app.add_template_filter(moment)
     app.add_template_global(form_key)
-    app.jinja_env.trim_blocks = True
     app.jinja_env.lstrip_blocks = True
     return app
 
