@@ -6,6 +6,7 @@ import json
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timezone
 from pathlib import Path
 
 import yaml
@@ -83,6 +84,8 @@ def bundle(
     path = Path(settings or out.with_suffix(".settings.yaml"))
     competition = read_competition(path if settings or path.exists() else DEFAULTS)
     phases = open_phases(competition, data, final_data, trusted, echo)
+    if (end := phases[0].end) and end < datetime.now(timezone.utc):
+        echo(f"Warning: the feedback phase ends on {end:%Y-%m-%d %H:%M} UTC, which is past")
     venue = platform_venue(competition, PLATFORMS[platform].has_mean_rank)
 
     with staged(out) as partial:

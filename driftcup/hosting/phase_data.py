@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from datetime import datetime, timezone
 
 from driftcup_ingestion import (
     FEEDBACK,
@@ -33,8 +32,6 @@ def open_phases(
     """Return the feedback phase, and the final one if there is data for it."""
     final = [] if final_data is None or str(final_data) == "" else _open(final_data, trusted, echo)
     phases = competition.phases(_open(data, trusted, echo), final)
-    if (end := phases[0].end) and end < datetime.now(timezone.utc):
-        echo(f"Warning: the feedback phase ends on {end:%Y-%m-%d %H:%M} UTC, which is past")
     roles = [ONLY]
     if final:
         is_revealed = share_rows(phases[0].datasets, final)

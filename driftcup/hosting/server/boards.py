@@ -10,7 +10,7 @@ from typing import Any
 from driftcup_scoring import Shown
 
 from ...comparison.leaderboard import gap_of
-from ...comparison.standings import EntryOutcome, Outcome, standings_of
+from ...comparison.standings import Cell, EntryOutcome, Outcome, standings_of
 from .entries import BEST
 from .judging import Verdict
 from .state import State
@@ -54,15 +54,7 @@ def final_board(verdicts: Sequence[tuple[sqlite3.Row, Verdict]]) -> Board:
             standings[line["team"]].losses <= standings[lines[0]["team"]].losses
         )
         line["gaps"] = [gap_of(cell) for cell in cells.values()]
-        line["datasets"] = {
-            shown.name: {
-                "score": float(shown.score),
-                "gap": round(cells[shown.name].gap, 12),
-                "interval": _like(cells[shown.name].interval, shown),
-                "batches": shown.by_batch,
-            }
-            for shown in verdict.shown
-        }
+        line["datasets"] = {one.name: _figures(one, cells[one.name]) for one in verdict.shown}
     first = ranked[0][1].shown
     counts = [f"{len(one.by_batch)} test batch{'es' * (len(one.by_batch) > 1)}" for one in first]
     return {
@@ -106,7 +98,12 @@ def _outcome(shown: Shown, verdict: Verdict) -> Outcome:
     )
 
 
-def _like(interval: tuple[float, float] | None, shown: Shown) -> list[float] | None:
-    """Round an interval as the score is."""
+def _figures(shown: Shown, cell: Cell) -> dict[str, Any]:
+    """Return an entry's figures on one dataset, none with more digits than its score."""
     places = len(shown.score.partition(".")[2])
-    return [round(end, places) for end in interval] if interval else None
+    return {
+        "score": float(shown.score),
+        "gap": round(cell.gap, places),
+        "interval": [round(end, places) for end in cell.interval] if cell.interval else None,
+        "batches": shown.by_batch,
+    }

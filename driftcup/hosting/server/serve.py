@@ -121,7 +121,9 @@ def serve(
         site = Site(state, accounts, schedule, competition, pages, columns, dispatcher)
         with dispatcher.at_work():
             echo(f"The title, dates and quotas are set in {path}")
-            if schedule.deadline:
+            if schedule.is_over(state):
+                echo("The deadline has passed")
+            elif schedule.deadline:
                 echo(f"The deadline is {moment(schedule.deadline)}")
             echo(f"The teams' links are in {folder / INVITATIONS}, and yours is {ORGANISER} there")
             answer(site, listener, bool(url), partial(echo, f"Serving on {address}"))
