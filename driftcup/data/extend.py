@@ -31,6 +31,7 @@ from .._util.staging import staged
 from ..kit import PathLike
 from .anonymise import anonymise_later, write_key
 from .arranging import Arrangement, arrange
+from .cutting import spell_time
 from .dataset import table_batches
 from .from_table import dates_of, score_columns_of
 from .label_times import arrivals_of, by_time, early_labels, starts_of
@@ -38,9 +39,10 @@ from .later_rows import cut_later, read_later
 from .metric_choice import check_own_metric
 from .opening import open_one
 from .options import TableOptions
-from .overlap import repeat_rows
+from .overlap import have_twins, repeat_rows
 from .recipe import Reading, read_key, read_recipe
 from .roles import ReadTable
+from .scorers import scorer_of
 from .tables import workbooks
 from .tables.arrow_tables import Table
 from .targets import LaterClasses, LaterNumbers
@@ -97,7 +99,7 @@ def extend(
     >>> frame = pd.DataFrame({"day": pd.date_range("2025-01-01", periods=120), "y": [0, 1] * 60})
     >>> folder = driftcup.prepare(frame[:90], "y", "data", time="day", every="month", quiet=True)
     >>> folder = driftcup.extend(folder, frame[90:])
-    Added 30 rows as test batch 3; the time budget is now 450 s
+    Added 30 rows, up to 2025-04-30 00:00:00, as test batch 3; the time budget is now 450 s
     """
     echo = progress_printer(quiet)
     given = as_path(dataset, "dataset")
@@ -138,7 +140,7 @@ def extend(
         )
         task = LaterClasses(classes) if old.n_classes else LaterNumbers()
         rows = read_later(table, options, reading, task, echo)
-        arranged = arrange(rows, [cut_later(rows, options, recipe)], options, audit=False)
+        arranged = arrange(rows, [cut_later(rows, options, recipe)], options, audit=True)
         if not recipe.reading:
             rows = anonymise_later(rows, aliases)
             # The key only gains categories, so it does no harm if it alone is put in place.
@@ -149,16 +151,33 @@ def extend(
         replace(recipe, last=last).write(new, old.name)
         _keep_the_rest(old, new)
         extended = open_one(new, trusted)
-        if not rows.clock and repeat_rows(old.batches, extended.test[len(old.test) :]):
-            raise DataError(f"{rows.label} repeats rows of the dataset; give only later rows")
-        cautions = check_own_metric(extended)
+        cautions = _look_over(old, extended, rows)
+    for warning in arranged.warnings:
+        echo(f"Warning: {printable(warning, 1000)}")
     for note in [*rows.notes, *cautions]:
         echo(f"Note: {printable(note, 1000)}")
     before, after = len(old.test), len(extended.test)
     which = f"batch {after}" if after == before + 1 else f"batches {before + 1} to {after}"
     budget = f"; the time budget is now {extended.time_budget:g} s" if extended.time_budget else ""
-    echo(f"Added {len(rows.rows):,} rows as test {which}{budget}")
+    reach = f", up to {spell_time(last, rows.clock)}," if rows.clock and last is not None else ""
+    echo(f"Added {len(rows.rows):,} rows{reach} as test {which}{budget}")
     return folder
+
+
+def _look_over(old: Dataset, extended: Dataset, rows: ReadTable) -> list[str]:
+    """Refuse new batches that repeat rows or that the metric cannot take. Return what is odd."""
+    added = extended.test[len(old.test) :]
+    if not rows.clock and repeat_rows(old.batches, added):
+        raise DataError(f"{rows.label} repeats rows of the dataset; give only later rows")
+    if have_twins(old.test[-len(added) :], added):
+        raise DataError(f"{rows.label} has most of its rows twice; give each once")
+    scorer = scorer_of(extended)
+    cautions = check_own_metric(extended, scorer)
+    for number in range(len(old.test) + 1, len(extended.test) + 1):
+        if (batch := scorer.fail(number, "")).score is None:
+            cautions.append(f"test batch {number} will not count, since {batch.cause}")
+    empty = [one.name for one in rows.features if one.missing()[rows.rows].all()]
+    return cautions + [f"these columns have no values: {', '.join(empty)}"] * bool(empty)
 
 
 def _write(

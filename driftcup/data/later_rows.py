@@ -12,8 +12,11 @@ from .cutting import SCRAP, cut_by_period, cut_equally, in_time_order, spell_tim
 from .options import TableOptions
 from .recipe import Reading, Recipe
 from .roles import ReadTable, read_table, refuse_long_rows
+from .tables.column import Column
 from .tables.raw_table import Notation, RawTable, same_name
 from .targets import TargetType
+
+FAR = 3  # times the span of the rows before
 
 
 def read_later(
@@ -42,15 +45,25 @@ def read_later(
             f"{table.label} has columns that the dataset lacks: "
             f"{printable(', '.join(columns), 500)}; leave them out with --drop"
         )
-    for name, is_date in Reading.of(table, options).dated.items():
+    _refuse_other_times(table, Reading.of(table, options), reading)
+    table = replace(table, features=features)
+    refuse_long_rows(table, [column.name for column in features])
+    return table
+
+
+def _refuse_other_times(table: ReadTable, own: Reading, reading: Reading) -> None:
+    for name, is_date in own.dated.items():
         were = [was for old, was in reading.dated.items() if same_name(old, name)]
         if were and were[0] != is_date:
             now, before = ("dates", "numbers") if is_date else ("numbers", "dates")
             remedy = "give numbers" if is_date else "say with --dates how to read them"
             raise DataError(f"{table.label}: {name!r} holds {now}, but held {before}; {remedy}")
-    table = replace(table, features=features)
-    refuse_long_rows(table, [column.name for column in features])
-    return table
+    if {own.offset, reading.offset} == {True, None}:
+        has, had = ("a", "none") if own.offset else ("no", "one")
+        raise DataError(
+            f"{table.label}: its times have {has} time zone, but the first table's had {had}, so "
+            "they would be some hours off; write them as those were"
+        )
 
 
 def _matches(table: RawTable, name: str) -> list[str]:
@@ -89,6 +102,24 @@ def cut_later(table: ReadTable, options: TableOptions, recipe: Recipe) -> list[n
             f"{table.label} has {len(rows):,} rows, which would count as much as the usual batch "
             f"of {recipe.batch_rows:,.0f}; add them together with later ones, or pass --batches 1"
         )
+    if clock and recipe.last is not None:
+        _refuse_strays(table, rows, clock, recipe.last, SCRAP * recipe.batch_rows)
     if options.every:
         return cut_by_period(rows, clock, options.every, 1, table.notes, recipe.origin)
     return cut_equally(rows, clock, max(1, round(len(rows) / recipe.batch_rows)), is_asked=False)
+
+
+def _refuse_strays(
+    table: ReadTable, rows: np.ndarray, clock: Column, last: float, few: float
+) -> None:
+    """Stop at a `few` rows far beyond the others. No row before those could ever be added."""
+    times = clock.numbers(rows)
+    is_far = np.diff(times) > FAR * (times[:-1] - last)
+    strays = np.flatnonzero(is_far & (np.arange(len(rows) - 1, 0, -1) < min(few, len(rows) / 2)))
+    if len(strays):
+        before, first = (spell_time(time, clock) for time in times[strays[0] :][:2])
+        raise DataError(
+            f"{table.label}, row {table.row_numbers[rows[strays[0] + 1]]}: {clock.name!r} leaps "
+            f"from {before} to {first}, with few rows after that; correct it, or if it is right, "
+            "say with --batches how to cut the rows"
+        )

@@ -40,6 +40,12 @@ def repeat_rows(earlier: Sequence[Batch], later: Sequence[Batch]) -> bool:
     return bool(len(new)) and bool(is_old[:3].all() or is_old.mean() > 0.1)
 
 
+def have_twins(earlier: Sequence[Batch], later: Sequence[Batch]) -> bool:
+    """Tell whether most of the `later` rows are there twice, though no `earlier` one is."""
+    old, new = (np.unique(_row_prints(some), return_counts=True)[1] for some in (earlier, later))
+    return bool(old.max() == 1 and new[new > 1].sum() > new.sum() / 2)
+
+
 def _label_prints(batches: Iterable[Batch]) -> set[bytes]:
     """Fingerprint each batch's labels, except those too few or too even to tell a dataset by."""
     return {

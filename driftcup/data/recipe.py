@@ -35,6 +35,8 @@ class Reading:
         The kind of each feature, in order, and of each score column.
     dated
         For each Time column that was read, whether it held dates.
+    offset
+        Whether any row's clock was ahead of UTC or behind it. None if the times named no zone.
     """
 
     options: dict[str, Any]
@@ -42,18 +44,21 @@ class Reading:
     kinds: dict[str, str]
     score_kinds: dict[str, str]
     dated: dict[str, bool]
+    offset: bool | None
 
     @classmethod
     def of(cls, table: ReadTable, options: TableOptions) -> Reading:
         """Take it from a table that was read with these options."""
         columns = filter(None, [*table.features, table.clock, table.label_clock])
         times = [one for one in columns if one.kind == "Time" and not one.missing().all()]
+        zone = table.clock and table.clock.zone
         return cls(
             options={key: value for key, value in vars(options).items() if key not in _LEFT_OUT},
             notation=asdict(table.notation),
             kinds={column.name: column.kind for column in table.features},
             score_kinds={column.name: column.kind for column in table.for_the_metric.values()},
             dated={column.name: column.is_date for column in times},
+            offset=bool(zone(table.rows).any()) if zone else None,
         )
 
 

@@ -83,7 +83,9 @@ def test_labels_that_fall_due_reach_the_model_and_earlier_scores_stay(tmp_path):
     before = driftcup.run(model, folder, tmp_path / "before", quiet=True).details.datasets[0]
     assert (find_datasets(folder)[0].test[-1].arrival == -1).all()
     done = cli("extend", folder, save(between(frame, "2025-04-01"), tmp_path))
-    assert "Added 364 rows as test batches 3 to 5; the time budget is now 750 s" in done.stdout
+    assert (
+        "2025-06-30 00:00:00, as test batches 3 to 5; the time budget is now 750 s" in done.stdout
+    )
     after = driftcup.run(model, folder, tmp_path / "after", quiet=True).details.datasets[0]
     assert [b.score for b in after.batches[:2]] == [b.score for b in before.batches]
     assert set(find_datasets(folder)[0].test[1].arrival) == {-1, 2, 3, 4}
@@ -129,6 +131,12 @@ def test_equal_batches_go_on_at_their_size_and_a_scrap_needs_asking(tmp_path):
         (lambda rows: rows.assign(sold="maybe"), "the class 'maybe', but the dataset's are 'no'"),
         (lambda rows: rows.assign(sold=None), "no label .* --drop-incomplete"),
         (lambda rows: rows.assign(day=range(len(rows))), "'day' holds numbers, but held dates"),
+        (lambda rows: pd.concat([rows, rows]), "most of its rows twice"),
+        (lambda rows: rows.assign(day=rows["day"].dt.tz_localize("Asia/Tokyo")), "some hours off"),
+        (
+            lambda rows: rows.assign(day=rows["day"].mask(rows.index == 400, "2052-04-11")),
+            "row 400: 'day' leaps from 2025-06-30 00:00:00 to 2052-04-11",
+        ),
         (lambda rows: rows[:0], "no rows"),
     ],
 )
@@ -156,6 +164,7 @@ def test_without_a_time_rows_that_are_there_are_known_by_their_values(columns, t
 
 def test_the_first_tables_notation_settles_what_a_later_one_leaves_in_doubt(tmp_path):
     frame = table(102)[["day", "price", "sold"]].assign(code="007")
+    frame["n"] = range(len(frame))
     later = between(frame, "2025-04-01").assign(price=1.234, code="12")
     spelling = {"sep": ";", "decimal": ",", "date_format": "%d/%m/%Y"}
     first = save(between(frame, end="2025-04-01"), tmp_path, "first.csv", **spelling)
@@ -182,6 +191,15 @@ def test_an_anonymised_dataset_keeps_its_aliases_and_its_secrets(tmp_path):
     assert [names["classes"][str(n)] for _, y in batches for n in y] == frame["sold"].tolist()
     assert not [text for text in contents(folder).values() if b"shop" in text or b"sold" in text]
     assert key.stat().st_mode & 0o077 == 0
+
+
+def test_what_is_odd_about_the_new_rows_is_said(tmp_path, capsys):
+    folder = prepared(between(table(), end="2025-04-01"), tmp_path, **BY_MONTH)
+    later = between(table(), "2025-04-01", "2025-05-01")
+    driftcup.extend(folder, later.assign(sold="no", shop=None))
+    said = capsys.readouterr().out
+    assert "test batch 3 will not count, since normalised AUC is undefined" in said
+    assert "these columns have no values: shop" in said
 
 
 def test_a_metric_that_cannot_take_the_new_labels_stops_it(tmp_path):

@@ -96,7 +96,7 @@ class Accounts:
         with self.state.writing():
             known = self._names()
             if not name or name.casefold() in known:
-                raise RefusalError("give a name that no team has yet")
+                raise RefusalError(f"{name!r} is taken; choose another" if name else "give a name")
             if len(known) > MAX_TEAMS:
                 raise RefusalError(f"the limit of {MAX_TEAMS:,} teams is reached")
             self._issue([self._insert(name)])

@@ -10,7 +10,7 @@ from typing import Any
 from driftcup_scoring import Shown
 
 from ...comparison.leaderboard import gap_of
-from ...comparison.standings import Cell, EntryOutcome, Outcome, standings_of
+from ...comparison.standings import Cell, EntryOutcome, Outcome, Standing, standings_of
 from .entries import BEST
 from .judging import Verdict
 from .state import State
@@ -36,23 +36,22 @@ def published_board(state: State) -> Board:
 def final_board(verdicts: Sequence[tuple[sqlite3.Row, Verdict]]) -> Board:
     """Rank the finalists, with each one's gap to the best on every dataset.
 
-    Tied for first are those that are really behind on no more datasets than the first is.
+    Tied for first are the teams that are really behind on no more datasets than the first is.
+    Every rival widens the intervals, so the baselines are held against the first team apart.
     """
     ranked = sorted(verdicts, key=lambda pair: (-pair[1].merit, pair[0]["id"]))
     if not ranked:
         return {"entries": [], "batches": "no entry"}
-    runs = [
-        EntryOutcome(entry["team"], shown.name, 0, "", _outcome(shown, verdict))
-        for entry, verdict in ranked
-        for shown in verdict.shown
-    ]
-    standings = {line.entry: line for line in standings_of(runs)}
+    teams = [pair for pair in ranked if pair[0]["role"] == "team"]
+    baselines = [pair for pair in ranked if pair[0]["role"] != "team"]
+    among_teams = _standings(teams)
+    standings = {**_standings([*teams[:1], *baselines]), **among_teams}
+    fewest_losses = among_teams[teams[0][0]["team"]].losses if teams else -1
     lines = _placed((entry, verdict.merit, verdict.line()) for entry, verdict in ranked)
     for line, (_, verdict) in zip(lines, ranked):
-        cells = standings[line["team"]].cells
-        line["tied_for_first"] = (
-            standings[line["team"]].losses <= standings[lines[0]["team"]].losses
-        )
+        standing = standings[line["team"]]
+        cells = standing.cells
+        line["tied_for_first"] = bool(line["place"]) and standing.losses <= fewest_losses
         line["gaps"] = [gap_of(cell) for cell in cells.values()]
         line["datasets"] = {one.name: _figures(one, cells[one.name]) for one in verdict.shown}
     first = ranked[0][1].shown
@@ -62,6 +61,15 @@ def final_board(verdicts: Sequence[tuple[sqlite3.Row, Verdict]]) -> Board:
         "columns": columns_of((one.name, one.caption) for one in first),
         "batches": ", ".join(f"{count} of {one.name}" for count, one in zip(counts, first)),
     }
+
+
+def _standings(verdicts: Sequence[tuple[sqlite3.Row, Verdict]]) -> dict[str, Standing]:
+    runs = [
+        EntryOutcome(entry["team"], shown.name, 0, "", _outcome(shown, verdict))
+        for entry, verdict in verdicts
+        for shown in verdict.shown
+    ]
+    return {line.entry: line for line in standings_of(runs)}
 
 
 def columns_of(datasets: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:

@@ -23,6 +23,8 @@ from .state import RefusalError, State, put_in_place
 SPARE_BYTES = 16 << 20  # that uploads leave free, for the scores of those already taken
 TOO_LARGE = f"The zip is over the limit of {MAX_UPLOAD_MB} MB; keep only the model's own files."
 NO_ROOM = "The server's disk is full, so nothing was stored. Tell the organiser, and try again."
+WITH_TEAM = """SELECT entries.*, accounts.name AS team, role, finalist = entries.id AS is_finalist
+    FROM entries JOIN accounts ON accounts.id = account"""
 # The entry that an account would take to the final: its choice, or else its best.
 BEST = """(SELECT id FROM entries
     WHERE account = accounts.id AND status = 'scored' AND NOT withdrawn
@@ -115,11 +117,7 @@ def enter_baselines(state: State) -> None:
 
 def find_entry(state: State, number: int, account: int | None = None) -> sqlite3.Row:
     """Return an entry with its `team`. Another `account`'s is as unknown as one that is not."""
-    found = state.rows(
-        "SELECT entries.*, accounts.name AS team, finalist = entries.id AS is_finalist "
-        "FROM entries JOIN accounts ON accounts.id = account WHERE entries.id = ?",
-        number,
-    )
+    found = state.rows(f"{WITH_TEAM} WHERE entries.id = ?", number)
     if not found or account not in (None, found[0]["account"]):
         raise RefusalError("You have no such entry.", 404)
     return found[0]

@@ -60,8 +60,11 @@ class Finals:
         mark = mark_of(self._source)
         end = self._schedule.end
         is_too_late = edition and end and max(written for *_, written in mark) >= end
-        if mark == self._taken or is_too_late:
+        if mark == self._taken:
             return ""
+        if is_too_late:
+            self._taken = mark
+            return "Note: the final data has changed since the competition's end, which is ignored"
         datasets = open_datasets(self._source)
         is_new = not edition or has_grown(state, edition, datasets)
         if is_new:

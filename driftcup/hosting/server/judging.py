@@ -32,6 +32,7 @@ from ...data.scorers import scorer_of
 from ...running.run import RunResult, run_on
 
 LEAST_FREE_BYTES = 64 << 20  # with less, a model could fail for no fault of its own
+EARLIER_FAILURE = "FAILED in an earlier run, whose scores stand unless the organiser repeats it"
 # A batch's score, and whether the model answered it.
 Mark = tuple[Optional[float], bool]
 
@@ -126,9 +127,9 @@ def judge(task: Task) -> Verdict:
             told = list(Disclosure(files, task.role).tell(run.record))
         if not run.ok:
             _need_room()
-        for record in run.record.datasets:
-            if record.status == HARNESS_ERROR:
-                raise RuntimeError(f"{record.cause}\n{record.traceback}")
+        for played in run.record.datasets:
+            if played.status == HARNESS_ERROR:
+                raise RuntimeError(f"{played.cause}\n{played.traceback}")
         for path in attempt.rglob("*.predict"):
             path.unlink()
         attempt.rename(task.runs / attempt.name)
@@ -137,8 +138,8 @@ def judge(task: Task) -> Verdict:
     scores = []
     for dataset, scored, public in zip(datasets, run.details.datasets, told):
         assert scored.record
-        scored = replace(scored, record=replace(scored.record, **asdict(public)))
-        scored = _with_kept(scored, task.kept.get(dataset.name, {}))
+        record = replace(scored.record, **asdict(public))
+        scored = _with_kept(replace(scored, record=record), task.kept.get(dataset.name, {}))
         if datasets[1:]:  # from the rounded score, or it would give the other digits away
             scored = replace(scored, skill=scorer_of(dataset).skill(scored))
         scores.append(scored)
@@ -159,7 +160,11 @@ def _with_kept(scored: DatasetScore, kept: Mapping[int, Mark]) -> DatasetScore:
         for batch in scored.batches
     ]
     mean = fmean([batch.score for batch in batches if batch.score is not None] or [0.0])
-    return replace(scored, batches=batches, score=rounded(mean, scored.chance, DIGITS))
+    merged = replace(scored, batches=batches, score=rounded(mean, scored.chance, DIGITS))
+    if scored.record and bool(merged.failures()) != bool(scored.failures()):
+        failure = EARLIER_FAILURE if merged.failures() else ""
+        return replace(merged, record=replace(scored.record, public_failure=failure))
+    return merged
 
 
 def _verdict(scores: Sequence[DatasetScore], run: RunResult, role: str, folder: str) -> Verdict:

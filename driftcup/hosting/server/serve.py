@@ -101,33 +101,50 @@ def serve(
         hidden = (folder, *set().union(*(d.folders() for p in phases for d in p.datasets)))
         phases[0] = _settle_data(state, phases, echo)
         schedule = _schedule(competition, phases)
-        room = max(1, (len(usable_cores()) - 1) // (competition.cores or 1))
-        at_once = workers or room
-        limits = Settings(
-            cores=competition.cores or 1,
-            memory_limit=competition.memory_limit or default_memory_mb() // at_once,
-            disk_limit=competition.disk_limit,
-            untrusted=True,
-        )
+        limits, at_once = _limits(competition, workers, is_local=not scheduler, echo=echo)
         pages = write_kit_and_pages(state, competition, phases, limits, address, echo)
         accounts = Accounts(state, address)
         accounts.invite(names)
         enter_baselines(state)
         finals = Finals(state, schedule, Path(final_data).absolute()) if final_data else None
-        most = max(1, len(usable_cores()) // (competition.cores or 1))
-        connect = partial(connected, None if scheduler else at_once, scheduler, most, most, echo)
+        connect = partial(connected, None, scheduler, at_once, at_once, echo)
         dispatcher = Dispatcher(state, connect, limits, phases[0].role, hidden, finals, echo)
         columns = columns_of((scorer.name, _caption(scorer)) for scorer in phases[0].scorers)
         site = Site(state, accounts, schedule, competition, pages, columns, dispatcher)
         with dispatcher.at_work():
             echo(f"The title, dates and quotas are set in {path}")
-            if schedule.is_over(state):
+            if newest_edition(state, "final"):
+                echo("The final entries are frozen, which no later deadline undoes")
+            elif schedule.is_over(state):
                 echo("The deadline has passed")
             elif schedule.deadline:
                 echo(f"The deadline is {moment(schedule.deadline)}")
             echo(f"The teams' links are in {folder / INVITATIONS}, and yours is {ORGANISER} there")
             answer(site, listener, bool(url), partial(echo, f"Serving on {address}"))
     return folder
+
+
+def _limits(
+    competition: Competition, workers: int | None, is_local: bool, echo: Echo
+) -> tuple[Settings, int]:
+    """Return what one run may use, and how many this machine takes at once."""
+    cores = competition.cores or 1
+    usable = len(usable_cores())
+    if is_local and cores > usable:
+        raise UsageError(
+            f"the settings give a run {cores} cores, but {usable} can be used; lower it"
+        )
+    # By default a core is left for the pages, so that visitors take no time from a model.
+    at_once = max(1, min(workers, usable // cores) if workers else (usable - 1) // cores)
+    if workers and workers > at_once:
+        echo(f"Note: this machine has cores for {at_once} runs at once, so no more are started")
+    limits = Settings(
+        cores=cores,
+        memory_limit=competition.memory_limit or default_memory_mb() // at_once,
+        disk_limit=competition.disk_limit,
+        untrusted=True,
+    )
+    return limits, at_once
 
 
 def _caption(scorer: Scorer) -> str:

@@ -41,6 +41,8 @@ class Submitted:
         ``waiting``, ``running``, ``scored``, ``failed`` or ``withdrawn``.
     score
         What the leaderboard ranks it by, once it is scored.
+    is_whole
+        False if it was scored, but failed on some batches.
     report
         All that the server tells of it.
     """
@@ -48,12 +50,13 @@ class Submitted:
     entry: int
     status: str
     score: float | None
+    is_whole: bool
     report: str
 
     @property
     def ok(self) -> bool:
-        """Whether it has a score, or may still get one."""
-        return self.status not in ("failed", "withdrawn")
+        """Whether it has not failed, even in part."""
+        return self.is_whole and self.status not in ("failed", "withdrawn")
 
     def __repr__(self) -> str:
         return printable(self.report, 100_000)
@@ -113,14 +116,16 @@ def submit(
             echo(printable(said := entry["progress"], 200))
         time.sleep(min(5, 0.1 + (time.monotonic() - started) / 10))
         entry = site.call("GET", f"entries/{number}")
-    return Submitted(number, entry["status"], entry["score"], entry["report"])
+    return Submitted(number, entry["status"], entry["score"], entry["is_whole"], entry["report"])
 
 
 class _Connection:
     """A server's API, as a team sees it. The token goes nowhere else."""
 
     def __init__(self, address: str, insecure: bool, echo: Echo) -> None:
-        parts = urlsplit(address if "://" in address else f"https://{address}")
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        is_local = bool(_LOOPBACK.fullmatch(parts.hostname or ""))
+        parts = parts._replace(scheme=parts.scheme or ("http" if is_local else "https"))
         if parts.fragment:
             raise UsageError(
                 f"other programs can read a command line, so keep the token in {TOKEN}, and give "
@@ -128,7 +133,6 @@ class _Connection:
             )
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
             raise UsageError("--server must be an address such as https://cup.example.org")
-        is_local = bool(_LOOPBACK.fullmatch(parts.hostname))
         if parts.scheme == "http" and not (is_local or insecure):
             raise UsageError(
                 f"{parts.netloc} would get your token unencrypted; use https, or pass --insecure "

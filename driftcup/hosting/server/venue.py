@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from markdown_it import MarkdownIt
 
-from driftcup_ingestion import Echo, Settings
+from driftcup_ingestion import Dataset, Echo, Settings
 
 from ..._util.copying import zip_folder
 from ..competition_kit import write_starting_kit
@@ -41,19 +41,29 @@ def write_kit_and_pages(
     installed = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
     packages = (
         f"Submissions run on Python {platform.python_version()} with {installed}. For other "
-        "packages, list all that you need in `requirements.txt`. The server installs them from "
-        "the package index, as wheels only. Upload your zip on the website, or run "
+        "packages, add a `requirements.txt`. Your model then gets only what that lists, as wheels "
+        "from the package index. Upload your zip on the website, or run "
         f"`driftcup submit my_submission --server {url}`. A run gets {settings.cores} "
         f"core{'s' * (settings.cores != 1)} and {settings.memory_limit:,} MB."
     )
-    venue = Venue(packages, BEST_COUNTS, ON_ITS_PAGE, FINAL)
+    final = [FINAL, *(_size_of(dataset) for phase in phases[1:] for dataset in phase.datasets)]
+    venue = Venue(packages, BEST_COUNTS, ON_ITS_PAGE, "\n\n".join(final))
     folder = state.unfinished / "kit"
     practice = write_starting_kit(folder, competition, phases, venue, echo)
-    for path in folder.glob("sample_code_submission/requirements.*"):
-        path.unlink()  # auto-sklearn has no wheel, and without it the sample uses scikit-learn
+    # auto-sklearn has no wheel. Without an environment of its own, the sample uses scikit-learn.
+    for name in ("requirements.txt", "requirements.in", "runtime.txt"):
+        (folder / "sample_code_submission" / name).unlink(missing_ok=True)
     zip_folder(folder, state.unfinished / KIT)
     shutil.rmtree(folder)
     put_in_place(state.unfinished / KIT, state.folder / KIT)
     markdown = MarkdownIt("gfm-like", {"linkify": False, "html": False})
     pages = render_pages(competition, phases, venue, practice)
     return {name: markdown.render(text) for name, text in pages.items()}
+
+
+def _size_of(dataset: Dataset) -> str:
+    rows = sum(len(batch.labels) for batch in dataset.train if batch.labels is not None)
+    return (
+        f"So far, the final dataset `{dataset.name}` has {rows:,} training rows, "
+        f"{len(dataset.test):,} test batches and a time budget of {dataset.time_budget:g} s."
+    )

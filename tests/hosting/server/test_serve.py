@@ -11,11 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 
 import pytest
-from served import ORGANISER, Served, zip_of, zipped
 
 import driftcup
 from driftcup.hosting.server.web.app import create_app
 from helpers import ROOT, cli, needs_landlock, wait_for, without_landlock, write_submission
+from served import ORGANISER, Served, zip_of, zipped
 
 pytestmark = [needs_landlock, pytest.mark.long]
 ODD = '=1+1 <img src=x onerror="alert(1)">'
@@ -314,7 +314,8 @@ def test_the_pages_and_the_kit_describe_this_competition(cup, new_team, tmp_path
     assert json.loads((tmp_path / "sample_data/practice.json").read_text())["datasets"] == ["toy"]
     secret = (cup.folder / "data/feedback/toy/toy_test1.data").read_text().split()[0]
     assert secret not in "".join(p.read_text() for p in tmp_path.glob("sample_data/toy/*.data"))
-    assert not (tmp_path / "sample_code_submission/requirements.txt").exists()
+    sample = driftcup.pack(tmp_path / "sample_code_submission", tmp_path / "s.zip", quiet=True)
+    assert team.result(team.upload(sample.read_bytes()).json()["entry"])["score"] > 0.9
 
 
 def test_a_second_server_on_the_same_state_is_refused(cup):

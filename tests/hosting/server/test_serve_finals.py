@@ -7,14 +7,14 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from served import ORGANISER, Served, soon, zipped
 
 import driftcup
 from helpers import cli, needs_landlock, wait_for, write_data
+from served import ORGANISER, Served, soon, zipped
 
 pytestmark = [needs_landlock, pytest.mark.long]
 GOOD = "return 3 * X['x']"
-NOISY = "return 3 * X['x'] + np.random.default_rng().normal(0, {}, len(X))"
+NOISY = "return 3 * X['x'] + np.random.default_rng().normal(0, 2, len(X))"
 
 
 def sales():
@@ -36,12 +36,14 @@ def test_frozen_entries_are_judged_on_the_final_data_and_on_rows_that_come_later
     options = {"time": "day", "every": "week", "label_time": "known", "step": "batch"}
     options.update(metric="mae", final_from="2025-02-10", quiet=True)
     driftcup.prepare(frame[:490], "y", tmp_path / "data", **options)
-    cup = Served(tmp_path, ["ada", "bob", "cyd", "dan"])
+    cup = Served(tmp_path, ["ada", "bob", "cyd", "dan", "eve", "fay"])
     with cup.running():
         ada, bob, cyd, organiser = map(cup.visitor, ["ada", "bob", "cyd", ORGANISER])
-        chosen = ada.enter(predict=NOISY.format(2))
+        chosen = ada.enter(predict=f"{GOOD} + 2 * np.sin(50 * X['x'])")
         entries = [(ada, chosen), (ada, ada.enter(predict=GOOD))]
-        entries += [(bob, bob.enter(predict=NOISY.format(s))) for s in (0.001, 3)]
+        entries += [(bob, bob.enter(predict=text)) for text in (f"{GOOD} + 0.001", NOISY)]
+        fay = cup.visitor("fay")
+        by_chance = fay.enter(predict=NOISY)
         scores = [team.result(number)["score"] for team, number in entries]
         assert list(cup.scores().values()) == sorted(cup.scores().values())
         assert (cup.scores()["ada"], cup.scores()["bob"]) == (scores[1], scores[2])
@@ -49,6 +51,10 @@ def test_frozen_entries_are_judged_on_the_final_data_and_on_rows_that_come_later
         assert not list(cup.state.glob("data/2"))  # so there is no final score to show
         # It is still in the queue at the deadline, and counts.
         late = cyd.enter(top="time.sleep(1)", predict=GOOD)
+        eve = cup.visitor("eve")
+        unlucky = eve.enter(
+            predict=f"assert (self.batch, self.info.n_test_batches) != (9, 9)\n{GOOD}"
+        )
     cup.set(f"final_start: {soon(0)}")
     with cup.running():
         assert cup.board() == {"phase": "final", "entries": []}
@@ -69,19 +75,30 @@ def test_frozen_entries_are_judged_on_the_final_data_and_on_rows_that_come_later
         for team, line in first.items():
             batches = second[team]["datasets"]["table"]["batches"]
             assert (batches[:9], len(batches)) == (line["datasets"]["table"]["batches"], 15)
-            assert second[team]["score"] == pytest.approx(np.mean(batches), abs=1e-3)
-        assert cup.visitor().get("/").text.count("<circle") == 15 * len(second)
+            if team != "eve":
+                assert second[team]["score"] == pytest.approx(np.mean(batches), abs=1e-3)
+        assert cup.visitor().get("/").text.count("<circle") == 15 * 8  # the leaders
+        assert second["eve"]["score"] > 100
+        assert "FAILED in an earlier run" in eve.get(f"/entries/{unlucky}").text
+        organiser.post(f"/organiser/entries/{unlucky}/rerun")
+        wait_for(lambda: cup.scores()["eve"] == second["cyd"]["score"])
+        assert "on 15 batches. FAILED" in organiser.get(f"/entries/{unlucky}").text
+        organiser.post(f"/organiser/entries/{unlucky}/withdraw")
 
-        organiser.post(f"/organiser/entries/{chosen}/rerun")
+        organiser.post(f"/organiser/entries/{by_chance}/rerun")
+        fay.result(by_chance)
         organiser.post(f"/organiser/entries/{late}/withdraw")
-        ada.result(chosen)
         wait_for(lambda: "cyd" not in cup.scores())
-        assert by_team(cup.board())["ada"]["score"] == second["ada"]["score"]
+        assert cup.scores()["fay"] == second["fay"]["score"]
+        organiser.post(f"/organiser/entries/{by_chance}/withdraw")
+        wait_for(lambda: "fay" not in cup.scores())
+        interval = by_team(cup.board())["ada"]["datasets"]["table"]["interval"]
         export = organiser.get("/organiser/finalists.zip").content
     zipfile.ZipFile(io.BytesIO(export)).extractall(tmp_path / "finalists")
     ranking = driftcup.compare([tmp_path / "finalists"], tmp_path / "data/final", tmp_path / "r")
     assert [line.entry for line in ranking.standings] == ["bob", "ada"]
     assert ranking.standings[0].cells["table"].mean == pytest.approx(second["bob"]["score"], 1e-2)
+    assert ranking.standings[1].cells["table"].interval == pytest.approx(interval, abs=2e-4)
 
     cup.set("")  # a later deadline does not open it again
     with cup.running():

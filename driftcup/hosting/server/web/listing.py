@@ -11,6 +11,7 @@ from typing import Any
 from flask import request
 
 from .. import queue
+from ..entries import WITH_TEAM
 from ..judging import Verdict
 from ..state import State
 
@@ -46,7 +47,8 @@ class Listed:
             return queued
         is_partial = self.status == "scored" and not self.line["is_whole"]
         done = "Scored, with a failure" if is_partial else self.status.capitalize()
-        return done if self.place is None else f"{done}. {queued} once more"
+        again = "for the final" if self.row["is_finalist"] else "once more"
+        return done if self.place is None else f"{done}. {queued} {again}"
 
     @property
     def line(self) -> dict[str, Any]:
@@ -64,8 +66,7 @@ def one_page(state: State, account: int | None) -> tuple[list[Listed], int | Non
     """Return a page of entries, newest first, and the ``before`` that leads to the next one."""
     before = min(max(0, request.args.get("before", 2**62, int)), 2**62)
     rows = state.rows(
-        "SELECT entries.*, accounts.name AS team FROM entries "
-        f"JOIN accounts ON accounts.id = account WHERE {'account = ?' if account else '? IS NULL'} "
+        f"{WITH_TEAM} WHERE {'account = ?' if account else '? IS NULL'} "
         "AND entries.id < ? ORDER BY entries.id DESC LIMIT ?",
         *(account, before, PAGE_SIZE + 1),
     )

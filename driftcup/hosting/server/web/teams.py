@@ -26,6 +26,7 @@ from ...._util.line_charts import line_chart
 from .. import queue
 from ..entries import PICK, accept, choose, find_entry, refuse_upload
 from ..finals import verdict_of
+from ..judging import Verdict
 from ..schedule import MAX_UPLOAD_MB
 from ..state import KIT, RefusalError
 from .guards import sign_in
@@ -69,14 +70,15 @@ def entry(number: int) -> str:
         shown.name: Markup(line_chart({shown.name: shown.by_batch}, 1, 180, "Score per batch"))
         for shown in (verdict.shown if verdict else ())
     }
-    runs = "SELECT runs.*, phase FROM runs JOIN editions ON editions.id = edition WHERE entry = ?"
+    query = "SELECT runs.*, phase FROM runs JOIN editions ON editions.id = edition WHERE entry = ?"
+    runs = state.rows(query, number) if is_organiser else []
     return render_template(
         "entry.html",
         entry=listed,
         verdict=verdict,
         final=verdict_of(state, number, state.fact("shown_edition")),
         charts=charts,
-        runs=state.rows(runs, number) if is_organiser else [],
+        runs=[(run, run["verdict"] and Verdict.from_json(run["verdict"])) for run in runs],
         void=VOID,
         penalty=PENALTY,
     )
@@ -162,5 +164,6 @@ def about_entry(number: int) -> dict[str, Any]:
         "place": listed.place,
         "progress": listed.progress,
         "score": listed.line.get("score"),
+        "is_whole": listed.line.get("is_whole", True),
         "report": "\n".join([*report(listed, listed.verdict(state)), str(quota)]),
     }
