@@ -68,6 +68,11 @@ class Entities:
         self._places = np.arange(self.train.shape[1]).reshape(-1, n_means + 2)
         self._n_targets = targets.shape[1]
         self.past_labels = self._places[:, :n_means].ravel()
+        self._new_shares = np.isnan(self.train[-self._block :, self._places[:, 0]]).mean(axis=0)
+
+    def come_and_go(self, entity: Entity) -> bool:
+        """Tell whether many of the newest rows had an id without a past."""
+        return bool(self._new_shares[self.chosen.index(entity)] > self._tuning.max_new_id_share)
 
     def long_run_of(self, entity: Entity) -> np.ndarray:
         """Return which of the features are a chosen entity's long-run means."""

@@ -39,7 +39,7 @@ class _Workload:
     encode: Predictor
     encoded: np.ndarray  # X, likewise
     steadiness: np.ndarray
-    usual: np.ndarray  # the features of most members, in which an id has its long-run mean label
+    usual: np.ndarray  # the features of most members
     with_history: np.ndarray  # those in which ids have all their history
     past_labels: np.ndarray  # where those are among the latter
 
@@ -166,11 +166,15 @@ class Pool:
         width = features.train.shape[1]
         train = np.hstack([features.train, entities.train]) if entities.chosen else features.train
         del features.train, entities.train
-        # An id's count and its encoding rest on later rows too, and so mislead where ids come and
-        # go. Its history does not.
-        ids = {one[0] for one in entities.chosen if len(one) == 1} & features.of_category.keys()
-        kept = np.setdiff1d(range(width), [k for one in ids for k in features.of_category[one]])
-        long_run = [width + k for one in sorted(ids) for k in entities.long_run_of((one,))]
+        # An id's count and its encoding rest on later rows too, which its history does not. Where
+        # ids come and go that misleads every member, so there the others get the long-run mean.
+        ids = [one[0] for one in entities.chosen if one[0] in features.of_category and not one[1:]]
+        passing = [column for column in ids if entities.come_and_go((column,))]
+        kept, usual = (
+            np.setdiff1d(range(width), [k for one in columns for k in features.of_category[one]])
+            for columns in (ids, passing)
+        )
+        long_run = [width + k for column in passing for k in entities.long_run_of((column,))]
         if entities.chosen:
             encode = partial(in_pieces, partial(_side_by_side, encode, entities.transform))
         encoded = encode(X)
@@ -185,7 +189,7 @@ class Pool:
             encode=encode,
             encoded=encoded,
             steadiness=steady,
-            usual=np.append(kept, long_run).astype(int),
+            usual=np.append(usual, long_run).astype(int),
             with_history=np.append(kept, np.arange(width, train.shape[1])),
             past_labels=len(kept) + entities.past_labels,
         )

@@ -146,6 +146,7 @@ class Tuning:
     min_history_rows: int = 100  # with fewer rows, there are no histories
     history_sample_rows: int = 30_000  # about so many rows show what a history explains
     min_history_blocks: int = 4  # blocks are shorter than a batch if fewer would have a past
+    max_new_id_share: float = 0.1  # of a batch's rows; with more, no member gets the id's encoding
     min_ordered_share: float = 0.99  # of the rows, for a Time column to give the labels' ages
     min_centring_rows: int = 200  # labels are measured from the mean of at least so many
 

@@ -57,6 +57,15 @@ def test_with_a_time_column_the_age_runs_from_the_last_label_to_the_row_itself()
     assert np.sinh(entities.train[-1, -1]) == pytest.approx(1)
 
 
+def test_ids_that_come_and_go_are_told_from_those_that_stay():
+    frame = panel(SHOPS, 12)
+    week = np.arange(len(frame)) // SHOPS
+    replaced = frame["shop"] + SHOPS * ((week + frame["shop"]) // 4)
+    for ids, expected in ((frame["shop"], False), (replaced, True)):
+        entities = entities_of(ids.to_numpy()[:, None], frame["sales"].to_numpy(), ["Categorical"])
+        assert entities.come_and_go((0,)) == expected
+
+
 @small_ensemble
 def test_shops_whose_levels_wander_are_predicted_better_than_by_last_week():
     frame = panel(weeks=20)

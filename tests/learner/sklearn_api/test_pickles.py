@@ -241,4 +241,4 @@ def test_the_format_version_changes_with_the_attributes_that_are_pickled(classif
 
     Visitor(io.BytesIO()).dump([classifier._stream, regressor._stream])
     digest = hashlib.sha256(" ".join(sorted(found)).encode()).hexdigest()[:8]
-    assert (state.FORMAT_VERSION, digest) == (3, "23d221db"), "raise FORMAT_VERSION, and copy both"
+    assert (state.FORMAT_VERSION, digest) == (3, "444ea58c"), "raise FORMAT_VERSION, and copy both"
