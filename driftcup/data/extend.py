@@ -25,9 +25,9 @@ from driftcup_ingestion import (
     read_text,
 )
 
-from .._util.arguments import as_path, without_none
+from .._util.arguments import as_path
 from .._util.copying import link_or_copy
-from .._util.staging import staged
+from .._util.staging import claimed, staged
 from ..kit import PathLike
 from .anonymise import anonymise_later, write_key
 from .arranging import Arrangement, arrange
@@ -105,6 +105,9 @@ def extend(
     given = as_path(dataset, "dataset")
     if given.is_file():
         raise UsageError(f"{given} is a file; give a dataset's folder first, and then the table")
+    if not given.exists():
+        with claimed(given):  # which puts it back, if a command was killed while replacing it
+            pass
     folder = open_one(given).folder
     with staged(folder.resolve()) as new, ExitStack() as first:
         old = open_one(folder, trusted)  # again, now that no other command can change it
@@ -113,38 +116,30 @@ def extend(
         classes = old.class_names()
         if not reading:
             beside = [place / f"{old.name}_key.json" for place in folder.resolve().parents][:2]
-            key_path, aliases = read_key(recipe, [as_path(key, "key")] if key else beside)
+            key_path, _ = read_key(recipe, [as_path(key, "key")] if key else beside)
+            # The key only gains categories, so it does no harm if it alone is put in place.
+            new_key = first.enter_context(staged(key_path))
+            _, aliases = read_key(recipe, [key_path])  # again, as the other phase shares it
             reading = Reading(**aliases["reading"])
             classes = list(aliases["classes"].values())
-        earlier = TableOptions.of(**reading.options)
-        more = TableOptions.of(drop=drop, missing=missing)
-        is_workbook = isinstance(table, (str, Path)) and str(table).endswith(workbooks.SUFFIXES)
-        spelling = {
-            "encoding": encoding,
-            "delimiter": delimiter,
-            "decimal": decimal,
-            "dates": dates,
-        }
-        options = TableOptions.of(
-            **{
-                **reading.options,
-                **without_none(spelling),
-                "sheet": sheet or (earlier.sheet if is_workbook else None),
-                "drop": (*earlier.drop, *more.drop),
-                "missing": (*earlier.missing, *more.missing),
-                "drop_incomplete": drop_incomplete or earlier.drop_incomplete,
-                "batches": batches,
-                "train_batches": 0,
-                "step": old.step or "batch",
-            }
+        asked = TableOptions.of(
+            batches=batches,
+            drop=drop,
+            drop_incomplete=drop_incomplete,
+            encoding=encoding,
+            delimiter=delimiter,
+            decimal=decimal,
+            dates=dates,
+            sheet=sheet,
+            missing=missing,
         )
+        options = _options(reading, asked, old, table, encoding)
         task = LaterClasses(classes) if old.n_classes else LaterNumbers()
         rows = read_later(table, options, reading, task, echo)
         arranged = arrange(rows, [cut_later(rows, options, recipe)], options, audit=True)
         if not recipe.reading:
             rows = anonymise_later(rows, aliases)
-            # The key only gains categories, so it does no harm if it alone is put in place.
-            write_key(aliases, first.enter_context(staged(key_path)))
+            write_key(aliases, new_key)
         new.mkdir()
         _write(new, old, rows, arranged, time_budget, echo)
         last = float(rows.clock.numbers(rows.rows).max()) if rows.clock else None
@@ -162,6 +157,28 @@ def extend(
     reach = f", up to {spell_time(last, rows.clock)}," if rows.clock and last is not None else ""
     echo(f"Added {len(rows.rows):,} rows{reach} as test {which}{budget}")
     return folder
+
+
+def _options(
+    reading: Reading, asked: TableOptions, old: Dataset, table: Table, encoding: str | None
+) -> TableOptions:
+    """Return the options that `prepare` had, changed by those `asked` for now."""
+    earlier = TableOptions.of(**reading.options)
+    is_workbook = isinstance(table, (str, Path)) and str(table).endswith(workbooks.SUFFIXES)
+    return replace(
+        earlier,
+        batches=asked.batches,
+        train_batches=0,
+        step=old.step or "batch",
+        drop=(*earlier.drop, *asked.drop),
+        missing=(*earlier.missing, *asked.missing),
+        drop_incomplete=asked.drop_incomplete or earlier.drop_incomplete,
+        encoding=encoding or earlier.encoding,
+        delimiter=asked.delimiter or earlier.delimiter,
+        decimal=asked.decimal or earlier.decimal,
+        dates=asked.dates or earlier.dates,
+        sheet=asked.sheet or (earlier.sheet if is_workbook else None),
+    )
 
 
 def _look_over(old: Dataset, extended: Dataset, rows: ReadTable) -> list[str]:

@@ -213,6 +213,15 @@ def test_a_metric_that_cannot_take_the_new_labels_stops_it(tmp_path):
     assert (len(find_datasets(folder)[0].test), (folder / "notes.txt").read_text()) == (5, "mine")
 
 
+def test_a_dataset_comes_back_after_a_kill_between_the_two_renames(tmp_path):
+    folder = prepared(between(table(), end="2025-04-01"), tmp_path, **BY_MONTH)
+    (holder := tmp_path / ".partial-0123456789ab/replaced").mkdir(parents=True)
+    (holder.parent / "driftcup.used").touch()
+    folder.rename(holder / folder.name)
+    extend(folder, between(table(), "2025-04-01"))
+    assert len(find_datasets(folder)[0].test) == 5
+
+
 def test_a_dataset_that_prepare_did_not_write_is_told_so(tmp_path):
     with pytest.raises(UsageError, match="does not say how its table was read"):
         extend(write_data(tmp_path), table())

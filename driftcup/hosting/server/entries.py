@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import IO
 
-from driftcup_ingestion import SubmissionError, check_archive, printable
+from driftcup_ingestion import MAX_SUBMISSION_FILES, SubmissionError, check_archive, printable
 
 from ... import kit
 from ..._util.copying import zip_folder
@@ -21,6 +21,7 @@ from .schedule import DAY, MAX_FAILED_MB, MAX_UPLOAD_MB, Schedule
 from .state import RefusalError, State, put_in_place
 
 SPARE_BYTES = 16 << 20  # that uploads leave free, for the scores of those already taken
+ZIP_RECORD = b"PK\1\2"  # begins each file's line in a zip's list, also in one that is inside it
 TOO_LARGE = f"The zip is over the limit of {MAX_UPLOAD_MB} MB; keep only the model's own files."
 NO_ROOM = "The server's disk is full, so nothing was stored. Tell the organiser, and try again."
 WITH_TEAM = """SELECT entries.*, accounts.name AS team, role, finalist = entries.id AS is_finalist
@@ -73,12 +74,16 @@ def refuse_upload(state: State, schedule: Schedule, account: int) -> None:
 
 def _receive(content: IO[bytes], path: Path) -> str:
     digest = hashlib.sha256()
+    listed = 0
     with path.open("wb") as file:
         while block := content.read(1 << 20):
             digest.update(block)
             file.write(block)
             if file.tell() > MAX_UPLOAD_MB << 20:
                 raise RefusalError(TOO_LARGE, 413)
+            # Opening a zip reads its whole list of files, which for millions takes gigabytes.
+            if (listed := listed + block.count(ZIP_RECORD)) > 10 * MAX_SUBMISSION_FILES:
+                raise RefusalError(f"The zip has over the limit of {MAX_SUBMISSION_FILES:,} files.")
             if shutil.disk_usage(path).free < SPARE_BYTES:
                 raise RefusalError(NO_ROOM, 507)
     return digest.hexdigest()

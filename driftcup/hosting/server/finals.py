@@ -7,8 +7,11 @@ and later rows wait for the next round.
 from __future__ import annotations
 
 import json
+from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
+
+from driftcup_ingestion import read_batches
 
 from ...data.opening import open_datasets
 from . import queue
@@ -67,6 +70,8 @@ class Finals:
             return "Note: the final data has changed since the competition's end, which is ignored"
         datasets = open_datasets(self._source)
         is_new = not edition or has_grown(state, edition, datasets)
+        for dataset in () if edition else datasets:  # while a bad row can still be corrected
+            deque(read_batches(dataset), maxlen=0)
         if is_new:
             with new_edition(state, "final", datasets) as number:
                 if not edition:

@@ -198,8 +198,9 @@ def test_uploads_at_once_cannot_beat_the_quota_and_one_sent_twice_counts_once(cu
         (zip_of({"Model.ipynb": ""}), "has no model.py"),
         (zip_of({"model.py": "", "../up.py": ""}), "leaves its folder"),
         (zip_of({"model.py": "", **{str(n): "" for n in range(20_001)}}), "more than 20,000 files"),
+        (b"PK\1\2" * 200_001, "over the limit of 20,000 files"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_what_is_no_submission_is_refused_at_once(content, message, new_team):
     team = new_team()

@@ -13,9 +13,9 @@ from contextlib import ExitStack, contextmanager, suppress
 import psutil
 import pytest
 import requests
-from served import ORGANISER, Served, zip_of, zipped
 
 from helpers import alive, call, needs_landlock, wait_for
+from served import ORGANISER, Served, zip_of, zipped
 
 pytestmark = [needs_landlock, pytest.mark.long]
 SLOW = "time.sleep(1.5)"
@@ -60,6 +60,10 @@ def test_kills_at_any_moment_lose_no_upload_and_count_none_twice(tmp_path):
         assert [ada.result(number)["score"] for number in taken.values()] == [1] * len(taken)
         assert verdicts(cup) == dict.fromkeys(taken.values(), 1)
         assert ada.quota()["in_all"] == 100 - len(taken)
+        number = ada.enter(fit=SLOW)
+        workers = psutil.Process(cup.process.pid).children()
+        wait_for(lambda: next((worker for worker in workers if worker.children()), None)).kill()
+        assert (ada.result(number)["score"], verdicts(cup)[number]) == (1, 1)
     assert "Traceback" not in cup.log
     assert (cup.process.returncode, "the same command resumes" in cup.log) == (0, True)
 
