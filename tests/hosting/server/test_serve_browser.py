@@ -8,9 +8,9 @@ from selenium import webdriver
 from selenium.common.exceptions import WebDriverException
 from selenium.webdriver import ActionChains, ChromeService, Keys
 from selenium.webdriver.support.wait import WebDriverWait
-from served import ORGANISER, Served, soon, zipped
 
 from helpers import needs_landlock, wait_for
+from served import ORGANISER, Served, soon, zipped
 
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
 DRIVER = shutil.which("chromedriver")
