@@ -43,6 +43,7 @@ from .overlap import have_twins, repeat_rows
 from .recipe import Reading, read_key, read_recipe
 from .roles import ReadTable
 from .scorers import scorer_of
+from .spellings import categories_in, categories_in_key, respell
 from .tables import workbooks
 from .tables.arrow_tables import Table
 from .targets import LaterClasses, LaterNumbers
@@ -136,7 +137,10 @@ def extend(
         options = _options(reading, asked, old, table, encoding)
         task = LaterClasses(classes) if old.n_classes else LaterNumbers()
         rows = read_later(table, options, reading, task, echo)
-        arranged = arrange(rows, [cut_later(rows, options, recipe)], options, audit=True)
+        cuts = cut_later(rows, options, recipe)
+        earlier = categories_in(old, rows) if recipe.reading else categories_in_key(aliases)
+        rows = respell(rows, earlier)
+        arranged = arrange(rows, [cuts], options, audit=True)
         if not recipe.reading:
             rows = anonymise_later(rows, aliases)
             write_key(aliases, new_key)

@@ -175,6 +175,36 @@ def test_the_first_tables_notation_settles_what_a_later_one_leaves_in_doubt(tmp_
     assert (set(X["price"]), set(X["code"])) == ({1.234}, {"12"})
 
 
+@pytest.mark.parametrize("anonymise", [False, True])
+def test_categories_that_a_spreadsheet_has_respelt_stay_the_datasets(anonymise, tmp_path, capsys):
+    frame = table().drop(columns="known")
+    frame["shop"] = np.resize(["007", "012", "345"], len(frame))
+    frame["open"] = frame["price"] > 0.3
+    frame["town"] = np.resize(["Ely", "Rye", "Wells", "Ripon"], len(frame))
+    frame.loc[(frame["day"] >= "2025-04-01") & (frame["town"] == "Rye"), "town"] = "rye"
+    (tmp_path / "own.py").write_text(OWN_METRIC)
+    options = {"metric": tmp_path / "own.py", "score_columns": ["shop"], "anonymise": anonymise}
+    first = save(between(frame, end="2025-04-01"), tmp_path, "table.csv")
+    clean = prepared(first, tmp_path / "clean", **options, **BY_MONTH)
+    shutil.copytree(tmp_path / "clean", tmp_path / "saved")
+    later = between(frame, "2025-04-01")
+    extend(clean, save(later, tmp_path))
+    later = later.assign(shop=later["shop"].astype(float), open=later["open"].map(str).str.upper())
+    driftcup.extend(tmp_path / "saved/table", save(later, tmp_path))
+    assert contents(tmp_path / "saved") == contents(tmp_path / "clean")
+    said = capsys.readouterr().out
+    assert said.count("'shop': '12.0' is read as the dataset's '012', and 2 more likewise") == 1
+    assert ("'FALSE' is read as the dataset's 'False'" in said, "rye" in said) == (True, False)
+
+
+def test_spellings_that_the_dataset_or_the_new_rows_tell_apart_stay_apart(tmp_path):
+    frame = table().assign(shop=lambda rows: np.resize(["07", "007", "08"], len(rows)))
+    folder = prepared(between(frame, end="2025-04-01"), tmp_path, **BY_MONTH)
+    later = between(frame, "2025-04-01")
+    extend(folder, later.assign(shop=np.resize(["7", "8", "08"], len(later))))
+    assert set(driftcup.load(folder)[-1][0]["shop"]) == {"7", "8", "08"}
+
+
 def test_an_anonymised_dataset_keeps_its_aliases_and_its_secrets(tmp_path):
     frame = table().drop(columns="known")
     frame["sold"] = np.resize(["few", "some", "many"], len(frame))
