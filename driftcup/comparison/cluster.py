@@ -14,7 +14,7 @@ from functools import partial
 from multiprocessing import resource_tracker
 
 import dask
-from distributed import Client, KilledWorker, LocalCluster, as_completed
+from distributed import Client, KilledWorker, LocalCluster, Security, as_completed
 
 from driftcup_ingestion import Echo, UsageError, usable_cores
 
@@ -32,6 +32,11 @@ QUIET = {
     "distributed.admin.large-graph-warning-threshold": "1TB",  # a study sends its table, once
     # A worker that is handed one job at a time never has a queue while another is idle.
     "distributed.scheduler.worker-saturation": 1.0,
+}
+# These pages would show any user of the machine the tasks' errors, which can quote labels.
+NO_PAGES: dict[str, list[str]] = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
 }
 
 
@@ -68,7 +73,7 @@ def connected(
     `kept` ends the advice to run a command again.
     """
     with ExitStack() as stack:
-        stack.enter_context(dask.config.set(QUIET))
+        stack.enter_context(dask.config.set({**QUIET, **NO_PAGES}))
         stack.enter_context(_variables_restored())
         log = logging.getLogger("distributed.client")  # it prints tracebacks for a lost scheduler
         stack.callback(log.setLevel, log.level)
@@ -122,7 +127,9 @@ def _start(workers: int, stack: ExitStack) -> Client:
             n_workers=workers,
             threads_per_worker=1,
             processes=True,
-            protocol="tcp://",
+            # Dask runs what anyone sends it, so only the holders of a new key may connect.
+            protocol="tls://",
+            security=Security.temporary(),
             host=LOOPBACK,
             scheduler_port=0,
             dashboard_address=None,
