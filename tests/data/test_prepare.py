@@ -61,6 +61,11 @@ def contents(folder):
     return {path.name: path.read_text() for path in folder.iterdir()}
 
 
+def played(folder):
+    """Leave out the recipe, which records how the table was spelt."""
+    return {name: text for name, text in contents(folder).items() if name != "t_recipe.json"}
+
+
 def joined(folder):
     X, y = zip(*load(folder))
     return pd.concat([x.astype(object) for x in X], ignore_index=True).fillna("-"), list(
@@ -187,12 +192,12 @@ SAME = {
 
 @pytest.mark.parametrize("name", SAME)
 def test_another_spelling_gives_the_same_dataset(prepare, name):
-    clean = contents(prepare(spell()))
-    assert contents(prepare(**SAME[name])) == clean
+    clean = played(prepare(spell()))
+    assert played(prepare(**SAME[name])) == clean
 
 
 def test_parquet_and_a_dataframe_give_the_same_dataset(prepare, tmp_path):
-    clean = contents(prepare(spell()))
+    clean = played(prepare(spell()))
     table = pd.DataFrame(
         [[None if cell == "" else cell for cell in row] for row in ROWS], columns=HEADER
     )
@@ -200,7 +205,7 @@ def test_parquet_and_a_dataframe_give_the_same_dataset(prepare, tmp_path):
     table["user id"] = pd.array([v and int(v) for v in (row[4] or None for row in ROWS)], "Int64")
     table["tags"] = [row[5].split(",") if row[5] else None for row in ROWS]
     ids = {"kinds": {"user id": "categorical"}}
-    assert contents(prepare(table.to_parquet(), "t.parquet", **ids)) == clean
+    assert played(prepare(table.to_parquet(), "t.parquet", **ids)) == clean
     table["day"] = table["day"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")
     table = table.astype({"city": "category", "price": "Float32"}).set_index("day")
     before = table.copy()
@@ -415,7 +420,7 @@ def test_a_column_is_taken_for_what_it_is(prepare, capsys, cells, kind, first, n
 def test_serial_days_are_dates_where_dates_are_needed(prepare, capsys):
     serial = spell(day=lambda day: (day - date(1899, 12, 30)).days)
     by_month = {"batches": None, "every": "month"}
-    assert contents(prepare(serial, **by_month)) == contents(prepare(spell(), **by_month))
+    assert played(prepare(serial, **by_month)) == played(prepare(spell(), **by_month))
     prepare(serial, quiet=False)
     assert "pass --dates excel" in capsys.readouterr().out
 
