@@ -47,6 +47,21 @@ class Rows:
         """Return each row's weight, on a scale where their mean is 1."""
         return np.ones(len(self)) if self.weights is None else self.weights / self.weights.mean()
 
+    def tempered(self, values: np.ndarray) -> np.ndarray:
+        """Pull the light rows' `values` to the weighted mean, for sums that take no weights."""
+        if self.weights is None:
+            return values
+        mean = np.average(values, axis=0, weights=self.weights)
+        return mean + ((values - mean).T * self.relative_weights().clip(max=1)).T
+
+    def heeded(self) -> np.ndarray:
+        """Return the positions of the rows that count where none can count in part.
+
+        A row that is lighter than the mean is drawn in proportion to its weight.
+        """
+        chances = np.random.default_rng(0).random(len(self))
+        return np.flatnonzero(chances < self.relative_weights())
+
     def thinned(self, at_most: float) -> Rows:
         """Return all rows, or a sample in time order if there are more than `at_most`."""
         return self[sample_of(len(self), at_most)]

@@ -90,7 +90,7 @@ class Features:
         low, middle, high = some[layout.numbers].quantile([0.1, 0.5, 0.9]).fillna(0).to_numpy()
         self._offsets = np.where(np.abs(middle) > tuning.large_offset * (high - low), middle, 0)
         self._newest_medians = constructed.medians(rows.X[-tuning.newest_median_rows :])
-        targets = objective.targets_to_encode(rows.y)
+        targets = rows.tempered(objective.targets_to_encode(rows.y))
         groups = [[column] for column in layout.keys] + layout.lists
         self._categories = [
             _CategoryEncoder(group, rows.X, targets, unlabelled, tuning) for group in groups

@@ -37,6 +37,8 @@ class Fitting:
         The settings of the trees, if the learner is a gradient-boosted one.
     past_labels
         The columns that hold the past labels of each row's ids.
+    tempered_y
+        What stands for `y` in a moving mean, if the user has weighted the rows.
     """
 
     X: np.ndarray
@@ -51,6 +53,7 @@ class Fitting:
     tuning: Tuning
     boosting: BoostingSettings
     past_labels: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    tempered_y: np.ndarray | None = None
 
     @property
     def threads(self) -> int:

@@ -81,7 +81,7 @@ def detrended_boosting(fitting: Fitting) -> Predictor:
     if fitting.objective.width > 2:
         return boosting(fitting)
     is_binary = fitting.objective.width > 1
-    y = fitting.y.astype(float)
+    y = (fitting.y if fitting.tempered_y is None else fitting.tempered_y).astype(float)
     window = max(tuning.min_trend_window, fitting.n_to_predict // tuning.trend_window_one_in)
     anchors = np.empty(0, int) if is_binary else fitting.past_labels
     past = np.nan_to_num(fitting.X[:, anchors]).astype(float)

@@ -161,7 +161,7 @@ class Pool:
         else:
             features = self._features(rows, X)
             encode = features.transform
-        targets = self._objective.targets_to_encode(rows.y)
+        targets = rows.tempered(self._objective.targets_to_encode(rows.y))
         entities = Entities(self._layout, rows, targets, horizon, tuning)
         width = features.train.shape[1]
         train = np.hstack([features.train, entities.train]) if entities.chosen else features.train
@@ -236,6 +236,7 @@ class Pool:
             tuning=tuning,
             boosting=recipe.boosting,
             past_labels=work.past_labels if recipe.history else work.past_labels[:0],
+            tempered_y=work.rows.tempered(work.rows.y)[drawn],
         )
         fitted = Chain(partial(_some, columns), learn(LEARNERS[recipe.learner], fitting))
         predict = partial(in_pieces, fitted)

@@ -274,8 +274,9 @@ class Adaptive(Strategy):
         seconds = tuning.first_vote_share * self.plan.for_batch()
         predictions = self.pool.predict(rows[: -count - gap], test.X, Horizon(count), seconds)
         self._vote(predictions, test, is_trial=True)
-        self.trial = self.pool.weights.blend(predictions), test.y
-        self._expected = self.correct(*self.trial)[self.watched(test.y)]
+        heeded = test.heeded()
+        self.trial = self.pool.weights.blend(predictions)[heeded], test.y[heeded]
+        self._expected = self.correct(*self.trial)[self.watched(test.y[heeded])]
         self._is_test_owed = True
 
     def _vote(self, predictions: Predictions, rows: Rows, is_trial: bool = False) -> None:

@@ -76,7 +76,8 @@ class Weights:
         """Move the weights towards what would have been best on these out-of-sample predictions."""
         tuning = self._tuning
         if objective.width == 1 and not is_trial:
-            level = (y.mean(), y.mean() - self.blend(predictions).mean())
+            mean = np.average(y, weights=weights)
+            level = (mean, mean - np.average(self.blend(predictions).ravel(), weights=weights))
             self._levels = [*self._levels, level][-tuning.trailing_batches :]
         if len(predictions) < 2:
             return

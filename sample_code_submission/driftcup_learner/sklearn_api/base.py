@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from inspect import signature
+from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,12 +19,15 @@ from sklearn.utils.validation import (
     column_or_1d,
 )
 
+from ..layout import Column
 from ..rows import sample_of
 from . import alarm_log, state
 from .column_types import KINDS, conform, in_order, infer_kind, refuse_twins
 from .stream import EstimatorInfo, StreamLearner
 
 IMPORTANCE_ROWS = (200, 2000)  # so many are drawn from so many of the newest
+# Of the usual weight. A member that forgets fast could otherwise rest on such rows alone.
+NEGLIGIBLE = 1e-3
 Self = TypeVar("Self", bound="DriftEstimator")
 _FINITE = next(name for name in signature(check_array).parameters if name.endswith("all_finite"))
 
@@ -126,8 +130,9 @@ class DriftEstimator(BaseEstimator):
         metric = (self.metric or self._metrics[0]).removesuffix("_metric")
         if metric not in self._metrics:
             raise ValueError(f"metric must be one of {self._metrics}, not {self.metric!r}")
-        if not (self.seconds_per_batch > 0 and self.memory_limit > 0):
-            raise ValueError("seconds_per_batch and memory_limit must be above 0")
+        for name, unit in {"seconds_per_batch": "seconds", "memory_limit": "megabytes"}.items():
+            if not (isinstance(value := getattr(self, name), Real) and float(value) > 0):
+                raise ValueError(f"{name} must be a number of {unit} above 0, not {value!r}")
         info = EstimatorInfo(
             feature_types=kinds,
             n_classes=n_classes,
@@ -182,7 +187,7 @@ class DriftEstimator(BaseEstimator):
         filled = [place for place in self._unfilled if frame.iloc[:, place].count()]
         for place in filled:  # a list would need more room than the column has
             kinds[place] = infer_kind(frame.iloc[:, place]).replace("Multi-value", "Categorical")
-        columns = conform(frame, kinds)
+        columns = self._later_columns(frame, kinds)
         if facts or kinds != self.feature_types_:
             self._stream = self._stream.changed(feature_types=kinds, **facts)
         self.feature_types_ = kinds
@@ -191,8 +196,14 @@ class DriftEstimator(BaseEstimator):
 
     def _matrix(self, X: Any) -> np.ndarray:
         """Turn rows that are to be predicted into numbers."""
-        columns = conform(self._later_frame(X), self.feature_types_, self._unfilled)
+        columns = self._later_columns(self._later_frame(X), self.feature_types_, self._unfilled)
         return self._stream.learner.history.layout.matrix(columns)
+
+    def _later_columns(
+        self, frame: pd.DataFrame, kinds: Sequence[str], unread: Sequence[int] = ()
+    ) -> list[Column]:
+        """A Time column that was inferred held dates. One that was declared may have any unit."""
+        return conform(frame, kinds, unread, times_are_dates=self.feature_types is None)
 
     def _answer(self, X: Any) -> np.ndarray:
         """Return each class's probability, or the standardised target."""
@@ -205,6 +216,8 @@ class DriftEstimator(BaseEstimator):
         """Return later rows, with their columns matched to the first ones."""
         self._refuse_unfitted()
         frame = self._frame(X, may_be_empty=True)
+        if frame.shape == (0, 0):
+            return pd.DataFrame(columns=range(self.n_features_in_))
         if self._names and hasattr(X, "columns"):
             frame = in_order(frame, self._names)
         elif frame.columns.dtype.kind == "i" and set(frame) == set(range(self.n_features_in_)):
@@ -221,6 +234,8 @@ class DriftEstimator(BaseEstimator):
             X = X.to_pandas()
         if isinstance(X, pd.DataFrame) and (X.size or may_be_empty):
             return X
+        if isinstance(X, list) and X and isinstance(X[0], dict):
+            raise TypeError("X is a list of dicts; make a DataFrame of it first")
         if type(X) is dict or hasattr(X, "collect"):
             raise TypeError(f"X is a {type(X).__name__}; make a DataFrame of it first")
         # check_array swaps the warning filters, so requests that need no check are spared it.
@@ -231,13 +246,21 @@ class DriftEstimator(BaseEstimator):
     def _weighted(
         self, frame: pd.DataFrame, y: np.ndarray, sample_weight: Any
     ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray | None]:
-        """Check the weights, and leave out the rows that have none."""
+        """Check the weights, and leave out the rows that have next to none."""
         if sample_weight is None:
             return frame, y, None
+        if (shape := np.shape(np.asarray(sample_weight))) != y.shape:
+            raise ValueError(
+                f"sample_weight has the shape {shape}; give a number for each of the {len(y)} rows"
+            )
         weights = np.array(sample_weight, dtype=float)
-        if weights.shape != y.shape or not np.isfinite(weights).all() or (weights < 0).any():
-            raise ValueError("sample_weight must have a finite number from 0 up for each row")
-        counts = weights > 0
+        if (is_wrong := ~np.isfinite(weights) | (weights < 0)).any():
+            row = is_wrong.argmax()
+            raise ValueError(
+                f"sample_weight is {weights[row]} at position {row}; give finite numbers from 0 up"
+            )
+        usual = np.quantile(weights, 0.9) if len(weights) else 0  # which a few huge ones leave be
+        counts = weights > NEGLIGIBLE * usual
         return frame[counts], y[counts], weights[counts]
 
     def _labels(self, X: Any, y: Any) -> np.ndarray:
@@ -245,6 +268,8 @@ class DriftEstimator(BaseEstimator):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
+        if isinstance(y, str):
+            raise ValueError(f"y is the text {y!r}; give the labels, and leave them out of X")
         # Look first, since column_or_1d turns a NaN in a list of strings into "nan".
         is_missing = isinstance(y, (list, tuple)) and pd.isna(np.array(y, object)).any()
         if isinstance(y, pd.Series) and not y.hasnans:  # or nullable labels would become floats

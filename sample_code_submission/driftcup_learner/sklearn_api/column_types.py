@@ -15,6 +15,7 @@ from ..layout import Coded, Column
 
 KINDS = ("Time", "Numerical", "Categorical", "Multi-value")
 LISTS = (list, tuple, set, np.ndarray)
+_LAST_SECOND = 2.535e11  # a little after the year 9999
 _NUMBER = re.compile(r"[-+.\deE ]+")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?$")
 
@@ -46,12 +47,11 @@ def in_order(frame: pd.DataFrame, names: Sequence[Hashable]) -> pd.DataFrame:
     if given == list(names):
         return frame
     refuse_twins(frame)
-    if differing := sorted(set(names) ^ set(given), key=str):
-        lacking = [name for name in differing if name not in given]
-        raise ValueError(
-            f"X must have the columns that fit got; these differ: {differing}, of which X lacks "
-            f"{lacking or 'none'}"
-        )
+    lacking = [name for name in names if name not in given]
+    extra = [name for name in given if name not in names]
+    if lacking or extra:
+        remedies = [f"add {lacking}"] * bool(lacking) + [f"drop {extra}"] * bool(extra)
+        raise ValueError(f"X must have the columns that fit got; {' and '.join(remedies)}")
     return frame.iloc[:, [given.index(name) for name in names]]
 
 
@@ -62,7 +62,12 @@ def refuse_twins(frame: pd.DataFrame) -> None:
         raise ValueError(f"X has two columns named {name!r}; rename one")
 
 
-def conform(frame: pd.DataFrame, kinds: Sequence[str], unread: Sequence[int] = ()) -> list[Column]:
+def conform(
+    frame: pd.DataFrame,
+    kinds: Sequence[str],
+    unread: Sequence[int] = (),
+    times_are_dates: bool = False,
+) -> list[Column]:
     """Return the columns as floats, and as coded text. Those that are `unread` count as missing."""
     columns: list[Column] = []
     for position, ((name, column), kind) in enumerate(zip(frame.items(), kinds)):
@@ -70,13 +75,24 @@ def conform(frame: pd.DataFrame, kinds: Sequence[str], unread: Sequence[int] = (
             column = pd.Series(np.full(len(frame), np.nan))
         try:
             is_number = kind in ("Time", "Numerical")
-            columns.append(_numbers(column, kind) if is_number else _coded(column))
+            values = _numbers(column, kind) if is_number else _coded(column)
+            if times_are_dates and kind == "Time":
+                _refuse_finer_units(np.asarray(values))
+            columns.append(values)
         except (ValueError, TypeError, OverflowError) as error:
             raise ValueError(
-                f"column {name!r} was {kind} in fit, but is not now ({error}); convert it, or "
-                "name the kinds in feature_types"
+                f"column {name!r} cannot be read as {kind} ({error}); convert it, or fit with "
+                "another kind for it in feature_types"
             ) from None
     return columns
+
+
+def _refuse_finer_units(seconds: np.ndarray) -> None:
+    if (is_far := np.isfinite(seconds) & (seconds > _LAST_SECOND)).any():
+        raise ValueError(
+            f"{seconds[is_far][0]:.0f} seconds since 1970 are after the year 9999; milliseconds "
+            "need pd.to_datetime with unit='ms'"
+        )
 
 
 def _numbers(column: pd.Series, kind: str) -> np.ndarray:

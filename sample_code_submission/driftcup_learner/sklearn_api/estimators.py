@@ -9,9 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import (
-    check_array,
-)
+from sklearn.utils.validation import check_array
 
 from .base import DriftEstimator
 
@@ -121,11 +119,8 @@ class DriftClassifier(ClassifierMixin, DriftEstimator):
         frame, y, weights = self._weighted(frame, self._classes(frame, y), sample_weight)
         if not len(y):
             return self
-        if isinstance(y[0], str) != isinstance(self.classes_[0], str):
-            raise ValueError(
-                f"y mixes text and numbers: it has {y[:1].tolist()}, and earlier labels were "
-                f"{self.classes_[:5].tolist()}; spell the labels as before"
-            )
+        y = self._spelt_as_before(y)
+        given = self._spelt_as_before(given) if len(given) else given
         order = pd.Index(self._classes_met)
         named = np.concatenate([y, given]) if len(given) else y
         new = [label for label in pd.unique(named) if label not in order]
@@ -158,6 +153,18 @@ class DriftClassifier(ClassifierMixin, DriftEstimator):
         if len(y):
             check_classification_targets(y)
         return y
+
+    def _spelt_as_before(self, y: Any) -> np.ndarray:
+        """Let False and True stand for 0 and 1, and the reverse. Refuse labels of another kind."""
+        before = self.classes_
+        is_mixed = isinstance(y[0], str) != isinstance(before[0], str)
+        if is_mixed or (before.dtype == bool and not np.isin(y, [0, 1]).all()):
+            raise ValueError(
+                f"y mixes {'text' if is_mixed else 'booleans'} and numbers: it has "
+                f"{pd.unique(y)[:5].tolist()}, and earlier labels were {before[:5].tolist()}; "
+                "spell the labels as before"
+            )
+        return np.asarray(y, before.dtype if bool in (y.dtype, before.dtype) else None)
 
     def _name_classes(self, in_order_met: np.ndarray) -> None:
         """Note the classes in the order of the learner's columns, where new ones come last."""

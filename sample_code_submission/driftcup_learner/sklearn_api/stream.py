@@ -112,7 +112,7 @@ class StreamLearner:
         """Learn from the first rows."""
         self._plan.begin()
         self._n_learnt = len(y)
-        X = self.learner.read_first(columns)
+        X, y, weights = self._oldest_first(self.learner.read_first(columns), y, weights)
         if max(len(y), len(y) if weights is None else weights.sum()) < ORDERED_ROWS:
             X, y, weights = _as_a_set(X, y, weights)
         self.learner.start(X, y, weights)
@@ -170,6 +170,7 @@ class StreamLearner:
     def take(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> None:
         """Take labelled rows, and learn from all pending ones once a round is due."""
         history = self.learner.history
+        X, y, weights = self._oldest_first(X, y, weights)
         self._unwatched.append(self._as_rows(X, history.objective.encode(y), weights))
         n_unwatched = sum(map(len, self._unwatched))
         n_watched = sum(len(labels.rows) for labels in self._watched)
@@ -180,6 +181,16 @@ class StreamLearner:
             if is_due or alarm is not None:
                 self._learn(None if alarm is None else n_watched + alarm)
 
+    def _oldest_first(
+        self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """Turn rows round if their times show that they come newest first, as exports often do."""
+        steps = np.diff(X[:, self.learner.history.layout.times], axis=0)
+        rises, falls = (((way >= 0).all(0) & (way > 0).any(0)).any() for way in (steps, -steps))
+        if rises or not falls:
+            return X, y, weights
+        return X[::-1].copy(), y[::-1].copy(), None if weights is None else weights[::-1].copy()
+
     def _as_rows(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Rows:
         return Rows(X, y, np.full(len(y), self._n_rounds + 1), weights)
 
@@ -189,8 +200,10 @@ class StreamLearner:
         answer = self.roster.combine(predictions)
         self._unwatched = []
         self._watched.append(NewLabels(rows, np.arange(len(rows)), {**predictions, ANSWER: answer}))
-        self._note_errors(answer, rows.y)
-        return self.learner.watch(answer, rows.y)
+        heeded = rows.heeded()
+        self._note_errors(answer, rows.y, heeded)
+        alarm = self.learner.watch(answer[heeded], rows.y[heeded])
+        return None if alarm is None else int(heeded[alarm])
 
     def _learn(self, alarm: int | None) -> None:
         """Learn from the watched rows, of which the one at `alarm` raised one."""
@@ -236,13 +249,15 @@ class StreamLearner:
         elif is_first:  # the rows are too few to hold any out
             self._note_errors(history.prior(len(history.rows)), history.rows.y)
 
-    def _note_errors(self, answer: np.ndarray, y: np.ndarray) -> None:
+    def _note_errors(
+        self, answer: np.ndarray, y: np.ndarray, heeded: np.ndarray | slice = slice(None)
+    ) -> None:
         objective = self.learner.history.objective
         if self._info.n_classes:
             errors = (answer.argmax(axis=1) != y).astype(float)
         else:
             errors = np.abs(objective.answer(answer) - objective.answer(y[:, None]))
-            self.intervals.record(answer[:, 0], y)
+            self.intervals.record(answer[heeded, 0], y[heeded])
         self._errors = np.append(self._errors, errors)
 
 

@@ -163,10 +163,20 @@ def test_mistakes_are_named():
             DriftClassifier(**{wrong: "nope"}).fit(X, y)
     model = DriftClassifier().fit(X, y)
     assert list(model.predict(X[X.columns[::-1]])) == list(model.predict(X))
-    with pytest.raises(ValueError, match=r"these differ: \['town'\]"):
+    with pytest.raises(ValueError, match=r"fit got; add \['town'\]$"):
         model.predict(X.drop(columns="town"))
-    with pytest.raises(ValueError, match="column '7' was Numerical in fit"):
+    with pytest.raises(ValueError, match="column '7' cannot be read as Numerical"):
         model.predict(X.assign(**{"7": "text"}))
+    with pytest.raises(ValueError, match=r"fit got; drop \['y'\]$"):
+        model.predict(X.assign(y=y))
+    with pytest.raises(TypeError, match="list of dicts"):
+        model.predict(X.to_dict("records"))
+    with pytest.raises(ValueError, match="y is the text 'sold'"):
+        model.partial_fit(X, "sold")
+    with pytest.raises(ValueError, match="a number for each of the 60 rows"):
+        model.partial_fit(X, y, sample_weight="town")
+    with pytest.raises(ValueError, match="memory_limit must be a number of megabytes"):
+        DriftClassifier(memory_limit="2GB").fit(X, y)
 
 
 @small_ensemble

@@ -159,6 +159,56 @@ def test_weighty_rows_decide(rng):
         model.partial_fit(X, y, sample_weight=-weights)
 
 
+def test_faulty_labels_with_next_to_no_weight_do_no_harm(rng):
+    X = pd.DataFrame({"x": rng.random(1200), "shop": rng.integers(0, 60, 1200).astype(str)})
+    y = 10 * X["x"] + X["shop"].astype(int) / 10 + rng.normal(size=1200)
+    is_faulty = (X.index >= 850) & (X.index < 1000) | (X.index % 20 == 0) & (X.index < 1000)
+    given, weights = y + 1000 * is_faulty, np.where(is_faulty, 1e-6, 1)
+    model = DriftRegressor(1000).fit(X[:700], given[:700], weights[:700])
+    model.partial_fit(X[700:1000], given[700:1000], weights[700:1000])
+    assert (model.score(X[1000:], y[1000:]) > 0.8, model.alarms_) == (True, [])
+    assert np.diff(model.predict_interval(X[1000:])).mean() < 6
+    model.partial_fit(X[1000:], -y[1000:], np.ones(200))
+    assert [0 <= row - (1000 - is_faulty.sum()) < 50 for row in model.alarms_] == [True]
+
+
+def test_doubtful_labels_with_a_low_weight_move_neither_the_level_nor_the_intervals(rng):
+    X = rng.random((1200, 1))
+    y = 10 * X[:, 0] + rng.normal(size=1200)
+    is_doubtful = rng.random(1200) < 0.3
+    given, weights = y + 10 * is_doubtful, np.where(is_doubtful, 0.01, 1)
+    model = DriftRegressor(1000).fit(X[:700], given[:700], weights[:700])
+    model.partial_fit(X[700:1000], given[700:1000], weights[700:1000])
+    assert np.mean(model.predict(X[1000:]) - y[1000:]) == pytest.approx(0, abs=0.3)
+    assert np.diff(model.predict_interval(X[1000:])).mean() < 5
+
+
+def test_rows_that_come_newest_first_are_turned_round(rng):
+    X = pd.DataFrame({"day": pd.date_range("2025-01-01", periods=300).repeat(2)})
+    X["x"] = rng.random(600)
+    y = X["x"] * X.index
+    models = [
+        DriftRegressor(1000).fit(X[:400][way], y[:400][way]).partial_fit(X[400:][way], y[400:][way])
+        for way in (slice(None), slice(None, None, -1))
+    ]
+    assert models[1].predict(X) == pytest.approx(models[0].predict(X))
+    seconds = (X["day"] - pd.Timestamp(0)).dt.total_seconds()
+    assert models[0].predict(X.assign(day=seconds)) == pytest.approx(models[0].predict(X))
+    with pytest.raises(ValueError, match=r"column 'day' .* unit='ms'"):
+        models[0].predict(X.assign(day=1000 * seconds))
+
+
+@pytest.mark.parametrize(("first", "later"), [(int, bool), (bool, int), (bool, float)])
+def test_booleans_and_their_numbers_are_the_same_classes(first, later):
+    X = pd.DataFrame({"x": [0.0, 1.0] * 10})
+    model = DriftClassifier(1000).fit(X, X["x"].astype(first))
+    model.partial_fit(X, X["x"].astype(later), classes=[later(0), later(1)])
+    assert (model.classes_.dtype, model.predict(X[:2]).tolist()) == (first, [0, 1])
+    if first is bool:
+        with pytest.raises(ValueError, match="mixes booleans and numbers"):
+            model.partial_fit(X, X["x"].astype(later) * 2)
+
+
 def test_intervals_keep_their_coverage_while_the_noise_grows(rng):
     X = rng.random((4000, 1))
     y = 10 * X[:, 0] + rng.normal(size=4000) * X[:, 0] * np.linspace(1, 3, 4000)
@@ -184,6 +234,7 @@ def test_a_day_without_rows_changes_nothing(kind):
     model = kind(1000).fit(X, y)
     stored = pickle.dumps(model)
     model.partial_fit(X[:0], y[:0]).partial_fit(X, y, sample_weight=np.zeros(20))
+    model.partial_fit(pd.DataFrame(), [])
     assert (pickle.dumps(model), len(model.predict(X[:0]))) == (stored, 0)
 
 
