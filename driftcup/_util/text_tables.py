@@ -16,6 +16,8 @@ def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
 
 
 def gap_text(gap: float, interval: tuple[float, float] | None) -> str:
-    """Write a gap to the best with its interval."""
+    """Write a gap to the best with its interval. One that is certain, as a penalty is, has none."""
+    if gap and interval == (gap, gap):
+        return format_score(gap)
     ends = " to ".join(map(format_score, interval)) if interval else "too few batches"
     return f"{format_score(gap)} ({ends})"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +11,13 @@ from driftcup_ingestion import DataError, Echo, UsageError, printable
 
 from .cutting import SCRAP, cut_by_period, cut_equally, in_time_order, spell_time
 from .options import TableOptions
-from .recipe import Reading, Recipe
+from .recipe import Reading, Recipe, times_of_day
 from .roles import ReadTable, read_table, refuse_long_rows
 from .tables.column import Column
 from .tables.raw_table import Notation, RawTable, same_name
 from .targets import TargetType
 
+MANY = 20
 FAR = 3  # times the span of the rows before
 
 
@@ -46,7 +48,8 @@ def read_later(
             f"{printable(', '.join(columns), 500)}; leave them out with --drop"
         )
     _refuse_other_times(table, Reading.of(table, options), reading)
-    table = replace(table, features=features)
+    notes = [re.sub("; [^;]*--kind[^;]*$", "", note) for note in table.notes]  # kinds are fixed
+    table = replace(table, features=features, notes=notes)
     refuse_long_rows(table, [column.name for column in features])
     return table
 
@@ -58,12 +61,24 @@ def _refuse_other_times(table: ReadTable, own: Reading, reading: Reading) -> Non
             now, before = ("dates", "numbers") if is_date else ("numbers", "dates")
             remedy = "give numbers" if is_date else "say with --dates how to read them"
             raise DataError(f"{table.label}: {name!r} holds {now}, but held {before}; {remedy}")
+    for column in filter(None, [table.clock, table.label_clock, *table.features]):
+        was_timed = any(same_name(old, column.name) for old in reading.timed)
+        if was_timed and times_of_day(column, table).tolist() == [0] and _are_many(column, table):
+            raise DataError(
+                f"{table.label}: {column.name!r} has only dates, but had the time of day too; "
+                "save it with that"
+            )
     if {own.offset, reading.offset} == {True, None}:
         has, had = ("a", "none") if own.offset else ("no", "one")
         raise DataError(
             f"{table.label}: its times have {has} time zone, but the first table's had {had}, so "
             "they would be some hours off; write them as those were"
         )
+
+
+def _are_many(column: Column, table: ReadTable) -> bool:
+    """A few rows may all be from midnight."""
+    return bool(np.count_nonzero(~column.missing()[table.rows]) >= MANY)
 
 
 def _matches(table: RawTable, name: str) -> list[str]:
@@ -93,6 +108,11 @@ def cut_later(table: ReadTable, options: TableOptions, recipe: Recipe) -> list[n
                 f"{len(table.rows):,} rows are not later; give only later rows"
             )
     rows = in_time_order(table.rows, clock)
+    if clock and recipe.last is not None:
+        first, last = clock.numbers(rows[[0, -1]])
+        if 0 < (last - first) * recipe.batch_rows < 2 * (first - recipe.last) * len(rows):
+            before, after = (spell_time(time, clock) for time in (recipe.last, first))
+            table.notes.append(f"there are no rows between {before} and {after}")
     if options.batches is not None:
         if not 1 <= options.batches <= len(rows):
             raise UsageError(f"--batches must be from 1 to {len(rows):,}, the number of rows")

@@ -18,9 +18,12 @@ from .cutting import in_time_order
 from .options import TableOptions
 from .periods import parse_period
 from .roles import ReadTable
+from .tables.column import Column
+from .tables.dates import DAY
 
 FORMAT_VERSION = 1
 SUFFIX = "_recipe.json"
+FEW_TIMES = 4  # of day, which midnights in a zone can have
 # These say nothing about later rows, or are in the dataset's own files.
 _LEFT_OUT = ("metric", "name", "time_budget", "batches", "kinds", "positive", "step")
 
@@ -35,6 +38,8 @@ class Reading:
         The kind of each feature, in order, and of each score column.
     dated
         For each Time column that was read, whether it held dates.
+    timed
+        The columns of dates that also had all sorts of times of day.
     offset
         Whether any row's clock was ahead of UTC or behind it. None if the times named no zone.
     """
@@ -44,6 +49,7 @@ class Reading:
     kinds: dict[str, str]
     score_kinds: dict[str, str]
     dated: dict[str, bool]
+    timed: list[str]
     offset: bool | None
 
     @classmethod
@@ -58,6 +64,7 @@ class Reading:
             kinds={column.name: column.kind for column in table.features},
             score_kinds={column.name: column.kind for column in table.for_the_metric.values()},
             dated={column.name: column.is_date for column in times},
+            timed=[one.name for one in times if len(times_of_day(one, table)) > FEW_TIMES],
             offset=bool(zone(table.rows).any()) if zone else None,
         )
 
@@ -109,6 +116,12 @@ class Recipe:
         """Store it with a dataset's files."""
         text = json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1)
         (folder / (name + SUFFIX)).write_text(text + "\n")
+
+
+def times_of_day(column: Column, table: ReadTable) -> np.ndarray:
+    """Return the different seconds since midnight that a column of dates has in some rows."""
+    times = column.numbers(table.rows[:: 1 + len(table.rows) // 10_000])
+    return np.unique(times[np.isfinite(times) & column.is_date] % DAY)
 
 
 def read_recipe(dataset: Dataset) -> Recipe:

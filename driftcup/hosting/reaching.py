@@ -44,8 +44,8 @@ def reaching(url: str) -> Iterator[None]:
         ) from None
     except requests.RequestException as error:
         raise UnreachedError(
-            f"{host} cannot be reached ({type(error).__name__}); check the address and the "
-            "network, and run the same command again"
+            f"{host} cannot be reached ({type(error).__name__}); check the address, its http or "
+            "https and the network, and run the same command again"
         ) from None
 
 

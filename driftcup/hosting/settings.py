@@ -135,7 +135,10 @@ class Competition(BaseModel):
         end = self.end
         switch = self.final_start or start + timedelta(days=60)
         if final and switch <= start + timedelta(minutes=1):
-            raise UsageError(f"{self._file}: final_start must come after start")
+            raise UsageError(
+                f"{self._file}: final_start, {switch:%Y-%m-%d %H:%M}, must come after start, "
+                f"{start:%Y-%m-%d %H:%M}; give it a later day or time"
+            )
         if end and end <= (switch if final else start):
             key, moment = ("final_start", switch) if final else ("start", start)
             raise UsageError(f"{self._file}: end must come after {key}, {moment:%Y-%m-%d %H:%M}")

@@ -225,11 +225,24 @@ def test_an_anonymised_dataset_keeps_its_aliases_and_its_secrets(tmp_path):
 
 def test_what_is_odd_about_the_new_rows_is_said(tmp_path, capsys):
     folder = prepared(between(table(), end="2025-04-01"), tmp_path, **BY_MONTH)
-    later = between(table(), "2025-04-01", "2025-05-01")
-    driftcup.extend(folder, later.assign(sold="no", shop=None))
+    later = between(table(), "2025-05-01", "2025-06-01").assign(sold="no", shop=None)
+    later.to_csv(tmp_path / "may.csv")
+    driftcup.extend(folder, tmp_path / "may.csv")
     said = capsys.readouterr().out
+    assert "no rows between 2025-03-31 00:00:00 and 2025-05-01 00:00:00" in said
+    assert "the row names or numbers, 'column1', are left out\n" in said
     assert "test batch 3 will not count, since normalised AUC is undefined" in said
     assert "these columns have no values: shop" in said
+
+
+def test_dates_that_have_lost_their_time_of_day_are_refused(tmp_path, capsys):
+    frame = table().assign(day=lambda rows: rows["day"] + pd.to_timedelta(rows.index % 23, "h"))
+    folder = prepared(between(frame, end="2025-04-01"), tmp_path, **BY_MONTH)
+    later = between(frame, "2025-04-01")
+    with pytest.raises(UsageError, match="'day' has only dates, but had the time of day too"):
+        extend(folder, save(later, tmp_path, date_format="%Y-%m-%d"))
+    driftcup.extend(folder, save(later, tmp_path))
+    assert "no rows between" not in capsys.readouterr().out
 
 
 def test_a_metric_that_cannot_take_the_new_labels_stops_it(tmp_path):

@@ -19,9 +19,12 @@ from driftcup_ingestion import INFO_SUFFIX, NEVER, Dataset, UsageError
 
 from ..._util.copying import link_or_copy
 from ...data.opening import open_datasets
+from ...data.recipe import SUFFIX as RECIPE
+from ...data.writer import DUE
 from .state import State, put_in_place
 
 _TERMS = ("name", "task", "metric", "n_classes", "feature_types", "label_delay", "step")
+_ALSO_KEPT = (".name", RECIPE, DUE)  # so that a dataset which is restored from here can be extended
 
 
 def newest_edition(state: State, phase: str) -> int:
@@ -83,7 +86,8 @@ def new_edition(state: State, phase: str, datasets: Sequence[Dataset]) -> Iterat
         copy = Path(temporary) / "data"
         for dataset in datasets:
             (copy / dataset.name).mkdir(parents=True)
-            for path in [*dataset.files(), *dataset.dates_files(), *dataset.folder.glob("*.name")]:
+            more = [path for ending in _ALSO_KEPT for path in dataset.folder.glob(f"*{ending}")]
+            for path in [*dataset.files(), *dataset.dates_files(), *more]:
                 _keep(path, earlier / dataset.name / path.name, copy / dataset.name / path.name)
         if [one.info for one in open_datasets(copy)] != [one.info for one in datasets]:
             raise UsageError(f"{datasets[0].folder} changed while it was copied; try again")

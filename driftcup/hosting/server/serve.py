@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from driftcup_ingestion import (
+    Dataset,
     Echo,
     Settings,
     UsageError,
@@ -97,9 +98,12 @@ def serve(
     with open_state(folder) as state, closing(listen(host, port)) as listener:
         address = address_of(listener, url, echo)
         competition = _competition(state, path, echo)
-        phases = open_phases(competition, data, final_data, False, echo)
-        hidden = (folder, *set().union(*(d.folders() for p in phases for d in p.datasets)))
-        phases[0] = _settle_data(state, phases, echo)
+        given = open_datasets(data)
+        in_use = _feedback_copy(state, given, echo) or data
+        phases = open_phases(competition, in_use, final_data, False, echo)
+        datasets = [*given, *(dataset for phase in phases[1:] for dataset in phase.datasets)]
+        hidden = (folder, *set().union(*(dataset.folders() for dataset in datasets)))
+        phases[0] = _settle_data(state, phases)
         schedule = _schedule(competition, phases)
         limits, at_once = _limits(competition, workers, is_local=not scheduler, echo=echo)
         pages = write_kit_and_pages(state, competition, phases, limits, address, echo)
@@ -180,7 +184,16 @@ def _competition(state: State, path: Path, echo: Echo) -> Competition:
     )
 
 
-def _settle_data(state: State, phases: Sequence[Phase], echo: Echo) -> Phase:
+def _feedback_copy(state: State, given: Sequence[Dataset], echo: Echo) -> Path | None:
+    """Return our copy of the feedback data, once there is one. The `given` data must match it."""
+    if not (edition := newest_edition(state, "feedback")):
+        return None
+    if has_grown(state, edition, given):
+        echo("Note: the feedback phase keeps the batches that it began with; extend --final-data")
+    return folder_of(state, edition)
+
+
+def _settle_data(state: State, phases: Sequence[Phase]) -> Phase:
     """Make sure that the data is what has been scored on. Return the feedback phase on our copy."""
     if final := newest_edition(state, "final"):
         if not phases[1:]:
@@ -189,8 +202,6 @@ def _settle_data(state: State, phases: Sequence[Phase], echo: Echo) -> Phase:
     if not (edition := newest_edition(state, "feedback")):
         with new_edition(state, "feedback", phases[0].datasets) as edition:
             pass
-    elif has_grown(state, edition, phases[0].datasets):
-        echo("Note: the feedback phase keeps the batches that it began with; extend --final-data")
     return replace(phases[0], datasets=open_datasets(folder_of(state, edition)))
 
 

@@ -64,6 +64,7 @@ def write_kit_and_pages(
 def _size_of(dataset: Dataset) -> str:
     rows = sum(len(batch.labels) for batch in dataset.train if batch.labels is not None)
     return (
-        f"So far, the final dataset `{dataset.name}` has {rows:,} training rows, "
-        f"{len(dataset.test):,} test batches and a time budget of {dataset.time_budget:g} s."
+        f"The final dataset `{dataset.name}` has {rows:,} training rows. When this server was "
+        f"started, it had {len(dataset.test):,} test batches and a time budget of "
+        f"{dataset.time_budget:g} s."
     )

@@ -1,6 +1,7 @@
 """A competition from its feedback phase through the deadline to rows that come later."""
 
 import io
+import re
 import shutil
 import zipfile
 
@@ -23,6 +24,10 @@ def sales():
     frame["x"] = rng.random(len(frame))
     frame["known"] = frame["day"] + pd.Timedelta(days=3)
     return frame.assign(y=3 * frame["x"] + rng.normal(0, 0.3, len(frame)))
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def by_team(board):
@@ -56,8 +61,10 @@ def test_frozen_entries_are_judged_on_the_final_data_and_on_rows_that_come_later
             predict=f"assert (self.batch, self.info.n_test_batches) != (9, 9)\n{GOOD}"
         )
     cup.set(f"final_start: {soon(0)}")
+    driftcup.extend(tmp_path / "data/feedback", frame[175:490], quiet=True)  # the wrong one
     with cup.running():
         assert cup.board() == {"phase": "final", "entries": []}
+        assert ("keeps the batches" in cup.log, "reveals" in cup.log) == (True, False)
         assert ada.upload(zipped()).status_code == 409
         assert ada.post("/entries/best/choose").status_code == 409
         first = by_team(wait_for(lambda: cup.board()["entries"] and cup.board(), 180))
@@ -69,7 +76,12 @@ def test_frozen_entries_are_judged_on_the_final_data_and_on_rows_that_come_later
         page = cup.visitor().get("/").text
         assert (page.count("tied for first</span>") >= 2, "9 test batches" in page) == (True, True)
 
-        driftcup.extend(tmp_path / "data/final", frame[490:], quiet=True)
+        gap = first["eve"]["datasets"]["table"]["gap"]
+        assert gap > 100 and not re.search(rf"\({int(gap)}\.", page)  # a penalty has no interval
+        restored = shutil.copytree(cup.state / "data/2/table", tmp_path / "restored/table")
+        for folder in (restored, tmp_path / "data/final"):
+            driftcup.extend(folder, frame[490:], quiet=True)
+        assert contents(restored) == contents(tmp_path / "data/final/table")
         wait_for(lambda: "covers 15 test batches" in cup.log, 180)
         second = by_team(cup.board())
         for team, line in first.items():

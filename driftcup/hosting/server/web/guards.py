@@ -75,7 +75,7 @@ def admit() -> None:
     if role not in ADMITTED.get(request.blueprint or "", ()):
         if g.account:
             whose = "the organiser" if role == "team" else "teams"
-            raise RefusalError(f"This is for {whose} only.", 403)
+            raise RefusalError(f"This is for {whose} only, so it needs another link.", 403)
         raise RefusalError(
             "This needs a valid invitation link. Open yours, or ask the organiser for a new one.",
             401,
