@@ -199,15 +199,19 @@ def test_memory_does_not_grow_with_the_delay(tmp_path, monkeypatch):
         fit = update = staticmethod(lambda X, y: None)
         predict = staticmethod(lambda X: X["x1"])
 
-    monkeypatch.setattr(reader, "PRELOAD_BYTES", 0)
-    folder, peaks = driftcup.generate("hyperplane", tmp_path, rows=120_000, batches=24), []
-    for delay in (1, 1, 20):
+    def peak(delay):
         tracemalloc.start()
         driftcup.evaluate(Idle, folder, label_delay=delay)
-        peaks.append(tracemalloc.get_traced_memory()[1])
+        _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
+        return most
+
+    monkeypatch.setattr(reader, "PRELOAD_BYTES", 0)
+    folder = driftcup.generate("hyperplane", tmp_path, rows=120_000, batches=24)
+    # The trace covers the whole process, so whatever else allocates can only add to a peak.
+    short, long = (min(peak(delay) for _ in range(3)) for delay in (1, 20))
     one_batch = 5000 * 10 * 8
-    assert peaks[2] < peaks[1] + one_batch
+    assert long < short + one_batch
 
 
 def test_a_late_dataset_says_that_it_is_not_for_the_first_release(tmp_path):
