@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import psutil
 import pytest
 import requests
+from distributed import Security
 
 from helpers import alive, call, needs_landlock, wait_for
 from served import ORGANISER, Served, zip_of, zipped
@@ -143,3 +144,26 @@ def test_a_full_disk_refuses_new_uploads_and_only_delays_the_others(tmp_path, sm
         (small_disk / "filler").unlink()
         assert [ada.result(number)["score"] for number in numbers] == [1, 1]
         assert (verdicts(cup), ada.quota()["today"]) == (dict.fromkeys(numbers, 1), 3)
+
+
+def test_a_cluster_with_tls_and_two_workers_scores_each_entry_once(tmp_path, monkeypatch):
+    keys = Security.temporary()
+    (pem := tmp_path / "dask.pem").write_text(keys.tls_client_key + keys.tls_client_cert)
+    for name in ("CA_FILE", "CLIENT__CERT", "SCHEDULER__CERT", "WORKER__CERT"):
+        monkeypatch.setenv(f"DASK_DISTRIBUTED__COMM__TLS__{name}", str(pem))
+    cup = Served(tmp_path)
+    file = tmp_path / "scheduler.json"
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            return stack.enter_context(dask(*arguments, "--protocol", "tls", folder=tmp_path))
+
+        start("scheduler", "--port", "0", "--scheduler-file", file)
+        address = wait_for(lambda: file.exists() and re.search(r"tls://[\d.:]+", file.read_text()))
+        for _ in range(2):
+            start("worker", address[0], "--nthreads", "1", "--no-nanny")
+        stack.enter_context(cup.running("--scheduler", address[0]))
+        teams = [cup.visitor(name) for name in ("ada", "bob", "cyd")]
+        entries = {team: team.enter() for team in teams}
+        assert [team.result(number)["score"] for team, number in entries.items()] == [1, 1, 1]
+        assert verdicts(cup) == dict.fromkeys(entries.values(), 1)
