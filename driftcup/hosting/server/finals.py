@@ -7,11 +7,13 @@ and later rows wait for the next round.
 from __future__ import annotations
 
 import json
+import time
 from collections import deque
 from collections.abc import Mapping
+from datetime import datetime, timezone
 from pathlib import Path
 
-from driftcup_ingestion import read_batches
+from driftcup_ingestion import UsageError, read_batches
 
 from ...data.opening import open_datasets
 from . import queue
@@ -19,7 +21,7 @@ from .boards import final_board
 from .editions import has_grown, mark_of, new_edition, newest_edition
 from .entries import PICK
 from .judging import Mark, Verdict
-from .schedule import Schedule
+from .schedule import Schedule, moment
 from .state import State
 
 FINALISTS = """SELECT entries.*, accounts.name AS team, role
@@ -83,6 +85,26 @@ class Finals:
 
     def _is_busy(self, phase: str) -> bool:
         return any(run["phase"] == phase for run in queue.open_runs(self._state))
+
+
+def refuse_mistyped_deadline(state: State, schedule: Schedule, settings: Path) -> None:
+    """Stop at a past deadline that cannot be meant, since freezing the entries is for good."""
+    deadline = schedule.deadline
+    is_due = schedule.has_final and not newest_edition(state, "final")
+    if not is_due or deadline is None or deadline > time.time():
+        return
+    last = state.value(
+        "SELECT max(uploaded) FROM entries JOIN accounts ON accounts.id = account "
+        "WHERE role = 'team'"
+    )
+    where = f"{settings}: the deadline, {moment(deadline)},"
+    if last is None:
+        raise UsageError(f"{where} has passed, and no team has entered; set a later final_start")
+    if last >= deadline + 60:  # people give times to the minute
+        raise UsageError(
+            f"{where} is before the last entry, taken at {moment(last)}; correct final_start, "
+            f"or set it to {datetime.now(timezone.utc):%Y-%m-%d %H:%M:%S} to begin the final now"
+        )
 
 
 def verdict_of(state: State, entry: int, edition: int) -> Verdict | None:

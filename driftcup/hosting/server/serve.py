@@ -35,7 +35,7 @@ from .boards import columns_of
 from .dispatcher import Dispatcher
 from .editions import folder_of, has_grown, new_edition, newest_edition
 from .entries import enter_baselines
-from .finals import Finals
+from .finals import Finals, refuse_mistyped_deadline
 from .schedule import Schedule, moment
 from .state import INVITATIONS, State, open_state
 from .venue import write_kit_and_pages
@@ -105,6 +105,7 @@ def serve(
         hidden = (folder, *set().union(*(dataset.folders() for dataset in datasets)))
         phases[0] = _settle_data(state, phases)
         schedule = _schedule(competition, phases)
+        refuse_mistyped_deadline(state, schedule, path)
         limits, at_once = _limits(competition, workers, is_local=not scheduler, echo=echo)
         pages = write_kit_and_pages(state, competition, phases, limits, address, echo)
         accounts = Accounts(state, address)

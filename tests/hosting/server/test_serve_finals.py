@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import driftcup
+from driftcup import UsageError
 from helpers import cli, needs_landlock, wait_for, write_data
 from served import ORGANISER, Served, soon, zipped
 
@@ -143,3 +144,24 @@ def test_a_single_phase_on_two_datasets_ranks_by_overall_and_shows_no_batch(tmp_
     with cup.running():
         assert (cup.board()["phase"], cup.scores()["ada"]) == ("feedback", result["score"])
         assert "deadline has passed" in ada.upload(zipped()).json()["error"]
+
+
+def test_a_deadline_that_cannot_be_meant_freezes_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    options = {"data": "data/feedback", "final_data": "data/final", "teams": "teams.txt"}
+    options.update(out="cup", settings="settings.yaml", port=0, quiet=True)
+    cup = Served(tmp_path, settings="final_start: 2021-01-01")
+    with pytest.raises(UsageError, match="no team has entered; set a later final_start"):
+        driftcup.serve(**options)
+    cup.set("")
+    with cup.running():
+        cup.visitor("ada").enter()
+    cup.set(f"final_start: {soon(-3600)}")
+    with pytest.raises(UsageError, match="before the last entry") as refusal:
+        driftcup.serve(**options)
+    cup.set("")
+    with cup.running():
+        assert cup.board()["phase"] == "feedback"
+    cup.set("final_start: " + re.search("set it to (.*) to begin", str(refusal.value))[1])
+    with cup.running():
+        assert cup.board()["phase"] == "final"
