@@ -177,7 +177,7 @@ def test_a_bundle_plays_the_steps_and_its_kit_and_pages_have_them(prepare, submi
     model = submission(predict='assert X["day"].nunique() == 1\nreturn X["x"]')
     bundle = driftcup.bundle(data, tmp_path / "b.zip", quiet=True)
     worker = CodabenchA(bundle, tmp_path / "worker", Path(sys.executable))
-    assert 1 in worker.run(driftcup.pack(model, quiet=True)).values()
+    assert 1 in worker.run(driftcup.pack(model, tmp_path / "model.zip", quiet=True)).values()
     assert not list(
         unzip(worker.bundle / worker.task["input_data"], tmp_path / "in").rglob("*.steps")
     )
