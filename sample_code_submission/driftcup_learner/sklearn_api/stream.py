@@ -185,8 +185,10 @@ class StreamLearner:
         self, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """Turn rows round if their times show that they come newest first, as exports often do."""
-        steps = np.diff(X[:, self.learner.history.layout.times], axis=0)
-        rises, falls = (((way >= 0).all(0) & (way > 0).any(0)).any() for way in (steps, -steps))
+        known = [times[~np.isnan(times)] for times in X[:, self.learner.history.layout.times].T]
+        steps = [np.diff(times) for times in known if len(times) > len(X) / 2]
+        rises = any(one.any() and one.min() >= 0 for one in steps)
+        falls = any(one.any() and one.max() <= 0 for one in steps)
         if rises or not falls:
             return X, y, weights
         return X[::-1].copy(), y[::-1].copy(), None if weights is None else weights[::-1].copy()

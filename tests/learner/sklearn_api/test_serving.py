@@ -183,8 +183,10 @@ def test_doubtful_labels_with_a_low_weight_move_neither_the_level_nor_the_interv
     assert np.diff(model.predict_interval(X[1000:])).mean() < 5
 
 
-def test_rows_that_come_newest_first_are_turned_round(rng):
+@pytest.mark.parametrize("undated", [[], [7, 450]])
+def test_rows_that_come_newest_first_are_turned_round(rng, undated):
     X = pd.DataFrame({"day": pd.date_range("2025-01-01", periods=300).repeat(2)})
+    X.loc[undated, "day"] = pd.NaT
     X["x"] = rng.random(600)
     y = X["x"] * X.index
     models = [
