@@ -200,9 +200,10 @@ def _settle_data(state: State, phases: Sequence[Phase]) -> Phase:
         if not phases[1:]:
             raise UsageError(f"the final phase of {state.folder} has begun; give its --final-data")
         has_grown(state, final, phases[1].datasets)
-    if not (edition := newest_edition(state, "feedback")):
-        with new_edition(state, "feedback", phases[0].datasets) as edition:
-            pass
+    if newest_edition(state, "feedback"):  # then the phase was opened on our copy
+        return phases[0]
+    with new_edition(state, "feedback", phases[0].datasets) as edition:
+        pass
     return replace(phases[0], datasets=open_datasets(folder_of(state, edition)))
 
 
