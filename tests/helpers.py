@@ -125,6 +125,10 @@ def make_bundle(folder, settings=""):
     return driftcup.bundle(data, folder / "b.zip", final_data=final, quiet=True)
 
 
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
 def log_of(result, name="toy"):
     return (result.out / "predictions" / "logs" / f"{name}.log").read_text()
 

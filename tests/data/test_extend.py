@@ -10,7 +10,7 @@ import pytest
 import driftcup
 from driftcup import UsageError
 from driftcup_ingestion import find_datasets
-from helpers import cli, write_data, write_submission
+from helpers import cli, contents, write_data, write_submission
 
 BY_MONTH = {"time": "day", "every": "month", "step": "batch"}
 OWN_METRIC = """
@@ -40,10 +40,6 @@ def prepared(frame, out, **options):
 
 def extend(folder, rows, **options):
     return driftcup.extend(folder, rows, quiet=True, **options)
-
-
-def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
 @pytest.mark.parametrize(

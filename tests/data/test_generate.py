@@ -7,10 +7,7 @@ import driftcup
 from driftcup import load
 from driftcup.data.generate import DRIFTS
 from driftcup.data.streams import STREAMS
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+from helpers import contents
 
 
 @pytest.mark.parametrize("kind", STREAMS)

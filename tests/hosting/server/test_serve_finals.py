@@ -11,7 +11,7 @@ import pytest
 
 import driftcup
 from driftcup import UsageError
-from helpers import cli, needs_landlock, wait_for, write_data
+from helpers import cli, contents, needs_landlock, wait_for, write_data
 from served import ORGANISER, Served, soon, zipped
 
 pytestmark = [needs_landlock, pytest.mark.long]
@@ -25,10 +25,6 @@ def sales():
     frame["x"] = rng.random(len(frame))
     frame["known"] = frame["day"] + pd.Timedelta(days=3)
     return frame.assign(y=3 * frame["x"] + rng.normal(0, 0.3, len(frame)))
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def by_team(board):
