@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from driftcup_ingestion import Echo
+from driftcup_ingestion import Echo, UsageError
 
 from .anonymise import anonymise, refuse_changed_scores, secret_for
 from .arranging import Arrangement, arrange
@@ -23,6 +23,7 @@ from .roles import ReadTable, read_table, refuse_long_rows
 from .summary import summarise
 from .tables.column import Column
 from .tables.formats import stem_of
+from .targets import AS_REGRESSION, may_be_counts
 from .writer import DEFAULT_TIME_BUDGET, Description
 
 SECONDS_PER_STEP = 0.03  # that the default budget grows by
@@ -42,18 +43,25 @@ def table_datasets(
     secret: str = "",
     originals: bool = False,
     audit: bool = True,
+    for_estimator: bool = False,
 ) -> list[TableDataset]:
     """Read a file or a DataFrame, and say what was decided. Return a dataset for each phase.
 
     If it is to be anonymised, its aliases rest on `secret`, or else on a new one.
     With `originals`, the columns of a typed table also keep their own form. Without `audit`,
-    there are steps only if the options ask for some.
+    there are steps only if the options ask for some. `for_estimator` says that an estimator has
+    settled the task, if no metric has.
     """
     chosen = choose_metric(options.metric or "acc", options.score_columns)
     table = read_table(given, options, chosen.task, echo, originals)
     features = table.features
     classes = table.target.classes
     notes = table.notes
+    if not (options.metric or for_estimator) and may_be_counts(classes):
+        raise UsageError(
+            f"the target {options.target!r} has {len(classes)} different whole numbers, which may "
+            f"be counts or classes; {AS_REGRESSION}. If they are classes, pass --metric acc"
+        )
     if not options.metric and len(classes) == 2:
         chosen = choose_metric("auc")
     phases = arrange(table, cut_phases(table.rows, table.clock, options, notes), options, audit)

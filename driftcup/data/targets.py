@@ -215,6 +215,11 @@ def _default_positive(classes: list[str], labels: np.ndarray) -> str:
     return classes[0] if (labels == 0).sum() < (labels == 1).sum() else classes[1]
 
 
+def may_be_counts(classes: Sequence[str]) -> bool:
+    """Tell whether so many classes are whole numbers that regression may have been meant."""
+    return len(classes) > 20 and all(map(_WHOLE.fullmatch, classes))
+
+
 def _check_classes(target: Column, classes: list[str], notes: list[str]) -> None:
     fractions = len(classes) > 20 and any(re.fullmatch(r"-?\d*[.,]\d+", c) for c in classes)
     if len(classes) > MAX_CLASSES or fractions:
@@ -224,7 +229,7 @@ def _check_classes(target: Column, classes: list[str], notes: list[str]) -> None
             f"the target {target.name!r} has {len(classes):,} different values; "
             f"{remedy} them into up to {MAX_CLASSES} classes"
         )
-    if len(classes) > 20 and all(map(_WHOLE.fullmatch, classes)):
+    if may_be_counts(classes):
         notes.append(f"each of the target's {len(classes)} numbers is a class; {AS_REGRESSION}")
     if len(classes) < 2:
         raise DataError(f"the target {target.name!r} needs two classes or more; found {classes}")

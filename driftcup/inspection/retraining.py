@@ -18,7 +18,6 @@ from .._util.keywords import spelt_out
 from ..data.options import TableKeywords, TableOptions
 from ..data.periods import parse_period
 from ..data.tables.arrow_tables import Table
-from ..data.targets import AS_REGRESSION
 from ..kit import PathLike
 from ..running.estimators.refitting import as_estimator
 from ..running.in_process import random_states_kept
@@ -115,8 +114,6 @@ def retraining(
         stream = open_stream(data, chosen, trusted, estimator, echo, by_row=estimator is None)
         scorer = stream.scorer
         _refuse_too_little(scorer)
-        if estimator is None and not metric:
-            _refuse_a_guess(stream.notes)
         policies = policy_grid(len(scorer.labels), intervals, windows)
         maker = default_trees if estimator is None else lambda info: estimator
         replay = Replay(stream, make_settings(seed=seed, trusted=trusted), maker, time_feature)
@@ -176,10 +173,3 @@ def _refuse_too_little(scorer: Scorer) -> None:
             f"{scorer.metric.title} is undefined on every batch; cut fewer, larger ones, "
             "or choose another metric"
         )
-
-
-def _refuse_a_guess(notes: Iterable[str]) -> None:
-    """Stop before trees are fitted for each value of what may be a count."""
-    for note in notes:
-        if AS_REGRESSION in note:
-            raise UsageError(f"{note}. If they are classes, pass --metric acc")

@@ -88,7 +88,9 @@ def open_stream(
     is_plain = estimator is not None and not comes_from("driftcup_learner", estimator)
     audit = bool(options.time) and not (is_plain or by_row)
     # Nothing is published, and the same call must give the same aliases.
-    table = table_datasets(data, options, echo, "evaluate", is_plain, audit)[0]
+    table = table_datasets(
+        data, options, echo, "evaluate", is_plain, audit, for_estimator=estimator is not None
+    )[0]
     notes = [*table.notes, *table.open_leaks]
     if not is_plain:
         notes += [f"{one.name!r} is {ROUNDED}" for one in table.features if one.note == ROUNDED]

@@ -16,6 +16,7 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
+from sklearn.dummy import DummyClassifier
 
 import driftcup
 from driftcup import load
@@ -486,3 +487,19 @@ def test_too_many_classes_suggest_regression_only_if_they_are_numbers(tmp_path, 
     table = pd.DataFrame({"x": 1, "y": [*map(label.format, range(1001))]})
     with pytest.raises(DataError, match=remedy):
         driftcup.prepare(table, "y", tmp_path)
+
+
+def test_a_target_that_may_be_counts_needs_a_metric_or_an_estimator(tmp_path):
+    table = pd.DataFrame({"x": range(420), "y": [*range(21)] * 20})
+    with pytest.raises(
+        driftcup.UsageError, match=r"'y' has 21 different .* --metric r2.* --metric acc"
+    ):
+        driftcup.prepare(table, "y", tmp_path / "guessed")
+    assert not (tmp_path / "guessed").exists()
+    with pytest.raises(driftcup.UsageError, match="may be counts or classes"):
+        driftcup.inspect(table, "y", out=None)
+    with pytest.raises(driftcup.UsageError, match="may be counts or classes"):
+        driftcup.retraining("lightgbm", table, target="y", out=None)
+    assert driftcup.prepare(table, "y", tmp_path / "classes", metric="acc").exists()
+    assert driftcup.prepare(table[table["y"] < 20], "y", tmp_path / "few").exists()
+    assert len(driftcup.evaluate(DummyClassifier(), table, "y").classes) == 21

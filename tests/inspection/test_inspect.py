@@ -155,7 +155,8 @@ def test_a_steady_rule_among_many_columns_does_not_move(seed):
 def test_the_page_has_the_tables_notes_and_no_name_turns_the_text_round(tmp_path):
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"\u202eevil": rng.normal(size=900) + 3 * (np.arange(900) // 300 == 1)})
-    result = driftcup.inspect(table.assign(y=rng.integers(0, 90, 900)), "y", out=tmp_path)
+    table["y"] = rng.integers(0, 90, 900)
+    result = driftcup.inspect(table, "y", metric="acc", out=tmp_path)
     page = (tmp_path / "inspection.html").read_text()
     assert "--metric r2" in page
     assert "evil" in str(result)
